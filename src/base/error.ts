@@ -1,0 +1,36 @@
+export type ErrorCode =
+  | 'invalid_arguments'
+  | 'invalid_config'
+  | 'invalid_document'
+  | 'invalid_json'
+  | 'invalid_usage'
+  | 'backend_failed'
+  | 'cannot_listen'
+  | 'limit_exceeded'
+
+interface ErrorDetails {
+  /** The place of the mistake: a file and line, or a pointer into a document. */
+  at?: string
+  cause?: unknown
+}
+
+/** A failure that its reader can act on. Any other error is a bug of ours, to be logged and masked. */
+export class FerruleError extends Error {
+  readonly code: ErrorCode
+
+  constructor(code: ErrorCode, message: string, { at, cause }: ErrorDetails = {}) {
+    super(at ? `${at}: ${message}` : message, { cause })
+    this.name = 'FerruleError'
+    this.code = code
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error)
+}
+
+/** The first system or library code along the chain of causes. Unlike a message, it never holds an address. */
+export function causeCodeOf(error: unknown): string | undefined {
+  if (!(error instanceof Error)) return undefined
+  return causeCodeOf(error.cause) ?? ('code' in error && typeof error.code === 'string' ? error.code : undefined)
+}

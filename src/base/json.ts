@@ -1,0 +1,94 @@
+import { randomUUID } from 'node:crypto'
+import { parse as parseLossless } from 'lossless-json'
+import { FerruleError, messageOf } from './error.ts'
+import { LONG_NUMBER_LENGTH, scanJson } from './json-scan.ts'
+
+export type JsonObject = Record<string, unknown>
+
+// JSON.stringify cannot print raw digits before Node 21, so they pass through it in a string that no input can guess.
+const EXACT_MARK = randomUUID()
+const MARKED_NUMBER = new RegExp(`"${EXACT_MARK}([^"]+)"`, 'g')
+let marksPrinted = 0
+
+/** A JSON number that a double would change, kept as it was written. */
+export class ExactNumber {
+  readonly text: string
+
+  constructor(text: string) {
+    this.text = text
+  }
+
+  toString(): string {
+    return this.text
+  }
+
+  toJSON(): string {
+    marksPrinted += 1
+    return EXACT_MARK + this.text
+  }
+}
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === 'object' && value !== null && !Array.isArray(value) && !(value instanceof ExactNumber)
+}
+
+/** The value when it is an object, else an empty one: for reading data that may have any shape. */
+export function objectOf(value: unknown): JsonObject {
+  return isObject(value) ? value : {}
+}
+
+export function arrayOf(value: unknown): unknown[] {
+  return Array.isArray(value) ? value : []
+}
+
+export function stringOf(value: unknown): string | undefined {
+  return typeof value === 'string' ? value : undefined
+}
+
+/** Reads a key that came from outside, so that `constructor` and its kin are not found on the prototype. */
+export function ownValue<T>(object: Readonly<Record<string, T>>, key: string): T | undefined {
+  return Object.hasOwn(object, key) ? object[key] : undefined
+}
+
+export function mapValues<T, U>(object: Record<string, T>, map: (value: T, key: string) => U): Record<string, U> {
+  return Object.fromEntries(Object.entries(object).map(([key, value]) => [key, map(value, key)]))
+}
+
+/** Reads a JSON number token as a plain number wherever that loses nothing. */
+export function parseNumber(text: string): number | ExactNumber {
+  const number = Number(text)
+  const isShort = text.length < LONG_NUMBER_LENGTH && !/e[+-]?\d{3}/i.test(text)
+  return isShort || String(number) === text ? number : new ExactNumber(text)
+}
+
+/** Parses UTF-8 JSON, keeping long numbers exact. */
+export function parseJson(bytes: Buffer, maxDepth: number): unknown {
+  const { depth, hasLongNumber } = scanJson(bytes)
+  if (depth > maxDepth) {
+    throw new FerruleError('limit_exceeded', `The JSON is nested more than ${maxDepth} deep (max_json_depth).`)
+  }
+  const text = bytes.toString()
+  try {
+    if (!hasLongNumber) return JSON.parse(text)
+    return parseLossless(text, undefined, { parseNumber, onDuplicateKey: ({ newValue }) => newValue })
+  } catch (cause) {
+    throw new FerruleError('invalid_json', `Not valid JSON: ${messageOf(cause)}`, { cause })
+  }
+}
+
+/** `JSON.stringify`, with exact numbers printed digit for digit. */
+export function printJson(value: unknown, indent?: number): string {
+  const marksBefore = marksPrinted
+  const text = JSON.stringify(value, undefined, indent)
+  return marksPrinted === marksBefore ? text : text.replace(MARKED_NUMBER, '$1')
+}
+
+function holdsExactNumber(value: unknown): boolean {
+  if (typeof value !== 'object' || value === null) return false
+  return value instanceof ExactNumber || (Array.isArray(value) ? value : Object.values(value)).some(holdsExactNumber)
+}
+
+/** The value as `JSON.parse` would have read it, which is what validators understand. */
+export function withPlainNumbers(value: unknown): unknown {
+  return holdsExactNumber(value) ? JSON.parse(printJson(value)) : value
+}
