@@ -1,0 +1,29 @@
+import { FerruleError } from '../base/error.ts'
+import { Budget } from './select-budget.ts'
+import { compileNode } from './select-compile.ts'
+import { parseSelect } from './select-parse.ts'
+import { SelectFault } from './select-value.ts'
+
+/**
+ * Compiles a JMESPath expression. The library parses it, but its interpreter is not used: that one rounds large
+ * integers, sorts numbers as text, reads inherited properties and has no bound on its work.
+ */
+export function compileSelect(expression: string): (data: unknown) => unknown {
+  const evaluate = refusing('select is not valid JMESPath', () => compileNode(parseSelect(expression), new Set()))
+  return (data) =>
+    refusing('select failed', () => {
+      const budget = new Budget(data)
+      const selected = evaluate(data, { root: data, variables: new Map(), budget })
+      budget.checkSize(selected)
+      return selected
+    })
+}
+
+function refusing<T>(heading: string, work: () => T): T {
+  try {
+    return work()
+  } catch (cause) {
+    if (!(cause instanceof SelectFault)) throw cause
+    throw new FerruleError('invalid_arguments', `${heading}: ${cause.message}`, { cause })
+  }
+}

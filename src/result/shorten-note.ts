@@ -1,0 +1,72 @@
+import { isObject, type JsonObject } from '../base/json.ts'
+import { codePointsOf } from './select-value.ts'
+
+/** A value of which only the leading characters, items or keys were kept. */
+export interface Cut {
+  path: string
+  whole: string | unknown[] | JsonObject
+  kept: number
+}
+
+export const ROOT = '@'
+const MAX_NOTE_LENGTH = 600
+const MAX_NAMED_CUTS = 4
+const MAX_KEY_LENGTH = 64
+const EXAMPLE_FIELDS = 3
+
+export function itemPath(path: string, index: number | string): string {
+  return `${path === ROOT ? '' : path}[${index}]`
+}
+
+export function memberPath(path: string, key: string, index: number): string {
+  const name = identifier(key)
+  if (name.length > MAX_KEY_LENGTH) return `values(${path})[${index}]`
+  return path === ROOT ? name : `${path}.${name}`
+}
+
+/** Backticks are escaped too, since the note sets expressions in them. */
+function identifier(key: string): string {
+  return /^[A-Za-z_]\w*$/.test(key) ? key : JSON.stringify(key).replaceAll('`', '\\u0060')
+}
+
+/** Names as many cuts as fit, each with the `select` for its remainder, and counts the others. */
+export function describeCuts(cuts: Cut[], isSelected: boolean): string {
+  const quote = (select: string): string => (isSelected ? `\`| ${select}\`` : `\`${select}\``)
+  const verb = isSelected ? 'add to your select' : 'call again with select'
+  const describe = (named: Cut[]): string => {
+    const others = cuts.length - named.length
+    const more = others === 0 ? '' : `; ${others} more ${others === 1 ? 'value is' : 'values are'} cut too`
+    const rests = named.map((cut) => quote(selectRest(cut))).join(', then ')
+    return `Only ${named.map(describeKept).join(', and ')} are shown${more}. For the rest, ${verb} ${rests}.`
+  }
+  let count = Math.min(cuts.length, MAX_NAMED_CUTS)
+  while (count > 1 && describe(cuts.slice(0, count)).length > MAX_NOTE_LENGTH) count -= 1
+  const note = describe(cuts.slice(0, count))
+  const fewer = cuts.map(selectFewerFields).find(Boolean)
+  const advised = fewer ? `${note} To fit more, pick fields, as in ${quote(fewer)}.` : note
+  return advised.length <= MAX_NOTE_LENGTH ? advised : note
+}
+
+function describeKept({ path, whole, kept }: Cut): string {
+  const place = path === ROOT ? '' : ` of ${path}`
+  if (typeof whole === 'string') return `the first ${kept} of ${codePointsOf(whole).length} characters${place}`
+  if (Array.isArray(whole)) return `the first ${kept} of ${whole.length} items${place}`
+  return `the first ${kept} of ${Object.keys(whole).length} keys${place}`
+}
+
+function selectRest({ path, whole, kept }: Cut): string {
+  if (isObject(whole)) return `from_items(items(${path})[${kept}:])`
+  // A slice drops null items, unless each is wrapped on its way through.
+  if (Array.isArray(whole) && whole.includes(null, kept)) return `map(&[0], zip(${path})[${kept}:])`
+  return itemPath(path, `${kept}:`)
+}
+
+function selectFewerFields({ path, whole }: Cut): string | undefined {
+  const sample = Array.isArray(whole) ? whole[0] : undefined
+  if (!isObject(sample)) return undefined
+  const keys = Object.keys(sample)
+  const plain = keys.filter((key) => !isObject(sample[key]) && !Array.isArray(sample[key]))
+  const fields = plain.slice(0, Math.min(EXAMPLE_FIELDS, keys.length - 1)).map(identifier)
+  if (fields.length === 0) return undefined
+  return `${itemPath(path, '*')}.{${fields.map((field) => `${field}: ${field}`).join(', ')}}`
+}
