@@ -1,37 +1,78 @@
 import MiniSearch from 'minisearch'
-import { stemmer } from 'stemmer'
 import { forEachPaced } from '../../base/pace.ts'
+import { ExactLookup } from './exact.ts'
+import { Lexicon } from './lexicon.ts'
+import { type Profile, profileOf } from './profile.ts'
+import { parseQuery } from './query.ts'
+import { FIELD_WEIGHTS, score } from './rank.ts'
+import type { Searchable } from './searchable.ts'
 
-export interface Searchable {
-  name: string
-  /** In upper case. */
-  method: string
-  path: string
-  summary: string
-  description: string
-  tags: readonly string[]
-  deprecated: boolean
-  parameterNames: readonly string[]
-}
+export type { Searchable }
 
 export interface SearchIndex<T> {
   /** The best matches among the visible entries, best first. */
   search(query: string, limit: number, isVisible: (entry: T) => boolean): T[]
 }
 
+const MAX_QUERY_LENGTH = 400
+/** How many of the best matches by BM25 are ranked in full. */
+const CANDIDATES = 200
+const DEPRECATED_WEIGHT = 0.7
+
 export async function buildSearchIndex<T extends Searchable>(entries: readonly T[]): Promise<SearchIndex<T>> {
-  const index = new MiniSearch({
-    fields: ['name', 'path', 'summary', 'description', 'tags'],
-    tokenize: (text) => text.match(/\p{Lu}+(?!\p{Ll})|\p{Lu}?[\p{Ll}\p{Lo}]+|\d+/gu) ?? [],
-    processTerm: stemmer,
+  const index = new OperationIndex<T>()
+  await forEachPaced(entries, (entry) => index.add(entry))
+  return index
+}
+
+class OperationIndex<T extends Searchable> implements SearchIndex<T> {
+  readonly #operations: { entry: T; profile: Profile }[] = []
+  readonly #exact = new ExactLookup<T>()
+  readonly #lexicon = new Lexicon()
+  readonly #text = new MiniSearch({
+    fields: Object.keys(FIELD_WEIGHTS),
+    stringifyField: (terms: string[]) => terms.join(' '),
+    tokenize: (terms) => terms.split(' '),
   })
-  await forEachPaced(entries.entries(), ([id, entry]) => index.add({ ...entry, id }))
-  return {
-    search: (query, limit, isVisible) =>
-      index
-        .search(query.slice(0, 500), { boost: { summary: 3, name: 2, path: 2 } })
-        .map(({ id }) => entries[id] as T)
-        .filter(isVisible)
-        .slice(0, limit),
+
+  add(entry: T): void {
+    const { fields, profile } = profileOf(entry)
+    this.#text.add({ id: this.#operations.length, ...fields })
+    this.#operations.push({ entry, profile })
+    this.#exact.add(entry)
+    this.#lexicon.add(fields, profile.ownVerb)
+  }
+
+  search(query: string, limit: number, isVisible: (entry: T) => boolean): T[] {
+    const text = query.trim().slice(0, MAX_QUERY_LENGTH)
+    const exact = this.#exact.find(text).filter(isVisible)
+    const ranked = this.#rank(text, Math.max(CANDIDATES, limit), (entry) => isVisible(entry) && !exact.includes(entry))
+    const shown = ranked.slice(0, limit).sort((a, b) => Number(a.deprecated) - Number(b.deprecated))
+    return [...exact, ...shown].slice(0, limit)
+  }
+
+  #rank(text: string, count: number, isWanted: (entry: T) => boolean): T[] {
+    const query = parseQuery(text, this.#lexicon)
+    const boosts = new Map<string, number>()
+    for (const concept of query.concepts) {
+      for (const { terms, weight } of concept.readings) {
+        for (const term of terms) boosts.set(term, Math.max(boosts.get(term) ?? 0, weight * concept.weight))
+      }
+    }
+    const hits = this.#text.search([...boosts.keys()].join(' '), {
+      boost: FIELD_WEIGHTS,
+      boostTerm: (term) => boosts.get(term) ?? 0,
+    })
+    const scored: { entry: T; score: number }[] = []
+    for (const { id, match } of hits) {
+      const { entry, profile } = this.#operations[id] as { entry: T; profile: Profile }
+      if (!isWanted(entry)) continue
+      scored.push({
+        entry,
+        score: score(query, profile, match, this.#lexicon) * (entry.deprecated ? DEPRECATED_WEIGHT : 1),
+      })
+      if (scored.length === count) break
+    }
+    return scored.sort((a, b) => b.score - a.score).map(({ entry }) => entry)
   }
 }

@@ -1,0 +1,98 @@
+import { type Action, actionsOf, VERBS } from './action.ts'
+import type { Searchable } from './searchable.ts'
+import { LIGHT_WORDS, PREPOSITIONS } from './vocabulary.ts'
+import { isContent, isPlural, pairsOf, singular, termOf, termsOf, wordsOf } from './words.ts'
+
+const MAX_TITLE_LENGTH = 160
+const MAX_DESCRIPTION_LENGTH = 1000
+const MARKUP = /<[^<>]*>|\]\([^()]*\)|https?:\/\/\S+/g
+const PLACEHOLDER = /\{[^{}]*\}/g
+/** How much a word of the title counts once a preposition has passed, as "zoo" in "List the birds of a zoo". */
+const QUALIFIER_WEIGHT = 0.6
+
+export type Field = 'title' | 'name' | 'path' | 'tags' | 'lead' | 'description' | 'parameters'
+export type Fields = Record<Field, string[]>
+
+/** What ranking knows of an operation, beyond which of its fields hold a term. */
+export interface Profile {
+  actions: Action[]
+  /** The title's first word, when the operation writes: such words are the API's own verbs. */
+  ownVerb: string | undefined
+  isList: boolean
+  /** The terms that a query for this very operation would mention, by weight. */
+  title: Map<string, number>
+  name: Map<string, number>
+  path: Map<string, number>
+  /** Unstemmed words, which tell "reviewer" from "review", and pairs of adjacent terms. */
+  phrases: Set<string>
+}
+
+export function profileOf(entry: Searchable): { fields: Fields; profile: Profile } {
+  const description = entry.description.slice(0, MAX_DESCRIPTION_LENGTH).replace(MARKUP, ' ').trim()
+  const lead = description.split(/[.!?]\s|\n\s*\n/, 1).join()
+  const titleWords = wordsOf((entry.summary || lead || entry.name).slice(0, MAX_TITLE_LENGTH))
+  const nameWords = wordsOf(entry.name)
+  const segments = entry.path.replace(PLACEHOLDER, '').split('/').map(wordsOf).filter(isMeaningful)
+  const [first = ''] = titleWords.map(singular)
+  const verbs = [first, ...titleWords.filter((_, index) => titleWords[index - 1] === 'or')]
+  const nameVerbs = nameWords.filter((word) => word !== entry.method.toLowerCase())
+  const isPlain = VERBS.get(first)?.isPlain === true
+  const actions = actionsOf(entry, isPlain ? verbs : [first, ...nameVerbs])
+  const fields = {
+    title: termsOf(titleWords),
+    name: termsOf(nameWords),
+    path: termsOf(segments.flat()),
+    tags: termsOf(wordsOf(entry.tags.join(' '))),
+    lead: termsOf(wordsOf(lead)),
+    description: termsOf(wordsOf(description.slice(lead.length))),
+    parameters: termsOf(wordsOf(entry.parameterNames.join(' '))),
+  }
+  const profile = {
+    actions,
+    ownVerb: actions.includes('read') ? undefined : first,
+    isList: isList(entry, titleWords, segments.at(-1) ?? []),
+    title: weighTitle(titleWords),
+    name: weighTitle(nameWords),
+    path: weighPath(segments),
+    phrases: new Set([
+      ...[...titleWords, ...nameWords, ...segments.flat()].map(singular),
+      ...[fields.title, fields.name, fields.path].flatMap(pairsOf),
+    ]),
+  }
+  return { fields, profile }
+}
+
+/** A version such as `v1` says nothing. */
+function isMeaningful(segment: string[]): boolean {
+  return segment.some((word) => !/^(v|\d+)$/.test(word))
+}
+
+function isList({ path }: Searchable, title: string[], lastSegment: string[]): boolean {
+  if (['list', 'search', 'find'].includes(singular(title[0] ?? ''))) return true
+  return !/\}\/?$/.test(path) && (lastSegment.some(isPlural) || title.slice(1, 4).some(isPlural))
+}
+
+function isCrud(word: string): boolean {
+  return /^(get|list|return|retrieve|fetch|create|add|post|update|edit|set|put|patch|delete|remove)s?$/.test(word)
+}
+
+function weighTitle(words: string[]): Map<string, number> {
+  const weights = new Map<string, number>()
+  let weight = 1
+  for (const word of words) {
+    if (isCrud(word)) continue
+    if (PREPOSITIONS.has(word) && weights.size > 0) weight = QUALIFIER_WEIGHT
+    if (!isContent(word) || LIGHT_WORDS.has(singular(word))) continue
+    if (!weights.has(termOf(word))) weights.set(termOf(word), weight)
+  }
+  return weights
+}
+
+/** The last segment names what the operation is about; the others only lead there. */
+function weighPath(segments: string[][]): Map<string, number> {
+  return new Map(
+    segments.flatMap((segment, index) =>
+      termsOf(segment).map((term) => [term, index === segments.length - 1 ? 1 : QUALIFIER_WEIGHT] as const),
+    ),
+  )
+}

@@ -1,0 +1,82 @@
+import { remember } from '../../base/lazy.ts'
+import { type Intent, intentOf } from './intent.ts'
+import type { Lexicon } from './lexicon.ts'
+import { synonymsOf } from './synonyms.ts'
+import { LIGHT_WORDS } from './vocabulary.ts'
+import { isContent, pairsOf, singular, termOf, termsOf, wordsOf } from './words.ts'
+
+const MAX_WORDS = 40
+const MAX_CONCEPTS = 16
+const SYNONYM_WEIGHT = 0.7
+const RELATIVE_WEIGHT = 0.6
+const LIGHT_WEIGHT = 0.15
+const VALUE_WEIGHT = 0.4
+
+const COURTESY =
+  /\b(please|(can|could|would) (you|i|we)|how (do|can) (i|we)|how to|(i|we)('d| would)? (want|need|like|have) to|help me|let me)\b|(?<=\b(show|tell|get|find) )me\b/gi
+/** Marks a token as an address, a number, or an identifier such as `u_9s6X` or `ABC-123`. */
+const DATUM = /:\/\/|\w@\w|^\W*v?\d[\d\W]*$|[-_#]\d|\d[a-z]+\d/i
+/** Quoted text, `owner/name`, and whatever follows a word that introduces a value. */
+const VALUE = /"[^"]*"|(?<!\w)'[^']*'|\b(called|named|titled|with) \S+|\bsaying .*|\b[\w.-]+\/[\w./-]+/gi
+
+/** One way to find a word of the query in an operation: all of these terms. */
+interface Reading {
+  terms: string[]
+  weight: number
+}
+
+export interface Concept {
+  word: string
+  weight: number
+  /** The closest first. */
+  readings: Reading[]
+}
+
+export interface Query {
+  concepts: Concept[]
+  pairs: string[]
+  intent: Intent
+}
+
+export function parseQuery(text: string, lexicon: Lexicon): Query {
+  const task = text.replace(COURTESY, ' ').replace(/\S+/g, (token) => (DATUM.test(token) ? '' : token))
+  const words = withImpliedMember(wordsOf(task).slice(0, MAX_WORDS), lexicon)
+  const values = new Set(wordsOf(task.match(VALUE)?.join(' ') ?? ''))
+  for (const word of wordsOf(task.replace(VALUE, ' '))) values.delete(word)
+  const intent = intentOf(words, lexicon.verbs)
+  const concepts = new Map<string, Concept>()
+  for (const [index, word] of words.entries()) {
+    const readings = readingsOf(word, words[index + 1], lexicon)
+    // To "unpin" is to delete a pin.
+    if (intent.actions.includes('delete') && /^un.../.test(word))
+      readings.push(...readingsOf(word.slice(2), undefined, lexicon))
+    const isLight = intent.plainWords.includes(index) || LIGHT_WORDS.has(singular(word))
+    const weight = isLight ? LIGHT_WEIGHT : values.has(word) ? VALUE_WEIGHT : 1
+    if (readings.length > 0) remember(concepts, termOf(word), () => ({ word: singular(word), weight, readings }))
+  }
+  return { concepts: [...concepts.values()].slice(0, MAX_CONCEPTS), pairs: pairsOf(termsOf(words)), intent }
+}
+
+/** In "add Sam to the team" the unknown word names a member, and no team is to be added. */
+function withImpliedMember(words: string[], lexicon: Lexicon): string[] {
+  const [, name = '', preposition = ''] = words
+  const isName = isContent(name) && readingsOf(name, undefined, lexicon).length === 0
+  return isName && ['to', 'from', 'in', 'into'].includes(preposition) ? words.with(1, 'user') : words
+}
+
+function readingsOf(word: string, next: string | undefined, lexicon: Lexicon): Reading[] {
+  const weigh = (weight: number, readings: string[][]): Reading[] =>
+    readings.filter((terms) => terms.every((term) => lexicon.has(term))).map((terms) => ({ terms, weight }))
+  const synonyms = weigh(SYNONYM_WEIGHT, (next && synonymsOf([word, next])) || (synonymsOf([word]) ?? []))
+  if (!isContent(word)) return synonyms
+  const term = termOf(word)
+  // An API may write "log in" as "login", or "rerun" as "re-run".
+  const spellings = [[term], ...(next ? [[termOf(word + next)]] : []), ...(lexicon.has(term) ? [] : splitsOf(word))]
+  const relatives = lexicon.relativesOf(term).map((relative) => [relative])
+  return [...weigh(1, spellings), ...synonyms, ...weigh(RELATIVE_WEIGHT, relatives)]
+}
+
+function splitsOf(word: string): string[][] {
+  const places = Array.from({ length: Math.min(word.length - 4, 12) }, (_, index) => index + 2)
+  return places.map((place) => [termOf(word.slice(0, place)), termOf(word.slice(place))])
+}
