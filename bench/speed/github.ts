@@ -94,6 +94,8 @@ export async function timeFirstCalls(): Promise<void> {
   await withCallers(httpClient(child, endpoint), [small, large, large], 1, async ([call]) => {
     assert.ok(call)
     for (const label of ["A process's first call", "A large tool's first call", "That tool's second call"]) {
+      // Background compilation shares the core; let what the last step set off finish.
+      await sleep(300)
       report('waits', { Wait: label, ms: figure(await call(), 1) })
     }
   })
