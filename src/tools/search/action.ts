@@ -26,6 +26,11 @@ const SPECIFIC: Record<Action, string> = {
     stop, dissolve, trash, unlink, unassign, unsubscribe, unregister, unset`,
 }
 
+/** The verbs in which APIs themselves state an action. */
+export const CRUD_VERBS: ReadonlySet<string> = new Set(
+  'get list return retrieve fetch create add post update edit set put patch delete remove'.split(' '),
+)
+
 export interface Verb {
   actions: Action[]
   isPlain: boolean

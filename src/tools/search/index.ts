@@ -16,7 +16,7 @@ export interface SearchIndex<T> {
 
 const MAX_QUERY_LENGTH = 400
 /** How many of the best matches by BM25 are ranked in full. */
-const CANDIDATES = 200
+const CANDIDATES = 150
 const DEPRECATED_WEIGHT = 0.7
 
 export async function buildSearchIndex<T extends Searchable>(entries: readonly T[]): Promise<SearchIndex<T>> {

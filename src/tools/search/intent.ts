@@ -1,26 +1,33 @@
-import { type Action, VERBS } from './action.ts'
+import { type Action, CRUD_VERBS, VERBS } from './action.ts'
 import { DETERMINERS, PREPOSITIONS, QUESTION_WORDS } from './vocabulary.ts'
-import { isContent, isPlural } from './words.ts'
+import { isContent, isPlural, termOf } from './words.ts'
 
 /** What the grammar of a query says about the operation that it wants. */
 export interface Intent {
   actions: Action[]
   /** False where the actions are a guess, as for a query without a verb. */
   isStated: boolean
-  /** The places of the words that say no more than the actions do. */
-  plainWords: number[]
+  /** The places of the verb's words. */
+  verbAt: number[]
+  /** Whether the verb says no more than the actions do. */
+  isPlain: boolean
   wantsList: boolean
 }
 
 export function intentOf(words: string[], ownVerbs: ReadonlySet<string>): Intent {
   const [first = '', second = ''] = words
-  const reading: Intent = { actions: ['read'], isStated: false, plainWords: [], wantsList: wantsList(words) }
+  const reading: Intent = {
+    actions: ['read'],
+    isStated: false,
+    verbAt: [],
+    isPlain: false,
+    wantsList: wantsList(words),
+  }
   if (QUESTION_WORDS.has(first)) return { ...reading, isStated: true, wantsList: first === 'who' || reading.wantsList }
 
   // Even an unknown word is a verb in "feed the owl" or "reply to a keeper".
   const isCommand = (DETERMINERS.has(second) || ['to', 'on'].includes(second)) && isContent(first) && !isPlural(first)
-  const isLed = isCommand || VERBS.has(first) || VERBS.has(`${first} ${second}`) || ownVerbs.has(first)
-  const start = isLed ? 0 : words.findIndex((word, index) => isLateVerb(word, words[index - 1] ?? ''))
+  const start = isCommand ? 0 : findVerb(words, ownVerbs)
   if (start < 0) return reading
 
   const end = start + (VERBS.has(`${words[start]} ${words[start + 1]}`) ? 2 : 1)
@@ -29,23 +36,36 @@ export function intentOf(words: string[], ownVerbs: ReadonlySet<string>): Intent
   const actions = verb?.actions ?? (name.startsWith('un') ? ['delete', 'update', 'create'] : ['create', 'update'])
   // In "open orders" or "report templates" the first word may be no verb at all.
   if (!verb?.isPlain && !actions.includes('read') && !isCommand && end === 1 && reading.wantsList) {
-    return { ...reading, actions: ['read', ...actions] }
+    return { ...reading, actions: ['read', ...actions], verbAt: [0] }
   }
   return {
     actions,
     // A verb that is not in the list may do anything.
     isStated: verb !== undefined,
-    plainWords: verb?.isPlain ? [start, end - 1] : [],
+    verbAt: [start, end - 1],
+    isPlain: verb?.isPlain === true,
     wantsList: ['list', 'search'].includes(name) || wantsList(words.slice(end)),
   }
 }
 
-function isLateVerb(word: string, previous: string): boolean {
-  return VERBS.get(word)?.isPlain === true && !DETERMINERS.has(previous) && word !== 'new'
+function findVerb(words: string[], ownVerbs: ReadonlySet<string>): number {
+  const [first = '', second = ''] = words
+  const plain = words.findIndex(
+    (word, index) =>
+      VERBS.get(word)?.isPlain && !DETERMINERS.has(words[index - 1] ?? '') && (index === 0 || word !== 'new'),
+  )
+  // Keywords come in any order, as in "file delete" or "bulk update".
+  if (CRUD_VERBS.has(words[plain] ?? '') && words.slice(0, plain).every(isContent)) return plain
+  return VERBS.has(first) ||
+    VERBS.has(`${first} ${second}`) ||
+    (ownVerbs.has(termOf(first)) && !/(ed|ing|er|s)$/.test(first))
+    ? 0
+    : plain
 }
 
 /** Judged by the first noun phrase: "the birds of a zoo" are many, and "a bird of these zoos" is one. */
 function wantsList(words: string[]): boolean {
+  if (['a', 'an'].includes(words[0] ?? '') && words[1] !== 'list') return false
   const start = words.findIndex(isContent)
   const end = words.findIndex((word, index) => index > start && PREPOSITIONS.has(word))
   return words

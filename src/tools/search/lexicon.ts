@@ -12,7 +12,7 @@ export class Lexicon {
   #operations = 0
   readonly #frequencies = new Map<string, number>()
   readonly #byRoot = new Map<string, Set<string>>()
-  /** The words with which the titles of its writing operations begin. */
+  /** The terms with which the titles of its writing operations begin. */
   readonly verbs = new Set<string>()
 
   add(fields: Fields, verb: string | undefined): void {
@@ -30,7 +30,8 @@ export class Lexicon {
   }
 
   rarity(term: string): number {
-    return Math.log(1 + 1 / ((this.#frequencies.get(term) ?? 0) / this.#operations + SMOOTHING))
+    const share = (this.#frequencies.get(term) ?? 0) / this.#operations
+    return Math.log(1 + 1 / (share + SMOOTHING))
   }
 
   /** Kin that stemming misses: "verify" and "verification", or a compound such as "birdhouse" for "bird". */

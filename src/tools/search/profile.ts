@@ -1,4 +1,4 @@
-import { type Action, actionsOf, VERBS } from './action.ts'
+import { type Action, actionsOf, CRUD_VERBS, VERBS } from './action.ts'
 import type { Searchable } from './searchable.ts'
 import { LIGHT_WORDS, PREPOSITIONS } from './vocabulary.ts'
 import { isContent, isPlural, pairsOf, singular, termOf, termsOf, wordsOf } from './words.ts'
@@ -16,21 +16,22 @@ export type Fields = Record<Field, string[]>
 /** What ranking knows of an operation, beyond which of its fields hold a term. */
 export interface Profile {
   actions: Action[]
-  /** The title's first word, when the operation writes: such words are the API's own verbs. */
+  /** The title's first term, when the operation writes: such terms are the API's own verbs. */
   ownVerb: string | undefined
   isList: boolean
   /** The terms that a query for this very operation would mention, by weight. */
   title: Map<string, number>
   name: Map<string, number>
   path: Map<string, number>
-  /** Unstemmed words, which tell "reviewer" from "review", and pairs of adjacent terms. */
+  /** Unstemmed words, which tell "reviewer" from "review", pairs of adjacent terms, and the whole title. */
   phrases: Set<string>
 }
 
 export function profileOf(entry: Searchable): { fields: Fields; profile: Profile } {
   const description = entry.description.slice(0, MAX_DESCRIPTION_LENGTH).replace(MARKUP, ' ').trim()
-  const lead = description.split(/[.!?]\s|\n\s*\n/, 1).join()
-  const titleWords = wordsOf((entry.summary || lead || entry.name).slice(0, MAX_TITLE_LENGTH))
+  const lead = firstSentence(description)
+  const headline = firstSentence(entry.summary)
+  const titleWords = wordsOf((headline || lead || entry.name).slice(0, MAX_TITLE_LENGTH))
   const nameWords = wordsOf(entry.name)
   const segments = entry.path.replace(PLACEHOLDER, '').split('/').map(wordsOf).filter(isMeaningful)
   const [first = ''] = titleWords.map(singular)
@@ -44,12 +45,14 @@ export function profileOf(entry: Searchable): { fields: Fields; profile: Profile
     path: termsOf(segments.flat()),
     tags: termsOf(wordsOf(entry.tags.join(' '))),
     lead: termsOf(wordsOf(lead)),
-    description: termsOf(wordsOf(description.slice(lead.length))),
+    description: termsOf(
+      wordsOf(`${entry.summary.slice(headline.length, MAX_DESCRIPTION_LENGTH)} ${description.slice(lead.length)}`),
+    ),
     parameters: termsOf(wordsOf(entry.parameterNames.join(' '))),
   }
   const profile = {
     actions,
-    ownVerb: actions.includes('read') ? undefined : first,
+    ownVerb: actions.includes('read') ? undefined : termOf(first),
     isList: isList(entry, titleWords, segments.at(-1) ?? []),
     title: weighTitle(titleWords),
     name: weighTitle(nameWords),
@@ -57,9 +60,14 @@ export function profileOf(entry: Searchable): { fields: Fields; profile: Profile
     phrases: new Set([
       ...[...titleWords, ...nameWords, ...segments.flat()].map(singular),
       ...[fields.title, fields.name, fields.path].flatMap(pairsOf),
+      fields.title.join(' '),
     ]),
   }
   return { fields, profile }
+}
+
+function firstSentence(text: string): string {
+  return text.split(/[.!?]\s|\n\s*\n/, 1).join()
 }
 
 /** A version such as `v1` says nothing. */
@@ -72,15 +80,11 @@ function isList({ path }: Searchable, title: string[], lastSegment: string[]): b
   return !/\}\/?$/.test(path) && (lastSegment.some(isPlural) || title.slice(1, 4).some(isPlural))
 }
 
-function isCrud(word: string): boolean {
-  return /^(get|list|return|retrieve|fetch|create|add|post|update|edit|set|put|patch|delete|remove)s?$/.test(word)
-}
-
 function weighTitle(words: string[]): Map<string, number> {
   const weights = new Map<string, number>()
   let weight = 1
   for (const word of words) {
-    if (isCrud(word)) continue
+    if (CRUD_VERBS.has(singular(word))) continue
     if (PREPOSITIONS.has(word) && weights.size > 0) weight = QUALIFIER_WEIGHT
     if (!isContent(word) || LIGHT_WORDS.has(singular(word))) continue
     if (!weights.has(termOf(word))) weights.set(termOf(word), weight)

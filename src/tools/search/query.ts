@@ -34,7 +34,10 @@ export interface Concept {
 
 export interface Query {
   concepts: Concept[]
-  pairs: string[]
+  /** Pairs of adjacent terms, and the whole query. */
+  phrases: string[]
+  /** The terms that may stand for its verb, unless that is a plain one. */
+  verbs: string[]
   intent: Intent
 }
 
@@ -50,11 +53,18 @@ export function parseQuery(text: string, lexicon: Lexicon): Query {
     // To "unpin" is to delete a pin.
     if (intent.actions.includes('delete') && /^un.../.test(word))
       readings.push(...readingsOf(word.slice(2), undefined, lexicon))
-    const isLight = intent.plainWords.includes(index) || LIGHT_WORDS.has(singular(word))
+    const isLight = (intent.isPlain && intent.verbAt.includes(index)) || LIGHT_WORDS.has(singular(word))
     const weight = isLight ? LIGHT_WEIGHT : values.has(word) ? VALUE_WEIGHT : 1
     if (readings.length > 0) remember(concepts, termOf(word), () => ({ word: singular(word), weight, readings }))
   }
-  return { concepts: [...concepts.values()].slice(0, MAX_CONCEPTS), pairs: pairsOf(termsOf(words)), intent }
+  const terms = termsOf(words)
+  const verb = intent.isPlain ? undefined : concepts.get(termOf(words[intent.verbAt[0] ?? -1] ?? ''))
+  return {
+    concepts: [...concepts.values()].slice(0, MAX_CONCEPTS),
+    phrases: [...pairsOf(terms), terms.join(' ')],
+    verbs: verb?.readings.flatMap((reading) => reading.terms) ?? [],
+    intent,
+  }
 }
 
 /** In "add Sam to the team" the unknown word names a member, and no team is to be added. */

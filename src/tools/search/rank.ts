@@ -14,9 +14,11 @@ export const FIELD_WEIGHTS: Record<Field, number> = {
   parameters: 0.3,
 }
 const OTHER_FORM = 0.8
-const PAIR_BONUS = 0.1
+const PHRASE_BONUS = 0.12
 const TITLE_COVERAGE_BONUS = 0.9
 const PATH_COVERAGE_BONUS = 0.6
+const SAME_VERB = 1.05
+const SECOND_SENSE = 0.95
 const WRONG_ACTION = 0.5
 const OTHER_WRITE = 0.65
 const UNLIKELY_ACTION = 0.75
@@ -40,8 +42,8 @@ export function score(query: Query, profile: Profile, match: Match, lexicon: Lex
   const bonus =
     TITLE_COVERAGE_BONUS * Math.max(coverage(profile.title), coverage(profile.name)) +
     PATH_COVERAGE_BONUS * coverage(profile.path) +
-    PAIR_BONUS * query.pairs.filter((pair) => profile.phrases.has(pair)).length
-  return found * (1 + bonus) * actionFit(query.intent, profile) * numberFit(query.intent, profile)
+    PHRASE_BONUS * query.phrases.filter((phrase) => profile.phrases.has(phrase)).length
+  return found * (1 + bonus) * actionFit(query, profile) * numberFit(query.intent, profile)
 }
 
 /** The worth of the query's words that the operation holds, and how surely each of its terms was meant. */
@@ -72,8 +74,10 @@ function presenceOf(fields: string[] = []): number {
   return Math.max(...fields.map((field) => FIELD_WEIGHTS[field as Field]))
 }
 
-function actionFit({ actions, isStated }: Intent, profile: Profile): number {
-  if (actions.some((action) => profile.actions.includes(action))) return 1
+function actionFit({ verbs, intent: { actions, isStated } }: Query, profile: Profile): number {
+  if (profile.ownVerb !== undefined && verbs.includes(profile.ownVerb)) return SAME_VERB
+  const rank = actions.findIndex((action) => profile.actions.includes(action))
+  if (rank >= 0) return rank === 0 ? 1 : SECOND_SENSE
   if (!isStated) return UNLIKELY_ACTION
   const isMaking = (list: string[]): boolean => list.includes('create') || list.includes('update')
   return isMaking(actions) && isMaking(profile.actions) ? OTHER_WRITE : WRONG_ACTION
