@@ -11,9 +11,13 @@ export interface Entry extends Searchable {
 /** The operations of a document among the benchmark's packages. */
 export async function readOperations(file: string): Promise<Entry[]> {
   const document = objectOf(JSON.parse(await readFile(new URL(`../node_modules/${file}`, import.meta.url), 'utf8')))
-  const shared = objectOf(objectOf(document.components).parameters)
+  const resolve = (pointer: string): unknown =>
+    decodeURIComponent(pointer)
+      .split('/')
+      .slice(1)
+      .reduce<unknown>((node, key) => Object(node)[key.replaceAll('~1', '/')], document)
   const nameOf = (parameter: unknown): string =>
-    stringOf(objectOf(parameter).name) ?? nameOf(shared[String(objectOf(parameter).$ref).replace(/.*\//, '')])
+    stringOf(objectOf(parameter).name) ?? nameOf(resolve(String(objectOf(parameter).$ref)))
   return Object.entries(objectOf(document.paths)).flatMap(([path, item]) =>
     METHODS.filter((method) => method in objectOf(item)).map((method) => {
       const operation = objectOf(objectOf(item)[method])

@@ -1,12 +1,10 @@
 import { isObject, type JsonObject } from '../base/json.ts'
 import { codePointsOf } from './select-value.ts'
 
-/** A value of which only the leading characters, items or keys were kept. */
-export interface Cut {
-  path: string
-  whole: string | unknown[] | JsonObject
-  kept: number
-}
+/** A value of which only the leading characters, items or keys were kept, or one that is cut somewhere within. */
+export type Cut =
+  | { path: string; whole: string | unknown[] | JsonObject; kept: number }
+  | { path: string; whole?: undefined; kept?: undefined }
 
 export const ROOT = '@'
 const MAX_NOTE_LENGTH = 600
@@ -29,15 +27,24 @@ function identifier(key: string): string {
   return /^[A-Za-z_]\w*$/.test(key) ? key : JSON.stringify(key).replaceAll('`', '\\u0060')
 }
 
+function wording(isSelected: boolean): { verb: string; quote: (select: string) => string } {
+  if (isSelected) return { verb: 'add to your select', quote: (select) => `\`| ${select}\`` }
+  return { verb: 'call again with select', quote: (select) => `\`${select}\`` }
+}
+
+export function describeIndivisible(isSelected: boolean): string {
+  const { verb, quote } = wording(isSelected)
+  return `The value was left out. To read it, ${verb} ${quote('to_string(@)')}.`
+}
+
 /** Names as many cuts as fit, each with the `select` for its remainder, and counts the others. */
 export function describeCuts(cuts: Cut[], isSelected: boolean): string {
-  const quote = (select: string): string => (isSelected ? `\`| ${select}\`` : `\`${select}\``)
-  const verb = isSelected ? 'add to your select' : 'call again with select'
+  const { verb, quote } = wording(isSelected)
   const describe = (named: Cut[]): string => {
     const others = cuts.length - named.length
     const more = others === 0 ? '' : `; ${others} more ${others === 1 ? 'value is' : 'values are'} cut too`
     const rests = named.map((cut) => quote(selectRest(cut))).join(', then ')
-    return `Only ${named.map(describeKept).join(', and ')} are shown${more}. For the rest, ${verb} ${rests}.`
+    return `Shown: ${named.map(describeKept).join(', and ')}${more}. For the rest, ${verb} ${rests}.`
   }
   let count = Math.min(cuts.length, MAX_NAMED_CUTS)
   while (count > 1 && describe(cuts.slice(0, count)).length > MAX_NOTE_LENGTH) count -= 1
@@ -48,13 +55,15 @@ export function describeCuts(cuts: Cut[], isSelected: boolean): string {
 }
 
 function describeKept({ path, whole, kept }: Cut): string {
-  const place = path === ROOT ? '' : ` of ${path}`
+  if (whole === undefined) return `part of ${path}`
+  const place = path === ROOT ? '' : ` in ${path}`
   if (typeof whole === 'string') return `the first ${kept} of ${codePointsOf(whole).length} characters${place}`
   if (Array.isArray(whole)) return `the first ${kept} of ${whole.length} items${place}`
   return `the first ${kept} of ${Object.keys(whole).length} keys${place}`
 }
 
 function selectRest({ path, whole, kept }: Cut): string {
+  if (whole === undefined) return path
   if (isObject(whole)) return `from_items(items(${path})[${kept}:])`
   // A slice drops null items, unless each is wrapped on its way through.
   if (Array.isArray(whole) && whole.includes(null, kept)) return `map(&[0], zip(${path})[${kept}:])`

@@ -1,10 +1,10 @@
 import { isObject, type JsonObject } from '../base/json.ts'
-import { type Cut, describeCuts, itemPath, memberPath, ROOT } from './shorten-note.ts'
+import { type Cut, describeCuts, describeIndivisible, itemPath, memberPath, ROOT } from './shorten-note.ts'
 import { leadingText, type Measure, measurer } from './shorten-size.ts'
 
 /** The length of `""`, `[]` and `{}`. */
 const EMPTY = 2
-/** A longer path would not fit in the note, so what lies there is kept or left out whole. */
+/** Much longer paths would not fit in the note, so it points to the first value past this length as a whole. */
 const MAX_PATH_LENGTH = 150
 /** As many cuts side by side as the note can name. */
 const MAX_SHARERS = 3
@@ -28,17 +28,21 @@ export function shorten(data: unknown, maxCharacters: number, isSelected = false
   const job: Job = { sizeOf: measurer(), cuts: [] }
   const place = { path: ROOT, room: maxCharacters, maxSharers: MAX_SHARERS }
   if (job.sizeOf(data) <= maxCharacters) return { data, omitted: 'Nothing was left out.' }
-  if (!canCut(data, place)) return { data: null, omitted: 'The value was left out. Select `to_string(@)` to read it.' }
+  if (!canCut(data, place)) return { data: null, omitted: describeIndivisible(isSelected) }
   return { data: cut(data, place, job), omitted: describeCuts(job.cuts, isSelected) }
 }
 
-function canCut(value: unknown, { path, room }: Place): boolean {
+function canCut(value: unknown, { room }: Place): boolean {
   const isDivisible = typeof value === 'string' || Array.isArray(value) || isObject(value)
-  return isDivisible && room >= EMPTY && path.length <= MAX_PATH_LENGTH
+  return isDivisible && room >= EMPTY
 }
 
 function cut(value: unknown, place: Place, job: Job): unknown {
   if (job.sizeOf(value) <= place.room) return value
+  if (place.path.length > MAX_PATH_LENGTH) {
+    job.cuts.push({ path: place.path })
+    return cut(value, { ...place, path: ROOT }, { ...job, cuts: [] })
+  }
   if (Array.isArray(value)) return leadingItems(value, place, job)
   if (isObject(value)) return cutLargestMembers(value, place, job) ?? leadingMembers(value, place, job)
   const text = leadingText(value as string, place.room)

@@ -10,14 +10,14 @@ const MAX_CONCEPTS = 16
 const SYNONYM_WEIGHT = 0.7
 const RELATIVE_WEIGHT = 0.6
 const LIGHT_WEIGHT = 0.15
-const VALUE_WEIGHT = 0.4
+const VALUE_WEIGHT = 0.3
 
 const COURTESY =
   /\b(please|(can|could|would) (you|i|we)|how (do|can) (i|we)|how to|(i|we)('d| would)? (want|need|like|have) to|help me|let me)\b|(?<=\b(show|tell|get|find) )me\b/gi
 /** Marks a token as an address, a number, or an identifier such as `u_9s6X` or `ABC-123`. */
 const DATUM = /:\/\/|\w@\w|^\W*v?\d[\d\W]*$|[-_#]\d|\d[a-z]+\d/i
 /** Quoted text, `owner/name`, and whatever follows a word that introduces a value. */
-const VALUE = /"[^"]*"|(?<!\w)'[^']*'|\b(called|named|titled|with) \S+|\bsaying .*|\b[\w.-]+\/[\w./-]+/gi
+const VALUE = /"[^"]*"|(?<!\w)'[^']*'|\b(called|named|titled|with) [^\s"']+|\bsaying .*|\b[\w.-]+\/[\w./-]+/gi
 
 /** One way to find a word of the query in an operation: all of these terms. */
 interface Reading {
@@ -28,6 +28,8 @@ interface Reading {
 export interface Concept {
   word: string
   weight: number
+  /** Whether it is part of a name or title that the agent supplies, and so matches only by chance. */
+  isValue: boolean
   /** The closest first. */
   readings: Reading[]
 }
@@ -54,8 +56,10 @@ export function parseQuery(text: string, lexicon: Lexicon): Query {
     if (intent.actions.includes('delete') && /^un.../.test(word))
       readings.push(...readingsOf(word.slice(2), undefined, lexicon))
     const isLight = (intent.isPlain && intent.verbAt.includes(index)) || LIGHT_WORDS.has(singular(word))
-    const weight = isLight ? LIGHT_WEIGHT : values.has(word) ? VALUE_WEIGHT : 1
-    if (readings.length > 0) remember(concepts, termOf(word), () => ({ word: singular(word), weight, readings }))
+    const isValue = values.has(word)
+    const weight = isLight ? LIGHT_WEIGHT : isValue ? VALUE_WEIGHT : 1
+    if (readings.length > 0)
+      remember(concepts, termOf(word), () => ({ word: singular(word), weight, isValue, readings }))
   }
   const terms = termsOf(words)
   const verb = intent.isPlain ? undefined : concepts.get(termOf(words[intent.verbAt[0] ?? -1] ?? ''))

@@ -63,6 +63,7 @@ function findConcepts(
       const presence = Math.min(...terms.map((term) => presenceOf(match[term])))
       // A rare synonym is no stronger evidence than the word that the agent chose.
       best = Math.max(best, weight * presence * Math.min(rarity(terms), rarity(concept.readings[0]?.terms)))
+      if (concept.isValue) continue
       for (const term of terms) mentioned.set(term, Math.max(mentioned.get(term) ?? 0, Math.sqrt(weight)))
     }
     found += concept.weight * best * (profile.phrases.has(concept.word) ? 1 : OTHER_FORM)

@@ -1,0 +1,116 @@
+import { describe, expect, test } from 'vitest'
+import { buildSearchIndex, type Searchable } from './index.ts'
+
+function operation(name: string, route: string, summary: string, rest: Partial<Searchable> = {}): Searchable {
+  const [method = '', path = ''] = route.split(' ')
+  return { name, method, path, summary, description: '', tags: [], deprecated: false, parameterNames: [], ...rest }
+}
+
+const ZOO = [
+  operation('listBirdsV1', 'GET /v1/birds', 'List birds', { deprecated: true }),
+  operation('listBirdPhotos', 'GET /birds/{id}/photos', 'List the photos of a bird'),
+  operation('deleteBirdPhoto', 'DELETE /birds/{id}/photos/{photo}', 'Delete a photo of a bird'),
+  operation('listBirds', 'GET /birds', 'List birds', { parameterNames: ['wingspan'] }),
+  operation('createBird', 'POST /birds', 'Create a bird'),
+  operation('getBird', 'GET /birds/{id}', 'Get a bird'),
+  operation('updateBird', 'PATCH /birds/{id}', 'Update a bird'),
+  operation('deleteBird', 'DELETE /birds/{id}', 'Delete a bird'),
+  operation('searchBirds', 'GET /birds/search', 'Search birds'),
+  operation('birds_feed', 'POST /birds/{id}/feedings', 'Feed a bird', { description: 'Hands out <b>seeds</b>.' }),
+  operation('deleteTour', 'DELETE /tours/{id}', 'Delete a tour'),
+  operation('cancelTour', 'POST /tours/{id}/cancel', 'Cancel a tour'),
+  operation('listTours', 'GET /tours', 'List tours', { tags: ['Visitors'] }),
+  operation('createTour', 'POST /tours', 'Create a tour'),
+  operation('getUser', 'GET /users/{id}', 'Get a user'),
+  operation('getCurrentUser', 'GET /user', 'Get the current user'),
+  operation('listOrgs', 'GET /orgs', 'List orgs'),
+  operation('createVerification', 'POST /verifications', 'Create a verification'),
+  operation('login', 'POST /login', ''),
+  operation('get_nests', 'GET /nests', ''),
+  operation('get_nests_by_id', 'GET /nests/{id}', ''),
+  operation('delete_nests_by_id', 'DELETE /nests/{id}', ''),
+  operation('cages_create', 'POST /cages.create', ''),
+  operation('cages_list', 'POST /cages.list', ''),
+  operation('cages_delete', 'POST /cages.delete', ''),
+  operation('op1', 'GET /op1', '查询门票价格'),
+  operation('op2', 'GET /op2', 'Öffnungszeiten abrufen'),
+]
+
+const index = await buildSearchIndex(ZOO)
+const search = (query: string, limit = 8, isVisible = (_: Searchable) => true) =>
+  index.search(query, limit, isVisible).map(({ name }) => name)
+
+describe('the first result', () => {
+  test.each([
+    ['a verb that implies POST', 'add a new bird called "Tour Photo"', 'createBird'],
+    ['a verb that implies PATCH', 'rename a bird', 'updateBird'],
+    ['a verb that implies DELETE', 'get rid of bird 17', 'deleteBird'],
+    ['a verb in mid-sentence', 'The bird has flown, so please remove it', 'deleteBird'],
+    ['keywords in any order', 'bird delete', 'deleteBird'],
+    ['a polite request', 'Could you please show me the bird b_123?', 'getBird'],
+    ['a question', 'which birds are there?', 'listBirds'],
+    ['a plural', 'birds', 'listBirds'],
+    ['a singular', 'show a bird', 'getBird'],
+    ['the narrower operation when it is named', 'remove a photo from a bird', 'deleteBirdPhoto'],
+    ['a stem', 'feeding', 'birds_feed'],
+    ['a synonym', 'pictures of a bird', 'listBirdPhotos'],
+    ['the very verb over its method', 'cancel a tour', 'cancelTour'],
+    ['a synonym of the verb', 'abort the tour', 'cancelTour'],
+    ['a search', 'find birds matching a word', 'searchBirds'],
+    ['the caller', 'my profile', 'getCurrentUser'],
+    ['an abbreviation', 'organisations', 'listOrgs'],
+    ['a related word', 'verify', 'createVerification'],
+    ['two words written as one', 'log in', 'login'],
+    ['one word written as two', 'birdphotos', 'listBirdPhotos'],
+    ['the description', 'seeds', 'birds_feed'],
+    ['a tag', 'visitors', 'listTours'],
+    ['a parameter', 'wingspan', 'listBirds'],
+    ['a list without a summary', 'show all nests', 'get_nests'],
+    ['an item without a summary', 'show a nest', 'get_nests_by_id'],
+    ['a method without a summary', 'destroy a nest', 'delete_nests_by_id'],
+    ['a read that is POSTed', 'what cages are there', 'cages_list'],
+    ['a delete that is POSTed', 'remove a cage', 'cages_delete'],
+    ['a script without spaces', '门票', 'op1'],
+    ['letters beyond ASCII', 'öffnungszeiten', 'op2'],
+    ['a tool name, even a deprecated one', 'listBirdsV1', 'listBirdsV1'],
+    ['an operationId', 'birds/feed', 'birds_feed'],
+    ['a route', 'PATCH /birds/{birdId}', 'updateBird'],
+    ['a route with its values', 'delete /birds/17/photos/3?force=true', 'deleteBirdPhoto'],
+    ['a literal segment over a placeholder', 'GET /birds/search', 'searchBirds'],
+  ])('follows %s: %s', (_, query, name) => {
+    expect(search(query)[0]).toBe(name)
+  })
+})
+
+test('a deprecated operation comes last', () => {
+  expect(search('list birds').at(-1)).toBe('listBirdsV1')
+})
+
+test('an exact match is not listed twice', () => {
+  expect(search('getBird').filter((name) => name === 'getBird')).toHaveLength(1)
+})
+
+test.each(['deleteBird', 'DELETE /birds/{id}', 'delete a bird'])('%s finds nothing hidden', (query) => {
+  const found = search(query, 3, ({ method }) => method !== 'DELETE')
+  expect(found).toHaveLength(3)
+  expect(found.filter((name) => name.startsWith('delete'))).toEqual([])
+})
+
+test('hidden operations do not crowd out a visible one', async () => {
+  const hidden = Array.from({ length: 500 }, (_, n) => operation(`owl${n}`, `GET /owls/${n}`, 'List owls'))
+  const visible = operation('census', 'GET /census', 'Count the animals', { description: 'Even owls.' })
+  const crowded = await buildSearchIndex([...hidden, visible])
+  expect(crowded.search('list owls', 5, (entry) => entry === visible)).toEqual([visible])
+})
+
+test.each(['', '  ', 'of the', 'xylophone', 'constructor __proto__', '(*['])('%j finds nothing', (query) => {
+  expect(search(query)).toEqual([])
+})
+
+test('a very long query is judged by its start', () => {
+  expect(search(`delete a tour ${'xylophone '.repeat(100_000)} photos of a bird`)[0]).toBe('deleteTour')
+})
+
+test('an empty API can be searched', async () => {
+  expect((await buildSearchIndex([])).search('birds', 5, () => true)).toEqual([])
+})
