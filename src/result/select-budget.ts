@@ -1,4 +1,4 @@
-import { ExactNumber, isObject } from '../base/json.ts'
+import { ExactNumber, isObject, type JsonObject } from '../base/json.ts'
 import { lazy } from '../base/lazy.ts'
 import { isText, SelectFault } from './select-value.ts'
 
@@ -8,7 +8,9 @@ const FREE_CHARACTERS = 1_000_000
 const MAX_GROWTH = 4
 const CHARACTERS_PER_STEP = 8
 /** Listing or adding the keys of a large object takes several times as long as any other step. */
-export const STEPS_PER_KEY = 6
+export const STEPS_PER_KEY = 8
+/** A new array or object costs memory as well as time. */
+export const STEPS_PER_CONTAINER = 8
 
 /** Holds one evaluation's work and result in proportion to its data, which is measured only if that matters. */
 export class Budget {
@@ -33,8 +35,14 @@ export class Budget {
   spendOn(value: unknown): void {
     if (isText(value)) this.spendOnText(value.length)
     else if (Array.isArray(value)) this.spend(value.length)
-    else if (value instanceof ExactNumber) this.spend(value.text.length / 2)
-    else if (isObject(value)) this.spend(Object.keys(value).length * STEPS_PER_KEY)
+    else if (value instanceof ExactNumber) this.spend(value.text.length)
+    else if (isObject(value)) this.keysOf(value)
+  }
+
+  keysOf(object: JsonObject): string[] {
+    const keys = Object.keys(object)
+    this.spend(keys.length * STEPS_PER_KEY)
+    return keys
   }
 
   /** A value may hold one part many times over, so it can be cheap to build and still vast to print. */

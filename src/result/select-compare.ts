@@ -1,11 +1,11 @@
 import { isObject } from '../base/json.ts'
 import type { Budget } from './select-budget.ts'
 import { compareNumbers } from './select-number.ts'
-import { isNumber, isText, membersOf } from './select-value.ts'
+import { isNumber, isText } from './select-value.ts'
 
 export function isTruthy(value: unknown, budget: Budget): boolean {
-  if (isObject(value)) budget.spendOn(value)
-  return value !== null && value !== false && value !== '' && membersOf(value)?.length !== 0
+  if (Array.isArray(value)) return value.length > 0
+  return isObject(value) ? budget.keysOf(value).length > 0 : value !== null && value !== false && value !== ''
 }
 
 export function areEqual(left: unknown, right: unknown, budget: Budget): boolean {
@@ -14,10 +14,8 @@ export function areEqual(left: unknown, right: unknown, budget: Budget): boolean
     return left.length === right.length && left.every((item, index) => areEqual(item, right[index], budget))
   }
   if (isObject(left) && isObject(right)) {
-    budget.spendOn(left)
-    budget.spendOn(right)
-    const keys = Object.keys(left)
-    if (keys.length !== Object.keys(right).length) return false
+    const keys = budget.keysOf(left)
+    if (keys.length !== budget.keysOf(right).length) return false
     return keys.every((key) => Object.hasOwn(right, key) && areEqual(left[key], right[key], budget))
   }
   return compare(left, right, budget) === 0 || left === right
@@ -30,8 +28,8 @@ export function areEqual(left: unknown, right: unknown, budget: Budget): boolean
 export function compare(left: unknown, right: unknown, budget: Budget): number | undefined {
   if (isText(left) && isText(right)) return compareCodePoints(left, right, budget)
   if (!isNumber(left) || !isNumber(right)) return undefined
-  budget.spendOn(left)
-  budget.spendOn(right)
+  if (typeof left === 'number' && typeof right === 'number') return left - right
+  budget.spend((String(left).length + String(right).length) / 4)
   return compareNumbers(left, right)
 }
 

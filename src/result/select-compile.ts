@@ -1,5 +1,5 @@
 import { isObject, ownValue } from '../base/json.ts'
-import { type Budget, STEPS_PER_KEY } from './select-budget.ts'
+import { type Budget, STEPS_PER_CONTAINER, STEPS_PER_KEY } from './select-budget.ts'
 import { compileCall } from './select-call.ts'
 import { areEqual, compare, isTruthy } from './select-compare.ts'
 import { calculate, negate, OPERATORS } from './select-number.ts'
@@ -61,10 +61,13 @@ function compileSingle(node: Exclude<Node, Pair>, bound: ReadonlySet<string>): E
         node.operator === 'Minus' ? negate(operand(value, budget)) : operand(value, budget),
       )
     case 'MultiSelectList':
-      return all(node.children.map(compile))
+      return after(all(node.children.map(compile)), (values, budget) => {
+        budget.spend(STEPS_PER_CONTAINER)
+        return values
+      })
     case 'MultiSelectHash':
       return after(all(node.children.map((child) => compile(child.value))), (values, budget) => {
-        budget.spend(STEPS_PER_KEY)
+        budget.spend(STEPS_PER_CONTAINER)
         return Object.fromEntries(node.children.map(({ name }, index) => [name, values[index]]))
       })
     case 'Ternary': {
@@ -171,7 +174,7 @@ function project(items: unknown, evaluate: Evaluate, context: Context): unknown[
 
 function flatten(items: unknown, budget: Budget): unknown[] | null {
   if (!Array.isArray(items)) return null
-  for (const item of items) budget.spend(Array.isArray(item) ? item.length + 1 : 1)
+  for (const item of items) budget.spend(2 * (Array.isArray(item) ? item.length + 1 : 1))
   return items.flat()
 }
 

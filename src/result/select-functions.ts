@@ -4,7 +4,7 @@ import { type Budget, STEPS_PER_KEY } from './select-budget.ts'
 import { areEqual, compare } from './select-compare.ts'
 import { calculate, compareNumbers, negate, OPERATORS, readNumber, round } from './select-number.ts'
 import { find, includes, join, pad, replace, split, trim } from './select-text.ts'
-import { codePointsOf, isNumber, isText, type JsonNumber, membersOf, SelectFault, typeOf } from './select-value.ts'
+import { countCodePoints, isNumber, isText, type JsonNumber, membersOf, SelectFault, typeOf } from './select-value.ts'
 
 type Key = (item: unknown) => unknown
 type Run = (budget: Budget, ...values: never[]) => unknown
@@ -31,7 +31,7 @@ export const FUNCTIONS: Record<string, Run> = {
   'items(object)': (_, object: JsonObject) => Object.entries(object),
   'join(string, string[])': join,
   'keys(object)': (_, object: JsonObject) => Object.keys(object),
-  'length(string|array|object)': (_, value: unknown) => (membersOf(value) ?? codePointsOf(value as string)).length,
+  'length(string|array|object)': (_, value: unknown) => membersOf(value)?.length ?? countCodePoints(value as string),
   'lower(string)': (_, text: string) => text.toLowerCase(),
   'map(&expression, array)': (_, key: Key, items: unknown[]) => items.map(key),
   'max(number[]|string[])': extreme(1),
@@ -71,6 +71,7 @@ export function hasType(value: unknown, type: string): boolean {
 function sum(budget: Budget, numbers: JsonNumber[]): JsonNumber {
   return numbers.reduce((total, number) => {
     budget.spendOn(total)
+    budget.spendOn(number)
     return calculate(OPERATORS.Plus, total, number)
   }, 0)
 }

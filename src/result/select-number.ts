@@ -6,7 +6,6 @@ const DECIMAL = /^(-?)(\d+)(?:\.(\d+))?(?:e([+-]?\d+))?$/i
 const INTEGER = /^-?\d{1,100}$/
 
 export function compareNumbers(left: JsonNumber, right: JsonNumber): number {
-  if (typeof left === 'number' && typeof right === 'number') return left - right
   // Rounding keeps order, so digits matter only between numbers that round to the same double.
   const rounded = Number(left) - Number(right)
   if (rounded) return rounded

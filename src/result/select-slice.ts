@@ -1,5 +1,5 @@
 import type { Budget } from './select-budget.ts'
-import { codePointsOf, isText } from './select-value.ts'
+import { codePointRange, countCodePoints, isText } from './select-value.ts'
 
 interface Bounds {
   start: number | null
@@ -11,18 +11,23 @@ interface Bounds {
 export function slice(value: unknown, bounds: Bounds, budget: Budget): unknown {
   if (Array.isArray(value)) return pick(value, bounds, budget)
   if (!isText(value)) return null
-  budget.spendOn(value)
-  const points = codePointsOf(value)
-  if (isText(points) && (bounds.step ?? 1) === 1) return points.slice(bounds.start ?? 0, bounds.stop ?? undefined)
-  return pick(points, bounds, budget).join('')
+  budget.spend(value.length / 2)
+  if ((bounds.step ?? 1) !== 1) return pick([...value], bounds, budget).join('')
+  const { first, end } = resolve(bounds, countCodePoints(value))
+  return codePointRange(value, first, end)
 }
 
-function pick(items: ArrayLike<unknown>, { start, stop, step }: Bounds, budget: Budget): unknown[] {
+function resolve({ start, stop, step }: Bounds, length: number): { first: number; end: number; stride: number } {
   const stride = step ?? 1
-  const [low, high] = stride > 0 ? [0, items.length] : [-1, items.length - 1]
-  const clamp = (index: number): number => Math.min(Math.max(index < 0 ? index + items.length : index, low), high)
+  const [low, high] = stride > 0 ? [0, length] : [-1, length - 1]
+  const clamp = (index: number): number => Math.min(Math.max(index < 0 ? index + length : index, low), high)
   const first = start === null ? (stride > 0 ? low : high) : clamp(start)
   const end = stop === null ? (stride > 0 ? high : low) : clamp(stop)
+  return { first, end, stride }
+}
+
+function pick(items: unknown[], bounds: Bounds, budget: Budget): unknown[] {
+  const { first, end, stride } = resolve(bounds, items.length)
   const picked: unknown[] = []
   for (let index = first; stride > 0 ? index < end : index > end; index += stride) picked.push(items[index])
   budget.spend(picked.length)

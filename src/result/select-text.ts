@@ -1,5 +1,5 @@
 import type { Budget } from './select-budget.ts'
-import { codePointsOf, SelectFault } from './select-value.ts'
+import { codePointRange, countCodePoints, SelectFault } from './select-value.ts'
 
 type TextFunction<Rest extends unknown[], Result> = (budget: Budget, text: string, ...rest: Rest) => Result
 
@@ -18,9 +18,9 @@ export function find(search: 'indexOf' | 'lastIndexOf'): TextFunction<[string, n
     budget.spend(text.length)
     spendOnSearch(budget, text, part)
     const skipped = Math.max(start, 0)
-    const window = [...text].slice(skipped, Math.max(end, 0)).join('')
+    const window = codePointRange(text, skipped, end)
     const offset = part === '' ? -1 : window[search](part)
-    return offset < 0 ? null : skipped + codePointsOf(window.slice(0, offset)).length
+    return offset < 0 ? null : skipped + countCodePoints(window.slice(0, offset))
   }
 }
 
@@ -42,9 +42,9 @@ export function replace(budget: Budget, text: string, old: string, replacement: 
 
 export function pad(attach: (text: string, padding: string) => string): TextFunction<[number, string?], string> {
   return (budget, text, width, character = ' ') => {
-    if (codePointsOf(character).length !== 1) throw new SelectFault('padding must be one character.')
+    if (countCodePoints(character) !== 1) throw new SelectFault('padding must be one character.')
     budget.spend(width)
-    return attach(text, character.repeat(Math.max(width - codePointsOf(text).length, 0)))
+    return attach(text, character.repeat(Math.max(width - countCodePoints(text), 0)))
   }
 }
 

@@ -25,7 +25,24 @@ export function membersOf(value: unknown): unknown[] | undefined {
   return isObject(value) ? Object.values(value) : undefined
 }
 
-/** Something to index by code point, as JMESPath does. Most text needs no splitting for that. */
-export function codePointsOf(text: string): string | string[] {
-  return /[\ud800-\udbff]/.test(text) ? [...text] : text
+/** JMESPath counts text in code points. Splitting a long text into them would take many times its memory. */
+export function countCodePoints(text: string): number {
+  let count = 0
+  for (let offset = 0; offset < text.length; offset += widthAt(text, offset)) count += 1
+  return count
+}
+
+/** The text between two places, counted in code points. */
+export function codePointRange(text: string, start: number, end: number): string {
+  const advance = (from: number, count: number): number => {
+    let offset = from
+    for (let passed = 0; passed < count && offset < text.length; passed += 1) offset += widthAt(text, offset)
+    return offset
+  }
+  const first = advance(0, start)
+  return text.slice(first, advance(first, end - start))
+}
+
+function widthAt(text: string, offset: number): number {
+  return (text.codePointAt(offset) ?? 0) > 0xffff ? 2 : 1
 }

@@ -1,5 +1,5 @@
 import { isObject, type JsonObject } from '../base/json.ts'
-import { codePointsOf } from './select-value.ts'
+import { countCodePoints } from './select-value.ts'
 
 /** A value of which only the leading characters, items or keys were kept, or one that is cut somewhere within. */
 export type Cut =
@@ -57,7 +57,7 @@ export function describeCuts(cuts: Cut[], isSelected: boolean): string {
 function describeKept({ path, whole, kept }: Cut): string {
   if (whole === undefined) return `part of ${path}`
   const place = path === ROOT ? '' : ` in ${path}`
-  if (typeof whole === 'string') return `the first ${kept} of ${codePointsOf(whole).length} characters${place}`
+  if (typeof whole === 'string') return `the first ${kept} of ${countCodePoints(whole)} characters${place}`
   if (Array.isArray(whole)) return `the first ${kept} of ${whole.length} items${place}`
   return `the first ${kept} of ${Object.keys(whole).length} keys${place}`
 }

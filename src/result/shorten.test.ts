@@ -104,12 +104,12 @@ test.each([
 })
 
 test.each([
-  [63, 'k'.repeat(64)],
-  [500, 'a'],
-])('past a path too long to name, the select leads further down (%i levels)', (depth, key) => {
+  { depth: 63, key: 'k'.repeat(64), least: 39_000 },
+  { depth: 1000, key: 'a', least: 1000 },
+])('past a path too long to name, the select leads further down ($depth levels)', ({ depth, key, least }) => {
   const whole = nested(depth, key)
   const { data, omitted } = shorten(whole, 40_000)
-  expect(printJson(data).length).toBeGreaterThan(39_000)
+  expect(printJson(data).length).toBeGreaterThan(least)
   expect(printJson(data).length).toBeLessThanOrEqual(40_000)
   expect(omitted.length).toBeLessThanOrEqual(600)
   const inner = printJson(compileSelect(selectsIn(omitted).join())(whole))

@@ -8,10 +8,13 @@ const EMPTY = 2
 const MAX_PATH_LENGTH = 150
 /** As many cuts side by side as the note can name. */
 const MAX_SHARERS = 3
+/** What lies deeper is kept or left out whole, to spare the stack. */
+const MAX_DEPTH = 256
 
 interface Place {
   path: string
   room: number
+  depth: number
   maxSharers: number
 }
 
@@ -26,15 +29,19 @@ interface Job {
  */
 export function shorten(data: unknown, maxCharacters: number, isSelected = false): { data: unknown; omitted: string } {
   const job: Job = { sizeOf: measurer(), cuts: [] }
-  const place = { path: ROOT, room: maxCharacters, maxSharers: MAX_SHARERS }
+  const place = { path: ROOT, room: maxCharacters, depth: 0, maxSharers: MAX_SHARERS }
   if (job.sizeOf(data) <= maxCharacters) return { data, omitted: 'Nothing was left out.' }
   if (!canCut(data, place)) return { data: null, omitted: describeIndivisible(isSelected) }
   return { data: cut(data, place, job), omitted: describeCuts(job.cuts, isSelected) }
 }
 
-function canCut(value: unknown, { room }: Place): boolean {
+function within({ depth, maxSharers }: Place, path: string, room: number): Place {
+  return { path, room, depth: depth + 1, maxSharers }
+}
+
+function canCut(value: unknown, { room, depth }: Place): boolean {
   const isDivisible = typeof value === 'string' || Array.isArray(value) || isObject(value)
-  return isDivisible && room >= EMPTY
+  return isDivisible && room >= EMPTY && depth <= MAX_DEPTH
 }
 
 function cut(value: unknown, place: Place, job: Job): unknown {
@@ -53,7 +60,7 @@ function cut(value: unknown, place: Place, job: Job): unknown {
 /** Whole items, unless not even the first fits. */
 function leadingItems(items: unknown[], place: Place, job: Job): unknown[] {
   const { count } = countFitting(items, job.sizeOf, place.room)
-  const first = { ...place, path: itemPath(place.path, 0), room: place.room - EMPTY }
+  const first = within(place, itemPath(place.path, 0), place.room - EMPTY)
   const cutsFirst = count === 0 && canCut(items[0], first)
   const kept = cutsFirst ? 1 : count
   if (kept < items.length) job.cuts.push({ path: place.path, whole: items, kept })
@@ -77,8 +84,7 @@ function cutLargestMembers(object: JsonObject, place: Place, job: Job): JsonObje
   const share = Math.floor(room / sharers.length)
   const parts = sharers.map(({ key, index }) => ({
     key,
-    path: memberPath(place.path, key, index),
-    room: share,
+    ...within(place, memberPath(place.path, key, index), share),
     maxSharers,
   }))
   if (!parts.every((part) => canCut(object[part.key], part))) return undefined
@@ -91,7 +97,7 @@ function leadingMembers(object: JsonObject, place: Place, job: Job): JsonObject 
   const { count, left } = countFitting(keys, (key) => job.sizeOf(key) + 1 + job.sizeOf(object[key]), place.room)
   const entries = keys.slice(0, count).map((key) => [key, object[key]])
   const key = keys[count] as string
-  const next = { ...place, path: memberPath(place.path, key, count), room: left - job.sizeOf(key) - 1 }
+  const next = within(place, memberPath(place.path, key, count), left - job.sizeOf(key) - 1)
   const cutsNext = left > place.room / 2 && canCut(object[key], next)
   const kept = cutsNext ? count + 1 : count
   if (kept < keys.length) job.cuts.push({ path: place.path, whole: object, kept })

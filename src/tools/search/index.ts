@@ -1,8 +1,9 @@
 import MiniSearch from 'minisearch'
+import { mapValues } from '../../base/json.ts'
 import { forEachPaced } from '../../base/pace.ts'
 import { ExactLookup } from './exact.ts'
 import { Lexicon } from './lexicon.ts'
-import { type Profile, profileOf } from './profile.ts'
+import { type Fields, type Profile, profileOf } from './profile.ts'
 import { parseQuery } from './query.ts'
 import { FIELD_WEIGHTS, score } from './rank.ts'
 import type { Searchable } from './searchable.ts'
@@ -17,6 +18,8 @@ export interface SearchIndex<T> {
 const MAX_QUERY_LENGTH = 400
 /** How many of the best matches by BM25 are ranked in full. */
 const CANDIDATES = 150
+/** Each term costs a pass over the operations that hold it, so a long query gives up its weakest synonyms. */
+const MAX_TERMS = 24
 const DEPRECATED_WEIGHT = 0.7
 
 export async function buildSearchIndex<T extends Searchable>(entries: readonly T[]): Promise<SearchIndex<T>> {
@@ -25,19 +28,24 @@ export async function buildSearchIndex<T extends Searchable>(entries: readonly T
   return index
 }
 
+/** Only a term's best field counts, and fields come best first. Indexing it once makes a search much cheaper. */
+function withoutRepeats(fields: Fields): Record<string, string> {
+  const seen = new Set<string>()
+  return mapValues(fields, (terms) => terms.filter((term) => !seen.has(term) && seen.add(term)).join(' '))
+}
+
 class OperationIndex<T extends Searchable> implements SearchIndex<T> {
   readonly #operations: { entry: T; profile: Profile }[] = []
   readonly #exact = new ExactLookup<T>()
   readonly #lexicon = new Lexicon()
   readonly #text = new MiniSearch({
     fields: Object.keys(FIELD_WEIGHTS),
-    stringifyField: (terms: string[]) => terms.join(' '),
     tokenize: (terms) => terms.split(' '),
   })
 
   add(entry: T): void {
     const { fields, profile } = profileOf(entry)
-    this.#text.add({ id: this.#operations.length, ...fields })
+    this.#text.add({ id: this.#operations.length, ...withoutRepeats(fields) })
     this.#operations.push({ entry, profile })
     this.#exact.add(entry)
     this.#lexicon.add(fields, profile.ownVerb)
@@ -59,7 +67,8 @@ class OperationIndex<T extends Searchable> implements SearchIndex<T> {
         for (const term of terms) boosts.set(term, Math.max(boosts.get(term) ?? 0, weight * concept.weight))
       }
     }
-    const hits = this.#text.search([...boosts.keys()].join(' '), {
+    const terms = [...boosts].sort((a, b) => b[1] - a[1]).slice(0, MAX_TERMS)
+    const hits = this.#text.search(terms.map(([term]) => term).join(' '), {
       boost: FIELD_WEIGHTS,
       boostTerm: (term) => boosts.get(term) ?? 0,
     })
