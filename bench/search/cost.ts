@@ -24,6 +24,8 @@ export async function costOf(entries: Entry[], queries: string[]): Promise<Recor
     index.search(query, LIMIT, () => true)
     return cpuMsSince(start)
   }
+  // The first round pays for compiling the code as well.
+  const coldTimes = queries.map(time)
   const times = queries.map(time).sort((a, b) => a - b)
   const longQueries = queries
     .slice(0, 20)
@@ -32,7 +34,8 @@ export async function costOf(entries: Entry[], queries: string[]): Promise<Recor
   const figures = {
     build,
     'longest pause': pauses.max / 1e6,
-    'mean search': mean(times),
+    'mean, cold': mean(coldTimes),
+    mean: mean(times),
     '95th percentile': times[Math.floor(times.length * 0.95)] ?? 0,
     'long query': mean(longQueries.map(time)),
   }

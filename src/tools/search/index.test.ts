@@ -76,6 +76,8 @@ describe('the first result', () => {
     ['an operationId', 'birds/feed', 'birds_feed'],
     ['a route', 'PATCH /birds/{birdId}', 'updateBird'],
     ['a route with its values', 'delete /birds/17/photos/3?force=true', 'deleteBirdPhoto'],
+    ['a misspelt route', 'GET /bird/photo', 'listBirdPhotos'],
+    ['a query that is all in quotes', '"delete a bird"', 'deleteBird'],
     ['a literal segment over a placeholder', 'GET /birds/search', 'searchBirds'],
   ])('follows %s: %s', (_, query, name) => {
     expect(search(query)[0]).toBe(name)

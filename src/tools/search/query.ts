@@ -1,4 +1,5 @@
 import { remember } from '../../base/lazy.ts'
+import { CRUD_VERBS } from './action.ts'
 import { type Intent, intentOf } from './intent.ts'
 import type { Lexicon } from './lexicon.ts'
 import { synonymsOf } from './synonyms.ts'
@@ -46,20 +47,18 @@ export interface Query {
 export function parseQuery(text: string, lexicon: Lexicon): Query {
   const task = text.replace(COURTESY, ' ').replace(/\S+/g, (token) => (DATUM.test(token) ? '' : token))
   const words = withImpliedMember(wordsOf(task).slice(0, MAX_WORDS), lexicon)
-  const values = new Set(wordsOf(task.match(VALUE)?.join(' ') ?? ''))
-  for (const word of wordsOf(task.replace(VALUE, ' '))) values.delete(word)
+  const values = valuesIn(task)
   const intent = intentOf(words, lexicon.verbs)
   const concepts = new Map<string, Concept>()
   for (const [index, word] of words.entries()) {
-    const readings = readingsOf(word, words[index + 1], lexicon)
     // To "unpin" is to delete a pin.
-    if (intent.actions.includes('delete') && /^un.../.test(word))
-      readings.push(...readingsOf(word.slice(2), undefined, lexicon))
+    const undone = intent.actions.includes('delete') && /^un.../.test(word) ? readingsOf(word.slice(2), lexicon) : []
+    const readings = [...readingsOf(word, lexicon, words[index + 1]), ...undone]
+    if (readings.length === 0) continue
     const isLight = (intent.isPlain && intent.verbAt.includes(index)) || LIGHT_WORDS.has(singular(word))
     const isValue = values.has(word)
     const weight = isLight ? LIGHT_WEIGHT : isValue ? VALUE_WEIGHT : 1
-    if (readings.length > 0)
-      remember(concepts, termOf(word), () => ({ word: singular(word), weight, isValue, readings }))
+    remember(concepts, termOf(word), () => ({ word: singular(word), weight, isValue, readings }))
   }
   const terms = termsOf(words)
   const verb = intent.isPlain ? undefined : concepts.get(termOf(words[intent.verbAt[0] ?? -1] ?? ''))
@@ -71,14 +70,21 @@ export function parseQuery(text: string, lexicon: Lexicon): Query {
   }
 }
 
+/** The words that occur in values alone. If little else is left, as in a misspelt route, they are the query itself. */
+function valuesIn(task: string): Set<string> {
+  const others = wordsOf(task.replace(VALUE, ' '))
+  if (others.every((word) => CRUD_VERBS.has(word))) return new Set()
+  return new Set(wordsOf(task).filter((word) => !others.includes(word)))
+}
+
 /** In "add Sam to the team" the unknown word names a member, and no team is to be added. */
 function withImpliedMember(words: string[], lexicon: Lexicon): string[] {
   const [, name = '', preposition = ''] = words
-  const isName = isContent(name) && readingsOf(name, undefined, lexicon).length === 0
+  const isName = isContent(name) && readingsOf(name, lexicon).length === 0
   return isName && ['to', 'from', 'in', 'into'].includes(preposition) ? words.with(1, 'user') : words
 }
 
-function readingsOf(word: string, next: string | undefined, lexicon: Lexicon): Reading[] {
+function readingsOf(word: string, lexicon: Lexicon, next?: string): Reading[] {
   const weigh = (weight: number, readings: string[][]): Reading[] =>
     readings.filter((terms) => terms.every((term) => lexicon.has(term))).map((terms) => ({ terms, weight }))
   const synonyms = weigh(SYNONYM_WEIGHT, (next && synonymsOf([word, next])) || (synonymsOf([word]) ?? []))

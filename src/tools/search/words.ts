@@ -1,6 +1,8 @@
 import { stemmer } from 'stemmer'
 import { ABBREVIATIONS, STOP_WORDS } from './vocabulary.ts'
 
+/** The stemmer's patterns backtrack, which only a long run of letters would feel. */
+const MAX_WORD_LENGTH = 40
 /** An acronym with its plural, a word of a camelCase run, a number, or one character of a script without spaces. */
 const WORD =
   /\p{Lu}{2,}s(?!\p{Ll})|\p{Lu}+(?!\p{Ll})|\p{Lu}?\p{Ll}+|\d+|[\p{sc=Han}\p{sc=Hira}\p{sc=Kana}]|[\p{Lo}\p{M}]+/gu
@@ -28,7 +30,7 @@ export function singular(word: string): string {
 
 /** The form under which a word is indexed. */
 export function termOf(word: string): string {
-  const one = singular(word)
+  const one = singular(word.slice(0, MAX_WORD_LENGTH))
   // These nouns have left their verbs behind.
   if (one === 'setting' || one === 'finding') return one
   return stemmer(one.replace(/(?<=...[lmnrt])is(e|ed|ing|ation)$/, 'iz$1'))
