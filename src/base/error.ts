@@ -34,3 +34,6 @@ export function causeCodeOf(error: unknown): string | undefined {
   if (!(error instanceof Error)) return undefined
   return causeCodeOf(error.cause) ?? ('code' in error && typeof error.code === 'string' ? error.code : undefined)
 }
+
+/** Makes the error for a mistake in the config, given the keys that lead to it. */
+export type Blame = (path: readonly PropertyKey[], message: string) => FerruleError

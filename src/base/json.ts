@@ -92,3 +92,9 @@ function holdsExactNumber(value: unknown): boolean {
 export function withPlainNumbers(value: unknown): unknown {
   return holdsExactNumber(value) ? JSON.parse(printJson(value)) : value
 }
+
+/** Sets a key that came from outside, so that `__proto__` stays data. */
+export function defineValue(object: object, key: string | number, value: unknown): void {
+  if (key !== '__proto__') (object as JsonObject)[key] = value
+  else Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true })
+}

@@ -1,3 +1,5 @@
+import { createRequire } from 'node:module'
+
 /** Computes a value when it is first asked for, and keeps it. */
 export function lazy<T>(compute: () => T): () => T {
   let computed: { value: T } | undefined
@@ -5,6 +7,11 @@ export function lazy<T>(compute: () => T): () => T {
     computed ??= { value: compute() }
     return computed.value
   }
+}
+
+/** A dependency that is loaded at its first use, so that start-up does not wait for it. */
+export function lazyModule<T>(name: string): () => T {
+  return lazy(() => createRequire(import.meta.url)(name))
 }
 
 interface Store<K, V> {

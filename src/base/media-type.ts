@@ -1,0 +1,29 @@
+/** The lower-case `type/subtype` of a media type, without its parameters. */
+export function essenceOf(mediaType: string): string {
+  const end = mediaType.indexOf(';')
+  return (end < 0 ? mediaType : mediaType.slice(0, end)).trim().toLowerCase()
+}
+
+export function isJsonType(mediaType: string): boolean {
+  return /[/+]json$/.test(essenceOf(mediaType))
+}
+
+export function isXmlType(mediaType: string): boolean {
+  return /[/+]xml$/.test(essenceOf(mediaType))
+}
+
+const TEXT_TYPE =
+  /^text\/|[/+](x-)?(json|xml|yaml|yml|toml|ndjson|jsonl|json-seq|javascript|graphql|sql|csv|jwt|www-form-urlencoded)$/
+
+export function isTextType(mediaType: string): boolean {
+  return TEXT_TYPE.test(essenceOf(mediaType))
+}
+
+export function charsetOf(mediaType: string): string | undefined {
+  return /;\s*charset="?([^\s";]+)/i.exec(mediaType)?.[1]?.toLowerCase()
+}
+
+export const FORM_TYPE = 'application/x-www-form-urlencoded'
+export const MULTIPART_TYPE = 'multipart/form-data'
+export const JSON_TYPE = 'application/json'
+export const BYTES_TYPE = 'application/octet-stream'

@@ -1,0 +1,42 @@
+export type RefusalKind =
+  | 'parse_error'
+  | 'invalid_request'
+  | 'unknown_method'
+  | 'unknown_legacy_method'
+  | 'invalid_params'
+  | 'missing_meta'
+  | 'header_mismatch'
+  | 'unsupported_version'
+  | 'bad_target'
+  | 'unauthenticated'
+  | 'invalid_token'
+  | 'forbidden'
+  | 'insufficient_scope'
+  | 'not_found'
+  | 'method_not_allowed'
+  | 'too_large'
+  | 'unsupported_media_type'
+  | 'rate_limited'
+  | 'unavailable'
+  | 'internal'
+
+interface RefusalDetails {
+  retryAfterSeconds?: number
+  /** The scopes that would have admitted the call. */
+  scopes?: readonly string[]
+  /** The JSON-RPC error's `data`. */
+  data?: unknown
+}
+
+/** A request that is turned away before it becomes a tool result. It takes no stack trace, so floods stay cheap. */
+export class Refusal {
+  readonly kind: RefusalKind
+  readonly message: string
+  readonly details: RefusalDetails
+
+  constructor(kind: RefusalKind, message: string, details: RefusalDetails = {}) {
+    this.kind = kind
+    this.message = message
+    this.details = details
+  }
+}

@@ -1,0 +1,100 @@
+import {
+  CORE_SCHEMA,
+  defineScalarTag,
+  EVENT_ID,
+  floatCoreTag,
+  getScalarValue,
+  intCoreTag,
+  load,
+  mergeTag,
+  NOT_RESOLVED,
+  parseEvents,
+  type ScalarTagDefinition,
+  YAMLException,
+} from 'js-yaml'
+import { FerruleError } from './error.ts'
+import { remember } from './lazy.ts'
+
+const MAX_DEPTH = 500
+
+/** `007` and `1.10` stay text, since a number would lose what was written; readers convert where they need one. */
+function keepingSpelling(tag: ScalarTagDefinition<number>): ScalarTagDefinition<number> {
+  return defineScalarTag(tag.tagName, {
+    ...tag,
+    resolve: (source, isExplicit, name) => {
+      const number = tag.resolve(source, isExplicit, name)
+      return isExplicit || String(number) === source ? number : NOT_RESOLVED
+    },
+  })
+}
+
+const schema = CORE_SCHEMA.withTags(mergeTag, keepingSpelling(intCoreTag), keepingSpelling(floatCoreTag))
+
+/** The size that a value would have with its aliases written out; infinite if one contains itself. */
+function expandedSize(value: unknown, sizes: Map<object, number>): number {
+  if (typeof value !== 'object' || value === null) return String(value).length + 1
+  return remember(sizes, value, () => {
+    sizes.set(value, Infinity)
+    const keys = Array.isArray(value) ? 0 : Object.keys(value).join().length
+    return Object.values(value).reduce<number>((sum, child) => sum + expandedSize(child, sizes), keys + 1)
+  })
+}
+
+/** Parses YAML 1.2 with merge keys. Errors name the line but quote nothing, since the line may hold a secret. */
+export function parseYaml(text: string, name: string, maxSize: number): unknown {
+  let value: unknown
+  try {
+    value = load(text, { schema, maxDepth: MAX_DEPTH, maxTotalMergeKeys: Math.max(text.length, 10_000) })
+  } catch (cause) {
+    if (!(cause instanceof YAMLException)) throw cause
+    const at = cause.mark ? `${name}:${cause.mark.line + 1}` : name
+    throw new FerruleError('invalid_document', `Not valid YAML: ${cause.reason}.`, { at })
+  }
+  if (/(^|[\s[{,])&[^\s,]/.test(text) && expandedSize(value, new Map()) > maxSize) {
+    const message = 'Its YAML aliases contain themselves, or expand past max_document_size. Use $ref instead.'
+    throw new FerruleError('limit_exceeded', message, { at: name })
+  }
+  return value
+}
+
+export type KeyPath = readonly PropertyKey[]
+
+interface Outline {
+  offset: number
+  children?: Map<string, Outline>
+}
+
+function outlineOf(text: string): Outline {
+  const events = parseEvents(text, { maxDepth: MAX_DEPTH })
+  let next = 1
+  function read(): Outline & { text?: string } {
+    const event = events[next++]
+    if (event?.type === EVENT_ID.SCALAR) return { offset: event.valueStart, text: getScalarValue(text, event) }
+    if (event?.type === EVENT_ID.ALIAS) return { offset: event.anchorStart }
+    if (event?.type !== EVENT_ID.MAPPING && event?.type !== EVENT_ID.SEQUENCE) return { offset: 0 }
+    const children = new Map<string, Outline>()
+    while (events[next]?.type !== EVENT_ID.POP) {
+      const first = read()
+      if (event.type === EVENT_ID.SEQUENCE) children.set(String(children.size), first)
+      else children.set(first.text ?? '', { offset: first.offset, children: read().children })
+    }
+    next += 1
+    return { offset: event.start, children }
+  }
+  return read()
+}
+
+/** Gives the line of a key in YAML or JSON text, or that of its nearest ancestor that is written there. */
+export function lineFinder(text: string): (path: KeyPath) => number {
+  const root = outlineOf(text)
+  const lineEnds = Array.from(text.matchAll(/\r\n?|\n/g), (match) => match.index)
+  return (path) => {
+    let node = root
+    for (const key of path) {
+      const child = node.children?.get(String(key))
+      if (!child) break
+      node = child
+    }
+    return lineEnds.findLastIndex((end) => end < node.offset) + 2
+  }
+}

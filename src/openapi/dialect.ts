@@ -1,0 +1,26 @@
+import type { JsonObject } from '../base/json.ts'
+import type { Warn } from './diagnostics.ts'
+import type { Media, Parameter, RequestBody } from './operation.ts'
+
+/** The objects that describe one operation, with its parameters resolved and those of its path item merged in. */
+export interface Described {
+  item: JsonObject
+  operation: JsonObject
+  parameters: JsonObject[]
+  warn: Warn
+}
+
+/** All that differs between Swagger 2.0 and OpenAPI 3. */
+export interface Dialect {
+  securitySchemes: JsonObject
+  inputs(described: Described): { parameters: Parameter[]; body?: RequestBody }
+  responseContent(response: JsonObject, operation: JsonObject): Media[]
+  /** It may be relative to the document. */
+  serverUrl(described: Described): string
+}
+
+/** Real documents quote their booleans now and then. */
+export function flagOf(value: unknown): boolean | undefined {
+  if (value === true || value === 'true') return true
+  return value === false || value === 'false' ? false : undefined
+}

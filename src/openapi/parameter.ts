@@ -1,0 +1,102 @@
+import { FerruleError } from '../base/error.ts'
+import { CONNECTION_HEADERS, isToken } from '../base/http.ts'
+import { arrayOf, type JsonObject, stringOf } from '../base/json.ts'
+import { flagOf } from './dialect.ts'
+import type { Warn } from './diagnostics.ts'
+import type { Location, Parameter, Serialization, Style } from './operation.ts'
+import type { References } from './references.ts'
+
+/** The styles that each location takes, its default first. */
+const STYLES: Record<Location, readonly [Style, ...Style[]]> = {
+  path: ['simple', 'label', 'matrix'],
+  query: ['form', 'spaceDelimited', 'pipeDelimited', 'deepObject'],
+  querystring: ['form'],
+  header: ['simple'],
+  cookie: ['form', 'cookie'],
+}
+
+/** An operation's parameters override its path item's by name and location. */
+export function mergeParameters(item: JsonObject, operation: JsonObject, references: References): JsonObject[] {
+  const merged = new Map<string, JsonObject>()
+  for (const list of [item.parameters, operation.parameters]) {
+    if (list != null && !Array.isArray(list) && Object.keys(list).length > 0) {
+      throw new FerruleError('invalid_document', '"parameters" must be a list.')
+    }
+    for (const entry of arrayOf(list)) {
+      const parameter = references.resolve(entry)
+      const name = String(parameter.name)
+      merged.set(`${parameter.in} ${parameter.in === 'header' ? name.toLowerCase() : name}`, parameter)
+    }
+  }
+  return [...merged.values()]
+}
+
+/** `explode` defaults to true for the `form` and `cookie` styles alone (OpenAPI 3.2, Parameter Object). */
+export function readSerialization(node: JsonObject, location: Location, warn: Warn): Serialization {
+  const styles = STYLES[location]
+  const style = styles.find((known) => known === node.style) ?? styles[0]
+  if (node.style != null && node.style !== style) {
+    warn(`The style "${node.style}" does not apply in the ${location}, so "${style}" is used. Correct it.`, node)
+  }
+  return {
+    style,
+    explode: flagOf(node.explode) ?? (style === 'form' || style === 'cookie'),
+    allowReserved: flagOf(node.allowReserved) ?? false,
+  }
+}
+
+export function parameterName({ name }: JsonObject): string {
+  if (name != null && name !== '' && typeof name !== 'object') return String(name)
+  throw new FerruleError('invalid_document', 'A parameter has no name. Give it one.')
+}
+
+/** Reads what every version says of a parameter in the same way. */
+export function readParameter(node: JsonObject, warn: Warn): Parameter {
+  const name = parameterName(node)
+  const location = String(node.in).toLowerCase() as Location
+  if (!Object.hasOwn(STYLES, location)) {
+    const message = `The parameter "${name}" is "in: ${node.in}". Use path, query, header or cookie, or a requestBody.`
+    throw new FerruleError('invalid_document', message)
+  }
+  return {
+    name,
+    in: location,
+    required: location === 'path' || flagOf(node.required) === true,
+    description: stringOf(node.description),
+    deprecated: flagOf(node.deprecated),
+    // Swagger 2.0 writes the schema's keywords on the parameter itself, and so do some OpenAPI 3 documents.
+    schema: node.schema ?? node,
+    ...readSerialization(node, location, warn),
+  }
+}
+
+function isSendable({ name, in: location, required }: Parameter, warn: Warn): boolean {
+  if (location !== 'header') return true
+  const lower = name.toLowerCase()
+  if (CONNECTION_HEADERS.has(lower) || lower === 'host' || lower === 'accept-encoding') return false
+  if (isToken(name)) return true
+  const message = `"${name}" is not a valid header name, so it cannot be sent. Correct it.`
+  if (required) throw new FerruleError('invalid_document', message)
+  warn(message)
+  return false
+}
+
+export const TEMPLATE_VARIABLE = /\{([^{}]+)\}/g
+
+/** Keeps the parameters that can be sent, and makes the path's variables and its parameters agree. */
+export function reconcileParameters(declared: Parameter[], path: string, warn: Warn): Parameter[] {
+  const variables = new Set(Array.from(path.matchAll(TEMPLATE_VARIABLE), (match) => match[1] as string))
+  const parameters = declared.flatMap((parameter) => {
+    if (parameter.in !== 'path') return isSendable(parameter, warn) ? [parameter] : []
+    if (variables.delete(parameter.name)) return [parameter]
+    // `{key+}` is a widespread way to write a variable that spans segments.
+    if (variables.delete(`${parameter.name}+`)) return [parameter]
+    warn(`The path has no {${parameter.name}}, so that parameter is left out. Add it to the path, or remove it.`)
+    return []
+  })
+  for (const variable of variables) {
+    warn(`{${variable}} is not declared as a parameter, so it is taken to be a string. Declare it.`)
+    parameters.push(readParameter({ name: variable.replace(/(?<=.)\+$/, ''), in: 'path', type: 'string' }, warn))
+  }
+  return parameters
+}

@@ -1,0 +1,74 @@
+import { FerruleError, messageOf } from '../base/error.ts'
+import { isToken } from '../base/http.ts'
+import { isObject, type JsonObject, objectOf, stringOf } from '../base/json.ts'
+import { type Described, type Dialect, flagOf } from './dialect.ts'
+import type { Warn } from './diagnostics.ts'
+import type { Operation, Response, Route } from './operation.ts'
+import { mergeParameters, reconcileParameters } from './parameter.ts'
+import type { References } from './references.ts'
+import { readRequirements } from './security.ts'
+
+const METHOD = /^(get|put|post|delete|options|head|patch|trace|query)$/i
+
+export interface Reading {
+  root: JsonObject
+  dialect: Dialect
+  references: References
+  /** The absolute form of a server's URL, if it has one. */
+  absoluteUrl(serverUrl: string): string | undefined
+}
+
+/** The methods of a path item with their operation objects. */
+export function operationsOf(item: JsonObject): [method: string, node: unknown][] {
+  const fixed = Object.keys(item).filter((key) => METHOD.test(key))
+  return [
+    ...fixed.map((key): [string, unknown] => [key.toUpperCase(), item[key]]),
+    ...Object.entries(objectOf(item.additionalOperations)),
+  ]
+}
+
+function readResponses({ operation, warn }: Described, { dialect, references }: Reading): Response[] {
+  const responses = objectOf(operation.responses)
+  return Object.keys(responses)
+    .filter((status) => /^(2(\d\d|XX)|default)$/i.test(status))
+    .map((status) => {
+      let content: Response['content'] = []
+      try {
+        content = dialect.responseContent(references.resolve(responses[status]), operation)
+      } catch (error) {
+        warn(`Response ${status} is ignored. ${messageOf(error)}`, responses[status])
+      }
+      return { status: status.toUpperCase(), content }
+    })
+}
+
+function textOf(value: unknown): string {
+  return typeof value === 'number' ? String(value) : (stringOf(value)?.trim() ?? '')
+}
+
+/** Throws when the document leaves the request unclear. */
+export function readOperation(route: Route, item: JsonObject, node: unknown, reading: Reading, warn: Warn): Operation {
+  const { dialect, references, root } = reading
+  if (!isObject(node)) throw new FerruleError('invalid_document', 'An operation must be an object.')
+  if (!isToken(route.method) || route.method === 'CONNECT') {
+    throw new FerruleError('invalid_document', 'Its method cannot be sent.')
+  }
+  const operation = references.resolve(node)
+  const described = { item, operation, parameters: mergeParameters(item, operation, references), warn }
+  const { parameters, body } = dialect.inputs(described)
+  return {
+    method: route.method,
+    path: route.path,
+    id: textOf(operation.operationId) || undefined,
+    summary: textOf(operation.summary ?? item.summary),
+    description: textOf(operation.description ?? item.description),
+    tags: [operation.tags].flat().map(textOf).filter(Boolean),
+    deprecated: flagOf(operation.deprecated) ?? false,
+    parameters: reconcileParameters(parameters, route.path.replace(/#.*/s, ''), warn),
+    body,
+    responses: readResponses(described, reading),
+    serverUrl: reading.absoluteUrl(dialect.serverUrl(described)),
+    security: readRequirements(operation.security ?? root.security),
+    node,
+  }
+}

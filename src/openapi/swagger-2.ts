@@ -1,0 +1,79 @@
+import { type JsonObject, objectOf, ownValue, stringOf } from '../base/json.ts'
+import { essenceOf, FORM_TYPE, JSON_TYPE, MULTIPART_TYPE } from '../base/media-type.ts'
+import { type Described, type Dialect, flagOf } from './dialect.ts'
+import type { Media, Parameter, RequestBody, Serialization, Style } from './operation.ts'
+import { parameterName, readParameter } from './parameter.ts'
+
+const DELIMITED_STYLES: Record<string, Style> = { ssv: 'spaceDelimited', pipes: 'pipeDelimited', tsv: 'tabDelimited' }
+
+/** `collectionFormat` defaults to `csv`, where OpenAPI 3 would explode. */
+function readCollectionFormat({ collectionFormat, in: location }: JsonObject): Serialization {
+  const plain = location === 'path' || location === 'header' ? 'simple' : 'form'
+  const style = ownValue(DELIMITED_STYLES, String(collectionFormat)) ?? plain
+  return { style, explode: collectionFormat === 'multi', allowReserved: false }
+}
+
+function mediaTypes(list: unknown): string[] {
+  const types = [list].flat().filter((type) => typeof type === 'string')
+  return types.length > 0 ? types : [JSON_TYPE]
+}
+
+function contentOf(types: string[], schema: unknown): Media[] {
+  return types.map((type) => ({ type, schema, encoding: new Map() }))
+}
+
+function readForm(fields: JsonObject[], consumes: string[]): RequestBody {
+  const essences = consumes.map(essenceOf)
+  const hasFile = fields.some((field) => field.type === 'file' || objectOf(field.items).type === 'file')
+  const isMultipart = hasFile || (essences.includes(MULTIPART_TYPE) && !essences.includes(FORM_TYPE))
+  const required = fields.filter((field) => flagOf(field.required)).map(parameterName)
+  const properties = Object.fromEntries(fields.map((field) => [parameterName(field), field.schema ?? field]))
+  const lists = fields.filter((field) => field.type === 'array')
+  const media: Media = {
+    type: isMultipart ? MULTIPART_TYPE : FORM_TYPE,
+    schema: { type: 'object', properties, required },
+    encoding: new Map(lists.map((field) => [parameterName(field), { serialization: readCollectionFormat(field) }])),
+  }
+  return { required: required.length > 0, content: [media] }
+}
+
+function readBody({ parameters, operation }: Described, root: JsonObject): RequestBody | undefined {
+  const consumes = mediaTypes(operation.consumes ?? root.consumes)
+  const body = parameters.findLast((node) => node.in === 'body')
+  if (body) {
+    const content = contentOf(consumes, body.schema)
+    return { required: flagOf(body.required) ?? false, description: stringOf(body.description), content }
+  }
+  const fields = parameters.filter((node) => node.in === 'formData')
+  return fields.length > 0 ? readForm(fields, consumes) : undefined
+}
+
+function readParameters({ parameters, warn }: Described): Parameter[] {
+  return parameters
+    .filter((node) => node.in !== 'body' && node.in !== 'formData')
+    .map((node) => ({ ...readParameter(node, warn), ...readCollectionFormat(node) }))
+    .filter(({ name, in: location }) => location !== 'header' || name.toLowerCase() !== 'content-type')
+}
+
+/** A missing host or scheme is the document's own. Elsewhere `https` wins wherever it is offered. */
+function readServerUrl(root: JsonObject, operation: JsonObject, document: URL): string {
+  const basePath = `/${(stringOf(root.basePath) ?? '').replace(/^\/+/, '')}`
+  const host = stringOf(root.host) || document.host
+  if (!host) return basePath
+  const schemes = [operation.schemes ?? root.schemes ?? []].flat()
+  const own = document.protocol.slice(0, -1)
+  const isOwnOffered = host === document.host && (schemes.length === 0 || schemes.includes(own))
+  const scheme = isOwnOffered ? own : schemes.includes('http') && !schemes.includes('https') ? 'http' : 'https'
+  return `${scheme}://${host}${basePath}`
+}
+
+export function swagger2(root: JsonObject, documentUrl: string): Dialect {
+  const document = new URL(documentUrl)
+  return {
+    securitySchemes: objectOf(root.securityDefinitions),
+    inputs: (described) => ({ parameters: readParameters(described), body: readBody(described, root) }),
+    responseContent: ({ schema }, operation) =>
+      schema == null ? [] : contentOf(mediaTypes(operation.produces ?? root.produces), schema),
+    serverUrl: ({ operation }) => readServerUrl(root, operation, document),
+  }
+}

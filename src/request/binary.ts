@@ -1,0 +1,21 @@
+import type { JsonObject } from '../base/json.ts'
+import { isTextType } from '../base/media-type.ts'
+import { badArgument } from './refusal.ts'
+
+export const BASE64_SCHEMA: JsonObject = { type: 'string', contentEncoding: 'base64' }
+
+/** Whether a flattened schema stands for raw bytes, in the words of any version of OpenAPI. */
+export function isBinary({ type, format, contentMediaType, contentEncoding }: JsonObject): boolean {
+  if (type === 'file' || format === 'binary' || format === 'file') return true
+  return typeof contentMediaType === 'string' && contentEncoding === undefined && !isTextType(contentMediaType)
+}
+
+/** Node skips whatever is not base64, which would send a damaged file as if all were well. */
+export function decodeBase64(given: unknown, name: string): Buffer {
+  const text = String(given).replace(/^data:[^,]*;base64,/, '')
+  const bytes = Buffer.from(text, 'base64')
+  if (bytes.toString('base64') === text) return bytes
+  const digits = text.replace(/[\r\n]/g, '').replace(/={1,2}$/, '')
+  if (typeof given === 'string' && !/[^\w+/-]/.test(digits) && digits.length % 4 !== 1) return bytes
+  throw badArgument(name, 'must be base64')
+}

@@ -1,0 +1,85 @@
+import { type HttpRequest, isHeaderValue, percentEncode, type Supplied } from '../base/http.ts'
+import { isObject } from '../base/json.ts'
+import { essenceOf, FORM_TYPE, isJsonType } from '../base/media-type.ts'
+import type { Argument } from './argument.ts'
+import { encodeInQuery, formPairs } from './form.ts'
+import { inMediaType } from './path.ts'
+import { badArgument } from './refusal.ts'
+import { joinPairs, type Pair, toPairs, toText, verbatim } from './style.ts'
+
+/** Writes one argument's value into the request. */
+export type Place = (request: HttpRequest, value: unknown) => void
+
+function appendQuery(request: HttpRequest, query: string): void {
+  if (query) request.path += (request.path.includes('?') ? '&' : '?') + query
+}
+
+function appendCookies({ headers }: HttpRequest, cookies: string): void {
+  if (cookies) headers.cookie = headers.cookie ? `${headers.cookie}; ${cookies}` : cookies
+}
+
+/** The keys of an exploded object become names on the wire, and must not stand in for the gateway's own. */
+function unlessSupplied(pairs: Pair[], key: string, supplied: ReadonlySet<string>): Pair[] {
+  for (const name of supplied) {
+    const encoded = percentEncode(name)
+    if (pairs.some(([sent]) => sent === encoded)) throw badArgument(key, `must not set "${name}", which the gateway sends`)
+  }
+  return pairs
+}
+
+function headerText(text: string, key: string): string {
+  if (isHeaderValue(text)) return text
+  throw badArgument(key, 'goes into a header, so it cannot hold a line break, a control character or text beyond Latin-1')
+}
+
+function inQuery({ key, parameter }: Argument, supplied: Supplied): Place {
+  const encode = encodeInQuery(parameter)
+  return (request, value) => {
+    const pairs = toPairs(parameter.name, inMediaType(parameter, value), parameter, encode, percentEncode)
+    appendQuery(request, joinPairs(unlessSupplied(pairs, key, supplied.query), '&'))
+  }
+}
+
+function asQueryString({ key, parameter }: Argument, supplied: Supplied): Place {
+  const { content } = parameter
+  return (request, value) => {
+    if (content && essenceOf(content.type) === FORM_TYPE && isObject(value)) {
+      appendQuery(request, joinPairs(unlessSupplied(formPairs(value, content), key, supplied.query), '&'))
+    } else appendQuery(request, percentEncode(String(inMediaType(parameter, value))))
+  }
+}
+
+function inHeader({ key, parameter }: Argument): Place {
+  const name = parameter.name.toLowerCase()
+  const isJson = parameter.content !== undefined && isJsonType(parameter.content.type)
+  const asciiJson = (json: string): string =>
+    json.replace(/[^ -~]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`)
+  return (request, value) => {
+    const text = headerText(toText(name, inMediaType(parameter, value), parameter, isJson ? asciiJson : verbatim), key)
+    if (name === 'cookie') appendCookies(request, text)
+    else request.headers[name] = text
+  }
+}
+
+function inCookie({ key, parameter }: Argument, supplied: Supplied): Place {
+  // The `cookie` style of OpenAPI 3.2 escapes nothing, so what would end the cookie is refused.
+  const unescaped = (text: string): string => {
+    if (text.includes(';')) throw badArgument(key, 'goes into a cookie as it is, so it cannot hold a semicolon')
+    return headerText(text, key)
+  }
+  const encode = parameter.style === 'cookie' ? unescaped : encodeInQuery(parameter)
+  const safely = (text: string): string => encode(text).replaceAll(';', '%3B')
+  const encodeName = (name: string): string => (name === parameter.name ? unescaped(name) : percentEncode(name))
+  return (request, value) => {
+    const pairs = toPairs(parameter.name, inMediaType(parameter, value), parameter, safely, encodeName)
+    appendCookies(request, joinPairs(unlessSupplied(pairs, key, supplied.cookie), '; '))
+  }
+}
+
+const PLACES = { query: inQuery, querystring: asQueryString, header: inHeader, cookie: inCookie }
+
+/** How an argument outside the path is written; nothing for one in the path. */
+export function compilePlace(argument: Argument, supplied: Supplied): Place | undefined {
+  const location = argument.parameter.in
+  return location === 'path' ? undefined : PLACES[location](argument, supplied)
+}

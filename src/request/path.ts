@@ -1,0 +1,78 @@
+import { isUnsafeSegment, percentEncode } from '../base/http.ts'
+import { type JsonObject, ownValue, printJson } from '../base/json.ts'
+import { isJsonType } from '../base/media-type.ts'
+import type { Parameter } from '../openapi/operation.ts'
+import { TEMPLATE_VARIABLE } from '../openapi/parameter.ts'
+import { type Argument, isWildcard, WILDCARD } from './argument.ts'
+import { badArgument } from './refusal.ts'
+import { type Encode, encodeExcept, scalarText, toText } from './style.ts'
+
+type Fill = (args: JsonObject) => string
+
+const encodeReserved = encodeExcept("/:@!$&'()*+,;=")
+const encodeQueryLiteral = encodeExcept("/:@!$&'()*+,;=?")
+const encodeSegments: Encode = (text) => text.split('/').map(percentEncode).join('/')
+
+/** A parameter's value in its media type, or unchanged when it has a style instead. */
+export function inMediaType({ content }: Parameter, value: unknown): unknown {
+  if (!content) return value
+  return isJsonType(content.type) ? printJson(value) : scalarText(value)
+}
+
+function checkSegments(text: string, key: string): string {
+  if (text.includes('/') ? text.split('/').some(isUnsafeSegment) : isUnsafeSegment(text)) {
+    throw badArgument(key, 'must not make an empty, "." or ".." path segment')
+  }
+  return text
+}
+
+/** Compiles one segment of the path, or the query that some documents write after it. */
+function compileTemplate(template: string, args: Argument[], isSegment: boolean): Fill {
+  const keys: string[] = []
+  const pieces = template.split(TEMPLATE_VARIABLE).map((piece, index): Fill => {
+    if (index % 2 === 0) {
+      const literal = (isSegment ? encodeReserved : encodeQueryLiteral)(piece)
+      return () => literal
+    }
+    const named = (name: string): Argument | undefined => args.find(({ parameter }) => parameter.name === name)
+    const { key, parameter } = (named(piece) ?? named(piece.slice(0, -1))) as Argument
+    const inSegment = parameter.allowReserved ? encodeReserved : piece.endsWith('+') ? encodeSegments : percentEncode
+    const encode = isSegment ? inSegment : percentEncode
+    keys.push(key)
+    return (values) => {
+      const text = toText(parameter.name, inMediaType(parameter, values[key]), parameter, encode)
+      if (isSegment && text === '') throw badArgument(key, 'must not be empty')
+      return text
+    }
+  })
+  const fill: Fill = (values) => pieces.reduce((text, piece) => text + piece(values), '')
+  const named = keys.join(' and ')
+  return isSegment && named ? (values) => checkSegments(fill(values), named) : fill
+}
+
+function compileWildcard({ key }: Argument): Fill {
+  return (values) => {
+    const rest = String(ownValue(values, key) ?? '').replace(/^\//, '')
+    // Some servers read a backslash as a slash, even an encoded one.
+    if (rest.includes('\\')) checkSegments(rest.replaceAll('\\', '/'), key)
+    return rest && checkSegments(encodeSegments(rest), key)
+  }
+}
+
+/** Fills in the path template. A fragment in it only tells operations apart, and is not sent. */
+export function compilePath(template: string, all: Argument[]): Fill {
+  const args = all.filter(({ parameter }) => parameter.in === 'path' && parameter !== WILDCARD)
+  const [path = '', ...afterPath] = template.replace(/#.*/s, '').split(/\?(?![^{]*\})/)
+  const wildcard = isWildcard(template) ? all.find(({ parameter }) => parameter === WILDCARD) : undefined
+  const segments = path.split(/\/(?![^{]*\})/).slice(1, wildcard ? -1 : undefined)
+  const fills = segments.map((segment) => compileTemplate(segment, args, true))
+  const rest = wildcard && compileWildcard(wildcard)
+  const query = afterPath.length > 0 ? compileTemplate(afterPath.join('?'), args, false) : undefined
+  return (values) => {
+    let text = ''
+    for (const fill of fills) text += `/${fill(values)}`
+    const tail = rest?.(values)
+    if (tail) text += `/${tail}`
+    return query ? `${text || '/'}?${query(values)}` : text || '/'
+  }
+}

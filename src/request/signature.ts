@@ -1,0 +1,33 @@
+import type { Supplied } from '../base/http.ts'
+import type { JsonObject } from '../base/json.ts'
+import type { Operation } from '../openapi/operation.ts'
+import type { Schemas } from '../schema/schemas.ts'
+import { type Argument, argumentsOf, BODY_ARGUMENT } from './argument.ts'
+import { bodyFormatOf } from './body.ts'
+
+/** What an operation takes from an agent. */
+export interface Signature {
+  operation: Operation
+  parameters: Argument[]
+  body?: ReturnType<typeof bodyFormatOf>
+  inputSchema: JsonObject
+}
+
+/** An argument is asked for even if its schema is read-only elsewhere, and its own description comes first. */
+function described(schema: unknown, description?: string, deprecated?: boolean): JsonObject {
+  return { allOf: [schema ?? true], readOnly: false, ...(description && { description }), ...(deprecated && { deprecated }) }
+}
+
+export function signatureOf(operation: Operation, schemas: Schemas, supplied: Supplied): Signature {
+  const parameters = argumentsOf(operation, supplied)
+  const body = operation.body && bodyFormatOf(operation.body, schemas.flattener)
+  const properties: JsonObject = {}
+  const required: string[] = []
+  for (const { key, parameter } of parameters) {
+    properties[key] = described(parameter.schema, parameter.description, parameter.deprecated)
+    if (parameter.required) required.push(key)
+  }
+  if (body) properties[BODY_ARGUMENT] = described(body.schema, operation.body?.description)
+  if (operation.body?.required) required.push(BODY_ARGUMENT)
+  return { operation, parameters, body, inputSchema: schemas.inputSchema(properties, required) }
+}

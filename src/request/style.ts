@@ -1,0 +1,82 @@
+import { percentEncode } from '../base/http.ts'
+import { isObject, printJson } from '../base/json.ts'
+import type { Serialization, Style } from '../openapi/operation.ts'
+
+export type Encode = (text: string) => string
+
+/** A name and its value, both encoded. */
+export type Pair = readonly [name: string, value: string]
+
+const DELIMITERS: Partial<Record<Style, string>> = { spaceDelimited: ' ', pipeDelimited: '|', tabDelimited: '\t' }
+
+export const verbatim: Encode = (text) => text
+
+/** Lets these reserved characters, and existing percent triples, pass; the others would end the value. */
+export function encodeExcept(reserved: string): Encode {
+  const unsafe = new RegExp(`%(?![0-9A-Fa-f]{2})|[^%${reserved}]+`, 'gu')
+  return (text) => text.replace(unsafe, percentEncode)
+}
+
+/** Styles define nothing for a value nested deeper than they go, so that is written as JSON. */
+export function scalarText(value: unknown): string {
+  if (typeof value === 'string') return value
+  if (value === null) return ''
+  if (typeof value !== 'number') return printJson(value)
+  return Math.abs(value) >= 1e21 ? BigInt(value).toString() : String(value)
+}
+
+/** Null members are undefined in RFC 6570's sense, and left out. */
+function membersOf(value: object): [string, unknown][] {
+  return Object.entries(value).filter(([, member]) => member !== null)
+}
+
+function isCollection(value: unknown): value is object {
+  return Array.isArray(value) || isObject(value)
+}
+
+/** The items of an array, or an object's keys and values in turn, between the style's delimiters. */
+function joined(value: unknown, style: Style, encode: Encode): string {
+  if (!isCollection(value)) return encode(scalarText(value))
+  const members = membersOf(value)
+  const texts = Array.isArray(value) ? members.map(([, item]) => item) : members.flat()
+  const delimiter = DELIMITERS[style]
+  return texts.map((text) => encode(scalarText(text))).join(delimiter ? encode(delimiter) : ',')
+}
+
+function bracketed(name: string, value: unknown, encode: Encode, encodeName: Encode): Pair[] {
+  if (!isCollection(value)) return [[encodeName(name), encode(scalarText(value))]]
+  return membersOf(value).flatMap(([key, member]) => bracketed(`${name}[${key}]`, member, encode, encodeName))
+}
+
+/** A value as the pairs of a query, a form, a cookie or a matrix. An empty array or object gives none. */
+export function toPairs(name: string, value: unknown, how: Serialization, encode: Encode, encodeName: Encode): Pair[] {
+  if (how.style === 'deepObject') return bracketed(name, value, encode, encodeName)
+  if (isCollection(value)) {
+    const members = membersOf(value)
+    const nameOf = (key: string): string => encodeName(Array.isArray(value) ? name : key)
+    if (how.explode || members.length === 0) {
+      // A list inside an exploded object repeats its key, as it would if it were a parameter of its own.
+      const spread = (member: unknown): unknown[] => (Array.isArray(member) && isObject(value) ? member : [member])
+      return members.flatMap(([key, member]) => spread(member).map((one): Pair => [nameOf(key), encode(scalarText(one))]))
+    }
+  }
+  return [[encodeName(name), joined(value, how.style, encode)]]
+}
+
+export function joinPairs(pairs: readonly Pair[], separator: string): string {
+  return pairs.map(([name, value]) => `${name}=${value}`).join(separator)
+}
+
+/** A value as the text of a path variable or a header. */
+export function toText(name: string, value: unknown, how: Serialization, encode: Encode): string {
+  if (how.style === 'matrix') {
+    const pairs = toPairs(name, value, how, encode, percentEncode)
+    return pairs.map(([key, text]) => (text === '' ? `;${key}` : `;${key}=${text}`)).join('')
+  }
+  const isLabel = how.style === 'label'
+  if (!isCollection(value) || !how.explode) return (isLabel ? '.' : '') + joined(value, how.style, encode)
+  const members = membersOf(value).map(
+    ([key, member]) => (Array.isArray(value) ? '' : `${encode(key)}=`) + encode(scalarText(member)),
+  )
+  return isLabel ? `.${members.join('.')}` : members.join(',')
+}

@@ -1,0 +1,68 @@
+import type { HttpReply } from '../base/http.ts'
+import { withPlainNumbers } from '../base/json.ts'
+import { lazy } from '../base/lazy.ts'
+import { toWire, type Wire } from '../base/wire.ts'
+import type { Validator } from '../schema/validator.ts'
+import { exactValue, type JsonBody, readBody } from './body.ts'
+import { envelopeOf, envelopeResult } from './envelope.ts'
+import { pagingHeaders } from './headers.ts'
+import { compileRepair } from './repair.ts'
+import { reshape, type Shaping } from './reshape.ts'
+import { structuredResult, type ToolResult } from './tool-result.ts'
+
+export interface ResultOptions {
+  isReadOnly: boolean
+  maxJsonDepth: number
+}
+
+export type ToResult = (reply: HttpReply) => ToolResult
+
+function isSuccess({ status }: HttpReply): boolean {
+  return status >= 200 && status < 300
+}
+
+/** The result of a tool that has no output schema. */
+export function enveloped(reply: HttpReply, { isReadOnly, maxJsonDepth }: ResultOptions, shaping?: Shaping): ToolResult {
+  const body = readBody(reply, maxJsonDepth, false)
+  const isError = reply.status >= (isReadOnly ? 400 : 300) || body.kind === 'too-deep'
+  const whole = (): ReturnType<typeof envelopeOf> => envelopeOf(body, maxJsonDepth)
+  const envelope = shaping ? reshape(body, whole, isSuccess(reply) ? shaping : { maxSize: shaping.maxSize }) : whole()
+  if (isError && isSuccess(reply)) envelope.note = `${SUCCEEDED} ${envelope.note}`
+  return envelopeResult(reply, envelope, isError)
+}
+
+const SUCCEEDED = 'The request succeeded and should not be repeated.'
+
+/** The results of a tool that has an output schema: structured when the client will accept that, else an error. */
+export function compileStructured(validator: Validator, { maxJsonDepth }: ResultOptions): ToResult {
+  const repair = lazy(() => compileRepair(validator))
+
+  function conform(body: JsonBody): { json: Wire } | { violation: string } {
+    const violation = validator.violationOf(body.value)
+    if (violation === undefined) return { json: body.wire }
+    const value = exactValue(body)
+    let mended: unknown
+    try {
+      mended = repair()(value)
+    } catch (error) {
+      if (error instanceof RangeError) return { violation }
+      throw error
+    }
+    if (mended === value) return { violation }
+    const remaining = validator.violationOf(body.hasLongNumber ? withPlainNumbers(mended) : mended)
+    return remaining === undefined ? { json: toWire(mended) } : { violation: remaining }
+  }
+
+  return (reply) => {
+    const body = readBody(reply, maxJsonDepth, isSuccess(reply))
+    if (!isSuccess(reply)) return envelopeResult(reply, envelopeOf(body, maxJsonDepth), true)
+    const outcome = body.kind === 'json' ? conform(body) : { violation: 'the body is not a JSON object' }
+    if ('json' in outcome) {
+      const headers = pagingHeaders(reply.headers)
+      return structuredResult(outcome.json, reply.status, headers && toWire({ headers }))
+    }
+    const envelope = envelopeOf(body, maxJsonDepth)
+    const reason = envelope.note ?? `Its answer differs from the tool's output schema: ${outcome.violation}.`
+    return envelopeResult(reply, { ...envelope, note: `${SUCCEEDED} ${reason}` }, true)
+  }
+}

@@ -1,0 +1,45 @@
+import { STATUS_CODES } from 'node:http'
+import type { HttpReply } from '../base/http.ts'
+import { formatSize } from '../base/text.ts'
+import { toWire, type Wire, wire } from '../base/wire.ts'
+import type { Body } from './body.ts'
+import { usefulHeaders } from './headers.ts'
+import { jsonBlock, type ToolResult } from './tool-result.ts'
+
+export const NULL = toWire(null)
+
+export interface Envelope {
+  data: Wire
+  note?: string
+  /** The content block of a binary body. */
+  attachment?: Wire
+}
+
+function attachmentOf(type: string, bytes: Buffer): Wire {
+  const base64 = `"${bytes.toString('base64')}"` as Wire
+  const mimeType = toWire(type)
+  if (type.startsWith('image/')) return wire`{"type":"image","mimeType":${mimeType},"data":${base64}}`
+  if (type.startsWith('audio/')) return wire`{"type":"audio","mimeType":${mimeType},"data":${base64}}`
+  return wire`{"type":"resource","resource":{"uri":"ferrule:response-body","mimeType":${mimeType},"blob":${base64}}}`
+}
+
+export function envelopeOf(body: Body, maxDepth: number): Envelope {
+  if (body.kind === 'json') return { data: body.wire }
+  if (body.kind === 'text') return { data: toWire(body.text) }
+  if (body.kind === 'binary') return { data: NULL, attachment: attachmentOf(body.type, body.bytes) }
+  if (body.kind === 'empty') return { data: NULL }
+  return { data: NULL, note: `The body is left out: its JSON is nested more than ${maxDepth} deep (max_json_depth).` }
+}
+
+export function describeBinary(type: string, size: number): Envelope {
+  return { data: NULL, note: `The body (${type}, ${formatSize(size)}) is left out: it is larger than max_result_size.` }
+}
+
+/** `{status, statusText, headers, data}` in a text block, after the note if there is one. */
+export function envelopeResult(reply: HttpReply, { data, note, attachment }: Envelope, isError: boolean): ToolResult {
+  const { status } = reply
+  const statusText = reply.statusText || (STATUS_CODES[status] ?? '')
+  const head = toWire({ note, status, statusText, headers: usefulHeaders(reply.headers, reply.body.length > 0) })
+  const block = jsonBlock(wire`${head.slice(0, -1) as Wire},"data":${data}}`)
+  return { content: attachment ? wire`[${block},${attachment}]` : wire`[${block}]`, structured: undefined, isError, status }
+}

@@ -1,0 +1,58 @@
+import { headerOf, type ReceivedHeaders } from '../base/http.ts'
+
+type Kind = 'paging' | 'useful' | 'hidden'
+
+const PAGING = /^(link|content-range)$|(^|-)(pag(e|es|ing|ination)|cursor|continuation|offset|next|prev|total|has-?more)/
+const CREDENTIAL = /cookie|auth|token|secret|password|session|credential|signature|[cx]srf|jwt|(api|access|subscription)-?key/
+const BOILERPLATE = new RegExp(
+  `^(${`connection keep-alive proxy-.* te trailer transfer-encoding upgrade content-encoding content-length date server via
+  vary age expires pragma cache-.* accept-.* access-control-.* content-security-policy.* cross-origin-.* .*-policy
+  strict-transport-security expect-ct alt-svc nel report-to reporting-endpoints p3p server-timing timing-allow-origin
+  origin-agent-cluster cf-.* traceparent tracestate x-(frame-options|xss-protection|content-type-options|powered-by
+  |download-options|dns-prefetch-control|permitted-.*|ua-compatible|robots-tag|cache.*|served-by|timer|runtime|response-time
+  |aspnet.*|envoy-.*|amz-cf-.*|forwarded-.*|real-ip|backend.*|upstream.*|kong-.*|varnish|b3-.*|vercel-.*)`
+    .replace(/\s+\|/g, '|')
+    .split(/\s+/)
+    .join('|')})$`,
+)
+
+const MAX_REMEMBERED = 1000
+const kinds = new Map<string, Kind>()
+
+function classify(name: string): Kind {
+  if (BOILERPLATE.test(name) || name.includes('cookie')) return 'hidden'
+  if (/rate-?limit/.test(name)) return 'useful'
+  // A paging token is no credential, though its name may sound like one.
+  if (PAGING.test(name) && !/auth|secret|session/.test(name)) return 'paging'
+  return CREDENTIAL.test(name) ? 'hidden' : 'useful'
+}
+
+function kindOf(name: string): Kind {
+  let kind = kinds.get(name)
+  if (kind === undefined) {
+    kind = classify(name)
+    if (kinds.size < MAX_REMEMBERED) kinds.set(name, kind)
+  }
+  return kind
+}
+
+export function isCredentialHeader(name: string): boolean {
+  return CREDENTIAL.test(name) && (kindOf(name) === 'hidden' || name.includes('cookie')) && !BOILERPLATE.test(name)
+}
+
+/** The headers that an agent can use. The length of a body that did not come is what a HEAD is asked for. */
+export function usefulHeaders(headers: ReceivedHeaders, hasBody: boolean): Record<string, string | undefined> {
+  const kept: Record<string, string | undefined> = {}
+  const hopByHop = headerOf(headers, 'connection')?.toLowerCase().split(/\s*,\s*/) ?? []
+  for (const name in headers) {
+    const isLengthAlone = !hasBody && name === 'content-length' && headers[name] !== '0'
+    if (isLengthAlone || (kindOf(name) !== 'hidden' && !hopByHop.includes(name))) kept[name] = headerOf(headers, name)
+  }
+  return kept
+}
+
+export function pagingHeaders(headers: ReceivedHeaders): Record<string, string | undefined> | undefined {
+  let kept: Record<string, string | undefined> | undefined
+  for (const name in headers) if (kindOf(name) === 'paging') kept = { ...kept, [name]: headerOf(headers, name) }
+  return kept
+}

@@ -1,0 +1,78 @@
+import { arrayOf, defineValue, isObject, type JsonObject, objectOf, withPlainNumbers } from '../base/json.ts'
+import { lazy, remember } from '../base/lazy.ts'
+import type { Validator } from '../schema/validator.ts'
+
+/** Gives the value itself when there is nothing to mend, else a mended copy. */
+type Repair = (value: unknown) => unknown
+
+/** Leaves out, at any depth, each null in an optional property that does not admit null. */
+export function compileRepair(validator: Validator): Repair {
+  const repairs = new Map<string, Repair>()
+  const acceptor = (path: string[]): (() => (value: unknown) => boolean) => lazy(() => validator.at(path))
+
+  function repairAt(path: string[]): Repair {
+    return remember(repairs, JSON.stringify(path), () => {
+      const schema = objectOf(path.reduce<unknown>((node, key) => (node as JsonObject)[key], validator.schema))
+      const steps = lazy(() => stepsOf(schema, path))
+      return (value) => (typeof value === 'object' && value !== null ? steps().reduce<unknown>((mended, step) => step(mended), value) : value)
+    })
+  }
+
+  function inObject(schema: JsonObject, path: string[]): Repair {
+    const required = new Set(arrayOf(schema.required))
+    const member = (at: string[]): { repair: Repair; admitsNull: () => boolean } => ({
+      repair: repairAt(at),
+      admitsNull: lazy(() => acceptor(at)()(null)),
+    })
+    const members = new Map(Object.keys(objectOf(schema.properties)).map((key) => [key, member([...path, 'properties', key])]))
+    const other = isObject(schema.additionalProperties) ? member([...path, 'additionalProperties']) : undefined
+    return (value) => {
+      if (!isObject(value)) return value
+      const copy: JsonObject = {}
+      let isChanged = false
+      for (const key of Object.keys(value)) {
+        const given = value[key]
+        const known = typeof given === 'object' ? (members.get(key) ?? other) : undefined
+        const isDropped = known && given === null && !required.has(key) && !known.admitsNull()
+        const mended = known ? known.repair(given) : given
+        if (!isDropped) defineValue(copy, key, mended)
+        isChanged ||= isDropped === true || mended !== given
+      }
+      return isChanged ? copy : value
+    }
+  }
+
+  function inArray(repair: Repair): Repair {
+    return (value) => {
+      if (!Array.isArray(value)) return value
+      const copy = value.map(repair)
+      return copy.some((item, index) => item !== value[index]) ? copy : value
+    }
+  }
+
+  /** A value that fits some alternative is left whole; otherwise the first that it can be made to fit wins. */
+  function inChoice(paths: string[][]): Repair {
+    const alternatives = paths.map((path) => ({ repair: repairAt(path), accepts: acceptor(path) }))
+    return (value) => {
+      const plain = withPlainNumbers(value)
+      if (alternatives.some(({ accepts }) => accepts()(plain))) return value
+      for (const { repair, accepts } of alternatives) {
+        const mended = repair(value)
+        if (mended !== value && accepts()(withPlainNumbers(mended))) return mended
+      }
+      return value
+    }
+  }
+
+  function stepsOf(schema: JsonObject, path: string[]): Repair[] {
+    const listed = (keyword: string): string[][] => arrayOf(schema[keyword]).map((_, index) => [...path, keyword, String(index)])
+    const steps = listed('allOf').map(repairAt)
+    if (typeof schema.$ref === 'string') steps.push(repairAt(schema.$ref.split('/').slice(1)))
+    if (schema.properties || isObject(schema.additionalProperties)) steps.push(inObject(schema, path))
+    if (schema.items) steps.push(inArray(repairAt([...path, 'items'])))
+    if (schema.anyOf) steps.push(inChoice(listed('anyOf')))
+    return steps
+  }
+
+  return repairAt([])
+}

@@ -1,0 +1,112 @@
+import { arrayOf, type JsonObject, objectOf, stringOf } from '../base/json.ts'
+import { clip } from '../base/text.ts'
+import { flagOf } from '../openapi/dialect.ts'
+import { portablePattern } from './pattern.ts'
+import { conform, declaredTypes } from './types.ts'
+
+/** An input schema describes arguments, an output schema the backend's answer. */
+export type Direction = 'input' | 'output'
+
+type Warn = (message: string) => void
+
+const COUNTS = ['minLength', 'maxLength', 'minItems', 'maxItems', 'minProperties', 'maxProperties']
+const BOUNDS = [
+  ['minimum', 'exclusiveMinimum'],
+  ['maximum', 'exclusiveMaximum'],
+] as const
+const INPUT_HINTS = ['format', 'contentEncoding', 'contentMediaType']
+const LONGEST_EXAMPLE = 120
+const LONGEST_VALUE_LIST = 1000
+
+function numberOf(value: unknown): number | undefined {
+  if (value === undefined) return undefined
+  const number = conform(value, ['number'])
+  return Number.isFinite(number) ? (number as number) : undefined
+}
+
+/** Parsing has rounded an integer past 2^53, and showing it would lead an agent to send the wrong one. */
+function isRounded(value: unknown): boolean {
+  return typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER
+}
+
+export function isNullable(schema: JsonObject): boolean {
+  return flagOf(schema.nullable ?? schema['x-nullable']) === true
+}
+
+/** The keywords that describe a value without constraining it. */
+export function annotations(schema: JsonObject, direction: Direction, types: string[]): JsonObject {
+  const keywords: JsonObject = {}
+  if (stringOf(schema.title)) keywords.title = schema.title
+  if (stringOf(schema.description)) keywords.description = schema.description
+  if (schema.deprecated === true) keywords.deprecated = true
+  const fallback = schema.default === undefined ? undefined : conform(schema.default, types)
+  if (fallback !== undefined && !isRounded(fallback)) keywords.default = fallback
+  if (direction === 'output') return keywords
+  const example = conform(schema.example ?? arrayOf(schema.examples)[0] ?? {}, types)
+  const isBrief = typeof example !== 'object' && String(example).length <= LONGEST_EXAMPLE
+  if (example !== undefined && isBrief && !isRounded(example) && !schema.enum) keywords.examples = [example]
+  return keywords
+}
+
+function addBounds(keywords: JsonObject, schema: JsonObject, direction: Direction): void {
+  for (const [inclusive, exclusive] of BOUNDS) {
+    const bound = numberOf(schema[inclusive])
+    if (bound !== undefined) keywords[flagOf(schema[exclusive]) ? exclusive : inclusive] = bound
+    const strictBound = numberOf(schema[exclusive])
+    if (strictBound !== undefined) keywords[exclusive] = strictBound
+  }
+  for (const key of COUNTS) {
+    const count = numberOf(schema[key])
+    if (count !== undefined && Number.isInteger(count) && count >= 0) keywords[key] = count
+  }
+  // Clients divide in floating point, by which 0.07 is no multiple of 0.01.
+  const step = numberOf(schema.multipleOf) ?? 0
+  if (step > 0 && (direction === 'input' || Number.isInteger(step))) keywords.multipleOf = step
+  if (schema.uniqueItems === true) keywords.uniqueItems = true
+}
+
+function allowedValues(schema: JsonObject, types: string[], warn: Warn): unknown[] | undefined {
+  if (!Array.isArray(schema.enum)) return undefined
+  const values = schema.enum.map((value) => (value === null ? null : conform(value, types)))
+  if (values.length > 0 && !values.includes(undefined)) {
+    return values.some(isRounded) ? undefined : [...new Map(values.map((one) => [JSON.stringify(one), one])).values()]
+  }
+  warn('An enum is ignored, as it is empty or its values are not of the declared type. Correct it.')
+  return undefined
+}
+
+function addInputChecks(keywords: JsonObject, schema: JsonObject, warn: Warn): void {
+  for (const key of INPUT_HINTS) if (stringOf(schema[key])) keywords[key] = schema[key]
+  if (typeof schema.pattern === 'string') {
+    const pattern = portablePattern(schema.pattern)
+    if (pattern) keywords.pattern = pattern
+    else if (schema.pattern) warn(`The pattern ${clip(schema.pattern, 80)} is ignored. Rewrite it in ECMAScript syntax.`)
+  }
+  const dependents = Object.values(objectOf(schema.dependentRequired))
+  const isNameList = (names: unknown): boolean => Array.isArray(names) && names.every((name) => stringOf(name))
+  if (dependents.length > 0 && dependents.every(isNameList)) keywords.dependentRequired = schema.dependentRequired
+}
+
+/** The portable form of a flattened schema's own keywords: all but those that hold subschemas. */
+export function leafKeywords(schema: JsonObject, direction: Direction, warn: Warn): JsonObject {
+  const types = declaredTypes(schema)
+  if (schema.type != null && types.length === 0) {
+    warn(`The type ${clip(JSON.stringify(schema.type), 80)} is ignored. Use one of JSON's types.`)
+  }
+  const values = allowedValues(schema, types, warn)
+  if (types.length > 0 && values?.includes(null) && !types.includes('null')) types.push('null')
+  const keywords: JsonObject = types.length === 0 ? {} : { type: types.length === 1 ? types[0] : types }
+  Object.assign(keywords, annotations(schema, direction, types))
+  addBounds(keywords, schema, direction)
+  const constant = schema.const === undefined ? undefined : conform(schema.const, types)
+  if (constant !== undefined && !isRounded(constant)) keywords.const = constant
+  if (direction === 'input') {
+    if (values) keywords.enum = values
+    addInputChecks(keywords, schema, warn)
+  } else if (values) {
+    const list = clip(values.map((value) => stringOf(value) || JSON.stringify(value)).join(', '), LONGEST_VALUE_LIST)
+    keywords.description = `${stringOf(keywords.description)?.trimEnd() ?? ''} Known values: ${list}.`.trimStart()
+  }
+  return keywords
+}
+

@@ -1,0 +1,58 @@
+import { arrayOf, type JsonObject, objectOf } from '../base/json.ts'
+import { flagOf } from '../openapi/dialect.ts'
+import type { Flattener } from './flatten.ts'
+import { likelyTypes } from './types.ts'
+
+const LONGEST_SHAPE = 2500
+const MAX_DEPTH = 5
+const MAX_VALUES = 6
+
+/**
+ * A value's shape in TypeScript's notation, as deep as fits a few hundred tokens: `{id:integer,tags:[string]}`.
+ * It tells an agent which fields there are to select, at a tenth of a schema's size.
+ */
+export function shapeOf(flattener: Flattener, source: unknown): string {
+  let room = 0
+
+  function objectShape(schema: JsonObject, depth: number, shown: Map<JsonObject, string>, place: string): string {
+    const properties = [...flattener.propertiesOf(schema)]
+    if (properties.length === 0) return 'object'
+    if (depth === 0 || room < 0) return '{…}'
+    const fields = properties
+      .filter(([, property]) => !flagOf(flattener.flatten(property).writeOnly))
+      .map(([name, property]) => {
+        room -= name.length + 8
+        const key = /^[a-z_]\w*$/i.test(name) ? name : JSON.stringify(name)
+        return `${key}:${write(property, depth - 1, shown, place ? `${place}.${key}` : key)}`
+      })
+    return `{${fields.join(',')}}`
+  }
+
+  function write(subschema: unknown, depth: number, shown: Map<JsonObject, string>, place: string): string {
+    const schema = flattener.flatten(flattener.unwrap(subschema).core)
+    const earlier = shown.get(schema)
+    if (earlier !== undefined) return `like(${earlier || '@'})`
+    const values = arrayOf(schema.enum).filter((value) => value !== null)
+    if (values.length > 0 && values.length <= MAX_VALUES) return values.map((value) => JSON.stringify(value)).join('|')
+    const variants = flattener.variantsOf(schema)
+    const types = [...new Set(variants.flatMap(likelyTypes))].filter((type) => type !== 'null')
+    const isExpanded = types.includes('array') || (depth > 0 && flattener.propertiesOf(schema).size > 2)
+    if (isExpanded && types.includes('object')) shown.set(schema, place)
+    const shapes = types.map((type) => {
+      if (type === 'object') return objectShape(schema, depth, shown, place)
+      if (type !== 'array') return type
+      const items = variants.map((variant) => objectOf(variant.items)).find((item) => Object.keys(item).length > 0)
+      return place.endsWith('[][][]') ? 'array' : `[${write(items, depth, shown, `${place}[]`)}]`
+    })
+    return shapes.join('|') || 'any'
+  }
+
+  let shape = ''
+  for (let depth = 1; depth <= MAX_DEPTH; depth += 1) {
+    room = depth === 1 ? Infinity : LONGEST_SHAPE
+    const deeper = write(source, depth, new Map(), '')
+    if (deeper === shape || (depth > 1 && deeper.length > LONGEST_SHAPE)) break
+    shape = deeper
+  }
+  return shape
+}

@@ -1,0 +1,57 @@
+import { arrayOf, type JsonObject, objectOf, stringOf } from '../base/json.ts'
+import { lazy, remember } from '../base/lazy.ts'
+import { toReference } from '../openapi/pointer.ts'
+import type { Flattener } from './flatten.ts'
+
+/** Gives the choices that a discriminator implies, as schemas, so that an agent sees each subtype and its tag. */
+export type ShowSubtypes = (core: JsonObject, choices: unknown[][]) => unknown[][]
+
+export function subtypeFinder(flattener: Flattener): ShowSubtypes {
+  const { root, version } = flattener.description
+  const home = version.startsWith('2') ? ['definitions'] : ['components', 'schemas']
+  const named = (name: string): JsonObject => ({ $ref: toReference([...home, name]) })
+
+  const heirs = lazy(() => {
+    const byParent = new Map<JsonObject, string[]>()
+    for (const [name, schema] of Object.entries(home.reduce((node, key) => objectOf(node[key]), root))) {
+      if (arrayOf(objectOf(schema).allOf).length === 0) continue
+      for (const parent of flattener.partsOf(schema)) {
+        if (parent.discriminator && parent !== schema) remember(byParent, parent, () => []).push(name)
+      }
+    }
+    return byParent
+  })
+
+  /** Each subtype with the tags that select it: those of the mapping, or else its own name. */
+  function taggedSubtypes(core: JsonObject, mapping: JsonObject, names: string[]): Map<JsonObject, [unknown, string[]]> {
+    const subtypes = new Map<JsonObject, [reference: unknown, tags: string[]]>()
+    for (const [tag, target] of Object.entries(mapping)) {
+      const reference = /[/#]/.test(String(target)) ? { $ref: target } : named(String(target))
+      remember(subtypes, flattener.unwrap(reference).core, (): [unknown, string[]] => [reference, []])[1].push(tag)
+    }
+    for (const name of names) {
+      const { core: heir } = flattener.unwrap(named(name))
+      const tag = stringOf(heir['x-ms-discriminator-value'] ?? heir['x-discriminator-value']) ?? name
+      if (!subtypes.has(heir)) subtypes.set(heir, [named(name), [tag]])
+    }
+    subtypes.delete(core)
+    return subtypes
+  }
+
+  return (core, choices) => {
+    const { discriminator } = flattener.flatten(core)
+    const property = stringOf(discriminator) ?? stringOf(objectOf(discriminator).propertyName)
+    if (property === undefined) return choices
+    const mapping = objectOf(objectOf(discriminator).mapping)
+    const subtypes = taggedSubtypes(core, mapping, choices.length > 0 ? [] : (heirs().get(core) ?? []))
+    const titled = (schema: unknown): unknown => {
+      const { core: subtype, name } = flattener.unwrap(schema)
+      const tags = subtypes.get(subtype)?.[1] ?? (name === undefined ? [] : [name])
+      return tags.length > 0 ? { allOf: [schema], title: `${property}: ${tags.join(' or ')}` } : schema
+    }
+    if (choices.length > 0) return choices.map((choice) => choice.map(titled))
+    if (subtypes.size === 0) return []
+    // The parent itself, and subtypes that the document does not know of, stay valid.
+    return [[...Array.from(subtypes.values(), ([reference]) => titled(reference)), { title: `any other ${property}` }]]
+  }
+}

@@ -1,0 +1,14 @@
+import type { Description } from '../openapi/description.ts'
+import type { Schemas } from '../schema/schemas.ts'
+import type { Backend } from '../upstream/backend.ts'
+
+/** An API, loaded and ready to have tools drawn from it. */
+export interface Api {
+  name: string
+  description: Description
+  schemas: Schemas
+  backend: Backend
+  emptyBody: 'none' | 'json'
+  hasOutputSchemas: boolean
+  maxJsonDepth: number
+}

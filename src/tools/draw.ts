@@ -1,0 +1,81 @@
+import type { Blame } from '../base/error.ts'
+import { ownValue } from '../base/json.ts'
+import { lazy } from '../base/lazy.ts'
+import { uniqueName } from '../base/names.ts'
+import { didYouMean } from '../base/suggest.ts'
+import type { Operation, Route } from '../openapi/operation.ts'
+import type { Api } from './api.ts'
+import { nameOperations } from './naming.ts'
+import { type Selection, selectOperations } from './selection.ts'
+import { Tool, type ToolSettings } from './tool.ts'
+
+/** The part of a server's config that says which tools it has. */
+export interface Drawing {
+  apis: Record<string, Selection>
+  tools: Record<string, Omit<ToolSettings, 'select'> & { select?: string }>
+}
+
+interface Pick {
+  api: Api
+  operation: Operation
+  name: string
+}
+
+function pickOperations(drawing: Drawing, apis: ReadonlyMap<string, Api>, blame: Blame): Pick[] {
+  return Object.entries(drawing.apis).flatMap(([apiName, selection]) => {
+    const api = apis.get(apiName) as Api
+    const named = [...nameOperations(api.description.operations)]
+    const selected = selectOperations(named, selection, (path, message) => blame(['apis', apiName, ...path], message))
+    return selected.map(([operation, name]) => ({ api, operation, name }))
+  })
+}
+
+/** Where APIs share a name, each gets its API's name in front, so that their order in the config decides nothing. */
+function settleClashes(picks: Pick[]): void {
+  const counts = new Map<string, number>()
+  for (const { name } of picks) counts.set(name, (counts.get(name) ?? 0) + 1)
+  const taken = new Set(counts.keys())
+  for (const pick of picks) if (counts.get(pick.name) !== 1) pick.name = uniqueName(`${pick.api.name}_${pick.name}`, taken)
+}
+
+async function readSettings({ tools }: Drawing, picks: Pick[], blame: Blame): Promise<Record<string, ToolSettings>> {
+  const names = new Set(picks.map(({ name }) => name))
+  const entries = Object.entries(tools).map(async ([name, { select, ...settings }]) => {
+    if (!names.has(name)) {
+      throw blame(['tools', name], `This server has no such tool.${didYouMean(name, names) || ' Run "ferrule tools" to see them.'}`)
+    }
+    if (select === undefined) return [name, settings]
+    const { compileSelect } = await import('../result/select.ts')
+    try {
+      return [name, { ...settings, select: compileSelect(select) }]
+    } catch (error) {
+      throw blame(['tools', name, 'select'], (error as Error).message)
+    }
+  })
+  return Object.fromEntries(await Promise.all(entries))
+}
+
+/** A server's tools by name, in the order of its APIs and their documents. */
+export async function drawTools(drawing: Drawing, apis: ReadonlyMap<string, Api>, blame: Blame): Promise<Map<string, Tool>> {
+  const picks = pickOperations(drawing, apis, blame)
+  settleClashes(picks)
+  const settings = await readSettings(drawing, picks, blame)
+  const tools = new Map<string, Tool>()
+  const keyOf = (api: Api, { method, path }: Route): string => `${api.name} ${method} ${path}`
+  const unrestricted = lazy(() => {
+    const open = [...tools.values()].filter(({ scopes, rateLimit, settings }) => scopes.length === 0 && !rateLimit && !settings.select)
+    return new Set(open.map(({ api, operation }) => keyOf(api, operation)))
+  })
+  const keys = new Map<string, string>()
+  for (const { api, operation, name: key } of picks) {
+    const own = ownValue(settings, key) ?? {}
+    const tool = new Tool(own.name ?? key, api, operation, own, (route) => !unrestricted().has(keyOf(api, route)))
+    if (drawing.apis[api.name]?.read_only && !tool.isReadOnly) continue
+    if (tools.has(tool.name)) {
+      throw blame(['tools', own.name ? key : (keys.get(tool.name) as string), 'name'], `Another tool is named "${tool.name}" already.`)
+    }
+    tools.set(tool.name, tool)
+    keys.set(tool.name, key)
+  }
+  return tools
+}

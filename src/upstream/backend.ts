@@ -1,0 +1,150 @@
+import type { Dispatcher } from 'undici'
+import type { Blame } from '../base/error.ts'
+import { percentEncode, type ReceivedHeaders, type Supplied } from '../base/http.ts'
+import { lazy, remember } from '../base/lazy.ts'
+import { Refusal } from '../base/refusal.ts'
+import { isConstant, type Template } from '../base/template.ts'
+import type { Description } from '../openapi/description.ts'
+import type { Operation } from '../openapi/operation.ts'
+import { type HostPattern, isListed } from './allowed-hosts.ts'
+import { type ConfiguredCredential, type Credential, compileCredential } from './credentials.ts'
+import { createDispatcher, type Tls } from './dispatcher.ts'
+import type { Download } from './download.ts'
+import { Masker } from './mask.ts'
+import { compileTarget, type FindTarget } from './target.ts'
+
+/** The part of an API's config that says how its requests are sent. */
+export interface BackendOptions {
+  base_url?: Template
+  allowed_hosts?: HostPattern[]
+  /** Names are in lower case. */
+  headers: Record<string, Template>
+  credentials: Record<string, ConfiguredCredential>
+  tls?: Tls
+  timeout: number
+  max_response_size: number
+  max_calls_in_flight: number
+  max_origins: number
+  /** Values from the environment that look like secrets, wherever they were put. */
+  secrets: readonly string[]
+}
+
+/** What sending one operation takes, decided once. */
+export interface Channel {
+  findTarget: FindTarget
+  credentials: Credential[]
+  supplied: Supplied
+}
+
+const TOKEN_REPLY_SIZE = 1 << 20
+const SECRET_HEADER = /auth|key|token|secret|pass|cookie|credential|signature/
+
+/** One API's connections, credentials and limits. */
+export class Backend {
+  readonly options: BackendOptions
+  readonly headers: [string, Template][]
+  readonly masker: Masker
+  callsInFlight = 0
+  readonly #description: Description
+  readonly #blame: Blame
+  readonly #credentials: Map<string, Credential>
+  readonly #findBase: FindTarget | undefined
+  readonly #channels = new Map<string, Channel>()
+  #dispatcher: Dispatcher | undefined
+
+  constructor(options: BackendOptions, description: Description, blame: Blame) {
+    this.options = options
+    this.#description = description
+    this.#blame = blame
+    this.headers = Object.entries(options.headers)
+    this.#findBase = options.base_url && compileTarget(options.base_url, options.allowed_hosts)
+    const setting = {
+      description,
+      blame,
+      serverUrl: this.#fixedBaseUrl() ?? description.operations[0]?.serverUrl,
+      isTrusted: (url: URL): boolean => this.#isTrusted(url),
+      download: lazy((): Download => ({ dispatcher: this.dispatcher, timeout: options.timeout, maxSize: TOKEN_REPLY_SIZE, sizeSetting: 'token reply' })),
+    }
+    this.#credentials = new Map(Object.entries(options.credentials).map(([name, given]) => [name, compileCredential(name, given, setting)]))
+    const credentials = [...this.#credentials.values()]
+    const secretHeaders = this.headers.filter(([name, template]) => SECRET_HEADER.test(name) && isConstant(template))
+    this.masker = new Masker(
+      [
+        ...options.secrets,
+        ...credentials.flatMap(({ secrets }) => secrets),
+        ...secretHeaders.map(([, template]) => template.join('').replace(/^[A-Za-z]+ /, '')),
+      ],
+      credentials.filter((one) => one.in === 'query').map(({ name, value }) => `${percentEncode(name)}=${value}`),
+    )
+  }
+
+  get dispatcher(): Dispatcher {
+    this.#dispatcher ??= createDispatcher(this.options.tls, this.options.max_origins)
+    return this.#dispatcher
+  }
+
+  #fixedBaseUrl(): string | undefined {
+    const { base_url } = this.options
+    return base_url && isConstant(base_url) ? base_url.join('') : undefined
+  }
+
+  /** A document from a URL can change under us, so it does not decide where secrets go. */
+  #isTrusted(url: URL): boolean {
+    const own = [this.#description.url, this.#fixedBaseUrl()].map((known) => known && URL.parse(known)?.origin)
+    return this.#description.url.startsWith('file:') || own.includes(url.origin) || isListed(this.options.allowed_hosts, url)
+  }
+
+  /** Throws unless each of these operations has somewhere to go, and may take the configured secrets there. */
+  assertCanSend(operations: readonly Operation[]): void {
+    const { base_url, allowed_hosts, tls } = this.options
+    if (base_url) return
+    const hasSecrets = this.#credentials.size > 0 || this.headers.length > 0 || tls?.cert !== undefined
+    for (const serverUrl of new Set(operations.map((operation) => operation.serverUrl))) {
+      if (serverUrl === undefined) {
+        throw this.#blame([], "The document does not give its server's full URL. Set base_url (--base-url).")
+      }
+      if (hasSecrets && !allowed_hosts && !this.#isTrusted(new URL(serverUrl))) {
+        const message = 'The document comes from a URL and names a server on another origin, which would get your credentials.'
+        throw this.#blame([], `${message} Set base_url (--base-url) or allowed_hosts.`)
+      }
+    }
+  }
+
+  /** Refuses a request whose headers do not make an allowed base URL. */
+  checkCaller(headers: ReceivedHeaders): void {
+    this.#findBase?.(headers)
+  }
+
+  /** The configured credentials that no operation lists, and that are therefore never sent. */
+  unusedCredentials(): string[] {
+    const { operations } = this.#description
+    return [...this.#credentials.keys()].filter((name) => !operations.some(({ security }) => security.has(name)))
+  }
+
+  channelOf({ security, serverUrl = '' }: Operation): Channel {
+    const names = [...security.keys()].filter((name) => this.#credentials.has(name))
+    return remember(this.#channels, JSON.stringify([serverUrl, names]), () => {
+      const listed = names.map((name) => this.#credentials.get(name) as Credential)
+      // Of two schemes that use the same header, the one that the operation lists first is sent.
+      const credentials = listed.filter((one) => listed.find((other) => other.in === one.in && other.name === one.name) === one)
+      const namesIn = (place: Credential['in']): string[] => credentials.filter((one) => one.in === place).map(({ name }) => name)
+      const baseQuery = URL.parse(this.#fixedBaseUrl() ?? serverUrl)?.searchParams.keys() ?? []
+      const supplied = {
+        header: new Set([...Object.keys(this.options.headers), ...namesIn('header')]),
+        query: new Set([...baseQuery, ...namesIn('query')]),
+        cookie: new Set(namesIn('cookie')),
+      }
+      return { credentials, supplied, findTarget: this.#findBase ?? compileTarget([serverUrl], this.options.allowed_hosts) }
+    })
+  }
+
+  /** Refuses at once when the backend has as many calls as it may, so that no queue can grow. */
+  assertHasRoom(): void {
+    if (this.callsInFlight < this.options.max_calls_in_flight) return
+    throw new Refusal('unavailable', 'This API has too many calls in flight (max_calls_in_flight).', { retryAfterSeconds: 1 })
+  }
+
+  async close(): Promise<void> {
+    await this.#dispatcher?.destroy()
+  }
+}

@@ -1,0 +1,104 @@
+import type { Cancellation } from '../base/cancellation.ts'
+import { FerruleError } from '../base/error.ts'
+import type { HttpReply, HttpRequest, ReceivedHeaders } from '../base/http.ts'
+import { Refusal } from '../base/refusal.ts'
+import { address, authorize } from './address.ts'
+import type { Backend, Channel } from './backend.ts'
+import { exchange, type Outgoing } from './exchange.ts'
+import { ExchangeFailure } from './failure.ts'
+import { MASK, type ShownRequest } from './mask.ts'
+import { MAX_REDIRECTS, redirected } from './redirect.ts'
+
+/** Sees each request and reply of a call, redirects and retries included, with the gateway's secrets masked. */
+export interface Witness {
+  request(request: ShownRequest): void
+  reply(reply: HttpReply): void
+}
+
+/** What sending knows of the call. The caller's headers go out only where the config names them. */
+export interface Sending {
+  headers: ReceivedHeaders
+  cancellation: Cancellation
+  /** The caller's OAuth token. It goes to a token endpoint in exchange for another, and never to a backend. */
+  callerToken?: string
+  traceHeaders?: Record<string, string>
+  witness?: Witness
+}
+
+const NONE: readonly string[] = []
+
+function addressed(backend: Backend, channel: Channel, request: HttpRequest, sending: Sending): Outgoing {
+  if (sending.traceHeaders) Object.assign(request.headers, sending.traceHeaders)
+  return address(request, channel.findTarget(sending.headers), backend.headers, sending.headers)
+}
+
+function credentialValues({ credentials }: Channel, token: string | undefined): readonly string[] {
+  if (credentials.length === 0) return NONE
+  return credentials.map(({ value }) => (typeof value === 'string' ? value : `Bearer ${token}`))
+}
+
+function show(backend: Backend, { supplied }: Channel, outgoing: Outgoing): ShownRequest {
+  return backend.masker.request(outgoing, supplied.header, supplied.cookie)
+}
+
+/** The request as it would be sent. No token is fetched for it. */
+export function preview(backend: Backend, channel: Channel, request: HttpRequest, sending: Sending): ShownRequest {
+  const outgoing = addressed(backend, channel, request, sending)
+  return show(backend, channel, authorize(outgoing, channel.credentials, credentialValues(channel, MASK)))
+}
+
+function explain(failure: ExchangeFailure, { options }: Backend, wasSent: boolean, isRepeatable: boolean): Error | Refusal {
+  if (failure.progress.code === 'UND_ERR_MAX_ORIGINS_REACHED') {
+    return new Refusal('unavailable', 'This API has connections to too many hosts (max_origins).', { retryAfterSeconds: 5 })
+  }
+  const what = failure.describe({ timeout: options.timeout, maxSize: options.max_response_size, sizeSetting: 'max_response_size' })
+  const advice = !wasSent ? ' Nothing was sent.' : isRepeatable ? '' : ' The request may have been carried out; check before you repeat it.'
+  return new FerruleError('backend_failed', `The backend ${what}.${advice}`, { cause: failure })
+}
+
+/**
+ * Sends a request and follows its redirects. Only a repeatable one is ever sent again: once on a connection that turned
+ * out to be closed, and once with a new token after a 401.
+ */
+export async function send(backend: Backend, channel: Channel, request: HttpRequest, isRepeatable: boolean, sending: Sending): Promise<HttpReply> {
+  const { timeout, max_response_size: maxSize } = backend.options
+  const bounds = { deadline: performance.now() + timeout, maxSize, cancellation: sending.cancellation }
+  const tokens = channel.credentials.map(({ value }) => value).find((value) => typeof value !== 'string')
+  let outgoing = addressed(backend, channel, request, sending)
+  let [mayReconnect, mayRenew, redirects] = [isRepeatable, isRepeatable, 0]
+  backend.assertHasRoom()
+  backend.callsInFlight += 1
+  try {
+    let token = tokens && (await tokens.get(sending.callerToken))
+    for (;;) {
+      const authorized = authorize(outgoing, channel.credentials, credentialValues(channel, token))
+      sending.witness?.request(show(backend, channel, authorized))
+      let reply: HttpReply
+      try {
+        reply = await exchange(backend.dispatcher, authorized, bounds)
+      } catch (failure) {
+        if (!(failure instanceof ExchangeFailure)) throw failure
+        if (!mayReconnect || !failure.isStaleConnection) {
+          throw explain(failure, backend, failure.progress.wasSent || redirects > 0, isRepeatable)
+        }
+        mayReconnect = false
+        continue
+      }
+      const masked = backend.masker.reply(reply, token ? [token] : NONE)
+      sending.witness?.reply(masked)
+      if (reply.status === 401 && tokens && token) {
+        tokens.discard(sending.callerToken, token)
+        if (!mayRenew) return masked
+        mayRenew = false
+        token = await tokens.get(sending.callerToken)
+        continue
+      }
+      const next = redirects < MAX_REDIRECTS ? redirected(outgoing, reply) : undefined
+      if (!next) return masked
+      outgoing = next
+      redirects += 1
+    }
+  } finally {
+    backend.callsInFlight -= 1
+  }
+}
