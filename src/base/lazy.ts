@@ -20,7 +20,7 @@ interface Store<K, V> {
 }
 
 /** The stored value for a key, computed and stored if there is none. */
-export function remember<K, V>(store: Store<K, V>, key: K, compute: () => V): V {
+export function remember<K, V>(store: Store<K, NoInfer<V>>, key: K, compute: () => V): V {
   let value = store.get(key)
   if (value === undefined) {
     value = compute()

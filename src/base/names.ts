@@ -5,7 +5,9 @@ export const MAX_NAME_LENGTH = 64
 
 /** A name that fits. A cut one ends in a digest of the whole, so it stays the same from run to run. */
 export function shortName(name: string): string {
-  return name.length <= MAX_NAME_LENGTH ? name : `${name.slice(0, MAX_NAME_LENGTH - 7)}_${hash('sha256', name).slice(0, 6)}`
+  return name.length <= MAX_NAME_LENGTH
+    ? name
+    : `${name.slice(0, MAX_NAME_LENGTH - 7)}_${hash('sha256', name).slice(0, 6)}`
 }
 
 /** Claims the name, or the first numbered form of it that is free. */

@@ -32,7 +32,9 @@ function parseJsonFile(text: string, name: string): unknown {
     const offset = /at position (\d+)/.exec(messageOf(cause))?.[1]
     const at = offset === undefined ? name : `${name}:${lineAt(text, Number(offset))}`
     const reason = messageOf(cause).replace(/\s+/g, ' ')
-    throw new FerruleError('invalid_document', `Not valid JSON: ${reason}. An OpenAPI document is JSON or YAML.`, { at })
+    throw new FerruleError('invalid_document', `Not valid JSON: ${reason}. An OpenAPI document is JSON or YAML.`, {
+      at,
+    })
   }
 }
 

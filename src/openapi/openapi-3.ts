@@ -1,6 +1,6 @@
 import { arrayOf, isObject, type JsonObject, objectOf, ownValue, stringOf } from '../base/json.ts'
-import { type Described, type Dialect, flagOf } from './dialect.ts'
 import type { Warn } from './diagnostics.ts'
+import { type Described, type Dialect, flagOf } from './dialect.ts'
 import type { Encoding, Media, Parameter, RequestBody } from './operation.ts'
 import { readParameter, readSerialization, TEMPLATE_VARIABLE } from './parameter.ts'
 import type { References } from './references.ts'

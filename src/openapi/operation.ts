@@ -4,15 +4,7 @@ export type Location = 'path' | 'query' | 'querystring' | 'header' | 'cookie'
 
 /** OpenAPI's styles, and Swagger 2.0's `tsv`. */
 export type Style =
-  | 'simple'
-  | 'label'
-  | 'matrix'
-  | 'form'
-  | 'spaceDelimited'
-  | 'pipeDelimited'
-  | 'tabDelimited'
-  | 'deepObject'
-  | 'cookie'
+  'simple' | 'label' | 'matrix' | 'form' | 'spaceDelimited' | 'pipeDelimited' | 'tabDelimited' | 'deepObject' | 'cookie'
 
 export interface Serialization {
   style: Style

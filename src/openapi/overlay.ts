@@ -70,7 +70,8 @@ export function applyOverlays(document: DocumentFile, overlays: readonly Documen
   for (const overlay of overlays) {
     const at = nameOf(overlay.url)
     const { actions } = objectOf(overlay.value)
-    if (!Array.isArray(actions)) throw new FerruleError('invalid_document', 'An overlay needs a list of "actions".', { at })
+    if (!Array.isArray(actions))
+      throw new FerruleError('invalid_document', 'An overlay needs a list of "actions".', { at })
     for (const [index, action] of actions.entries()) {
       try {
         applyAction(value, objectOf(action))

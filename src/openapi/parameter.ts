@@ -1,8 +1,8 @@
 import { FerruleError } from '../base/error.ts'
 import { CONNECTION_HEADERS, isToken } from '../base/http.ts'
 import { arrayOf, type JsonObject, stringOf } from '../base/json.ts'
-import { flagOf } from './dialect.ts'
 import type { Warn } from './diagnostics.ts'
+import { flagOf } from './dialect.ts'
 import type { Location, Parameter, Serialization, Style } from './operation.ts'
 import type { References } from './references.ts'
 

@@ -22,4 +22,3 @@ export function atPointer(root: unknown, pointer: string): unknown {
   }
   return node
 }
-

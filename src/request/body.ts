@@ -1,14 +1,6 @@
 import { isHeaderValue } from '../base/http.ts'
 import { isObject, printJson } from '../base/json.ts'
-import {
-  BYTES_TYPE,
-  essenceOf,
-  FORM_TYPE,
-  isJsonType,
-  isTextType,
-  isXmlType,
-  JSON_TYPE,
-} from '../base/media-type.ts'
+import { BYTES_TYPE, essenceOf, FORM_TYPE, isJsonType, isTextType, isXmlType, JSON_TYPE } from '../base/media-type.ts'
 import type { Media, RequestBody } from '../openapi/operation.ts'
 import type { Flattener } from '../schema/flatten.ts'
 import { likelyTypes } from '../schema/types.ts'
@@ -56,11 +48,19 @@ function textFormat(media: Media, flattener: Flattener): BodyFormat {
   const type = contentType(media.type, 'text/plain', true)
   const isLines = /(nd-?json|jsonl|json-seq)$/.test(essenceOf(type))
   const start = essenceOf(type).endsWith('json-seq') ? '\x1e' : ''
-  const isScalar = flattener.variantsOf(media.schema).flatMap(likelyTypes).length > 0 && !isStructured(flattener, media.schema)
-  const schema = isScalar ? media.schema : isStructured(flattener, media.schema) ? { anyOf: [{ type: 'string' }, media.schema] } : { type: 'string' }
+  const isScalar =
+    flattener.variantsOf(media.schema).flatMap(likelyTypes).length > 0 && !isStructured(flattener, media.schema)
+  const schema = isScalar
+    ? media.schema
+    : isStructured(flattener, media.schema)
+      ? { anyOf: [{ type: 'string' }, media.schema] }
+      : { type: 'string' }
   const print = (value: unknown): string => {
     if (!isLines || typeof value === 'string') return scalarText(value)
-    return [value].flat().map((item) => `${start}${printJson(item)}\n`).join('')
+    return [value]
+      .flat()
+      .map((item) => `${start}${printJson(item)}\n`)
+      .join('')
   }
   // Without a charset, many servers read `text/*` as Latin-1.
   const labelled = (text: string): string =>
@@ -82,8 +82,13 @@ const FORMATS: Record<Kind, (media: Media, flattener: Flattener) => BodyFormat> 
   },
   form: (media) => {
     const type = contentType(media.type, FORM_TYPE, true)
-    const print = (value: unknown): string => (isObject(value) ? joinPairs(formPairs(value, media), '&') : scalarText(value))
-    return { schema: media.schema ?? { type: 'object' }, isText: true, encode: (value) => ({ type, content: print(value) }) }
+    const print = (value: unknown): string =>
+      isObject(value) ? joinPairs(formPairs(value, media), '&') : scalarText(value)
+    return {
+      schema: media.schema ?? { type: 'object' },
+      isText: true,
+      encode: (value) => ({ type, content: print(value) }),
+    }
   },
   multipart: multipartFormat,
   xml: (media, flattener) => {
@@ -97,7 +102,7 @@ const FORMATS: Record<Kind, (media: Media, flattener: Flattener) => BodyFormat> 
     const schema = { ...BASE64_SCHEMA, title: `${type} in base64` }
     return { schema, isText: false, encode: (value) => ({ type, content: decodeBase64(value, BODY_ARGUMENT) }) }
   },
-  }
+}
 
 /** The format of the media type that serves an agent best; plain JSON before its relatives. */
 export function bodyFormatOf({ content }: RequestBody, flattener: Flattener): BodyFormat & { isJson: boolean } {
@@ -105,7 +110,9 @@ export function bodyFormatOf({ content }: RequestBody, flattener: Flattener): Bo
     const kind = kindOf(media, flattener)
     const isPlain = kind !== 'json' || essenceOf(media.type) === JSON_TYPE
     // A URL-encoded form cannot carry a file that the multipart beside it can.
-    const losesFile = kind === 'form' && [...flattener.propertiesOf(media.schema).values()].some((field) => isBinary(flattener.flatten(field)))
+    const losesFile =
+      kind === 'form' &&
+      [...flattener.propertiesOf(media.schema).values()].some((field) => isBinary(flattener.flatten(field)))
     return { media, kind, rank: KINDS.indexOf(kind) + (isPlain ? 0 : 0.5) + (losesFile ? 1.5 : 0) }
   })
   const { media, kind } = ranked.reduce((best, next) => (next.rank < best.rank ? next : best))

@@ -25,13 +25,19 @@ type Body = { type: string; content: string | Buffer }
 /** Asks for JSON where a successful response offers it, else for whatever is declared. */
 function acceptOf(operation: Operation): string {
   const successes = successesOf(operation)
-  const offers = (successes.length > 0 ? successes : operation.responses).map(({ content }) => content.map(({ type }) => type))
+  const offers = (successes.length > 0 ? successes : operation.responses).map(({ content }) =>
+    content.map(({ type }) => type),
+  )
   const types = offers.flatMap((offer) => (offer.some(isJsonType) ? offer.filter(isJsonType) : offer))
   return [...new Set(types.filter((type) => type.includes('/') && isHeaderValue(type)))].join(', ') || '*/*'
 }
 
 /** What is sent when the agent gives no body. */
-function standInBody({ operation, body, inputSchema }: Signature, schemas: Schemas, options: RequestOptions): Body | undefined {
+function standInBody(
+  { operation, body, inputSchema }: Signature,
+  schemas: Schemas,
+  options: RequestOptions,
+): Body | undefined {
   if (!body) {
     const sendsJson = options.emptyBody === 'json' && /^(POST|PUT|PATCH)$/.test(operation.method)
     return sendsJson ? { type: JSON_TYPE, content: '{}' } : undefined

@@ -20,7 +20,8 @@ export function formPairs(fields: JsonObject, { encoding }: Media): Pair[] {
   return Object.entries(fields).flatMap(([name, value]) => {
     const how = encoding.get(name)
     if (value === null) return []
-    if (how?.serialization) return toPairs(name, value, how.serialization, encodeInQuery(how.serialization), percentEncode)
+    if (how?.serialization)
+      return toPairs(name, value, how.serialization, encodeInQuery(how.serialization), percentEncode)
     const texts = isSentAsJson(how) ? [printJson(value)] : [value].flat().map(scalarText)
     return texts.map((text): Pair => [percentEncode(name), percentEncode(text)])
   })

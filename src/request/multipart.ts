@@ -69,7 +69,9 @@ function joinParts(parts: Part[], boundary: string): Buffer {
     const head = `Content-Disposition: form-data; name=${quoted(name)}${file}${type ? `\r\nContent-Type: ${type}` : ''}`
     return [`--${boundary}\r\n${head}\r\n\r\n`, content, '\r\n']
   })
-  return Buffer.concat([...chunks, `--${boundary}--\r\n`].map((one) => (typeof one === 'string' ? Buffer.from(one) : one)))
+  return Buffer.concat(
+    [...chunks, `--${boundary}--\r\n`].map((one) => (typeof one === 'string' ? Buffer.from(one) : one)),
+  )
 }
 
 export function multipartFormat(media: Media, flattener: Flattener): BodyFormat {
@@ -86,7 +88,12 @@ export function multipartFormat(media: Media, flattener: Flattener): BodyFormat 
     const isUntyped = contents.every((one) => likelyTypes(one).length === 0 && !one.enum && !('const' in one))
     const isRaw = isUntyped && (encoded ? !isTextType(encoded) : Number(flattener.description.version) >= 3.1)
     if (!isRaw && !contents.some(isBinary)) return source
-    files.set(name, declaredType(media.encoding.get(name)) ?? declaredType({ contentType: stringOf(contents[0]?.contentMediaType) }) ?? BYTES_TYPE)
+    files.set(
+      name,
+      declaredType(media.encoding.get(name)) ??
+        declaredType({ contentType: stringOf(contents[0]?.contentMediaType) }) ??
+        BYTES_TYPE,
+    )
     const { description, readOnly, minItems, maxItems } = field
     if (list) return { type: 'array', items: FILE_SCHEMA, description, readOnly, minItems, maxItems }
     return { ...FILE_SCHEMA, description, readOnly }
@@ -97,19 +104,32 @@ export function multipartFormat(media: Media, flattener: Flattener): BodyFormat 
     if (enclosing.includes(schema)) return {}
     const { description, required, additionalProperties, patternProperties } = schema
     const properties = mapValues(objectOf(schema.properties), offerField)
-    const choices = alternativesOf(schema).map((choice) => ({ anyOf: choice.map((one) => offer(one, [...enclosing, schema])) }))
-    return { type: 'object', description, properties, required, additionalProperties, patternProperties, allOf: choices }
+    const choices = alternativesOf(schema).map((choice) => ({
+      anyOf: choice.map((one) => offer(one, [...enclosing, schema])),
+    }))
+    return {
+      type: 'object',
+      description,
+      properties,
+      required,
+      additionalProperties,
+      patternProperties,
+      allOf: choices,
+    }
   }
 
   const schema = offer(media.schema, [])
-  const asFile = (value: unknown): unknown => (typeof value === 'string' && !/^\s*[{[]/.test(value) ? { data: value } : value)
+  const asFile = (value: unknown): unknown =>
+    typeof value === 'string' && !/^\s*[{[]/.test(value) ? { data: value } : value
   const essence = essenceOf(media.type).replace('multipart/*', MULTIPART_TYPE)
   return {
     schema,
     isText: true,
     prepare: (body) =>
       isObject(body)
-        ? mapValues(body, (value, name) => (!files.has(name) ? value : Array.isArray(value) ? value.map(asFile) : asFile(value)))
+        ? mapValues(body, (value, name) =>
+            !files.has(name) ? value : Array.isArray(value) ? value.map(asFile) : asFile(value),
+          )
         : body,
     encode: (body) => {
       const parts = Object.entries(objectOf(body)).flatMap(([name, value]) => {

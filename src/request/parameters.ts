@@ -22,14 +22,18 @@ function appendCookies({ headers }: HttpRequest, cookies: string): void {
 function unlessSupplied(pairs: Pair[], key: string, supplied: ReadonlySet<string>): Pair[] {
   for (const name of supplied) {
     const encoded = percentEncode(name)
-    if (pairs.some(([sent]) => sent === encoded)) throw badArgument(key, `must not set "${name}", which the gateway sends`)
+    if (pairs.some(([sent]) => sent === encoded))
+      throw badArgument(key, `must not set "${name}", which the gateway sends`)
   }
   return pairs
 }
 
 function headerText(text: string, key: string): string {
   if (isHeaderValue(text)) return text
-  throw badArgument(key, 'goes into a header, so it cannot hold a line break, a control character or text beyond Latin-1')
+  throw badArgument(
+    key,
+    'goes into a header, so it cannot hold a line break, a control character or text beyond Latin-1',
+  )
 }
 
 function inQuery({ key, parameter }: Argument, supplied: Supplied): Place {

@@ -15,7 +15,12 @@ export interface Signature {
 
 /** An argument is asked for even if its schema is read-only elsewhere, and its own description comes first. */
 function described(schema: unknown, description?: string, deprecated?: boolean): JsonObject {
-  return { allOf: [schema ?? true], readOnly: false, ...(description && { description }), ...(deprecated && { deprecated }) }
+  return {
+    allOf: [schema ?? true],
+    readOnly: false,
+    ...(description && { description }),
+    ...(deprecated && { deprecated }),
+  }
 }
 
 export function signatureOf(operation: Operation, schemas: Schemas, supplied: Supplied): Signature {

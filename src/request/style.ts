@@ -57,7 +57,9 @@ export function toPairs(name: string, value: unknown, how: Serialization, encode
     if (how.explode || members.length === 0) {
       // A list inside an exploded object repeats its key, as it would if it were a parameter of its own.
       const spread = (member: unknown): unknown[] => (Array.isArray(member) && isObject(value) ? member : [member])
-      return members.flatMap(([key, member]) => spread(member).map((one): Pair => [nameOf(key), encode(scalarText(one))]))
+      return members.flatMap(([key, member]) =>
+        spread(member).map((one): Pair => [nameOf(key), encode(scalarText(one))]),
+      )
     }
   }
   return [[encodeName(name), joined(value, how.style, encode)]]

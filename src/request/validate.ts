@@ -22,7 +22,8 @@ function validation(validator: Validator, readers: Map<string, Forgive>, hintFor
       const reader = readers.get(key)
       if (!reader) {
         const known = [...readers.keys()]
-        const hint = hintFor(key) || didYouMean(key, known) || ` This tool takes ${clip(known.join(', '), 600) || 'none'}.`
+        const hint =
+          hintFor(key) || didYouMean(key, known) || ` This tool takes ${clip(known.join(', '), 600) || 'none'}.`
         throw new FerruleError('invalid_arguments', `${JSON.stringify(clip(key, 80))} is not an argument.${hint}`)
       }
       const value = reader(given[key], isDeep)

@@ -51,7 +51,13 @@ function readJson(utf8: Buffer, maxDepth: number, wantsValue: boolean): Body | u
     return undefined
   }
   const bytes = isSpaced ? compactJson(trimmed) : trimmed
-  return { kind: 'json', bytes, wire: isSpaced ? bytesToWire(bytes) : written, value: wantsValue ? value : undefined, hasLongNumber }
+  return {
+    kind: 'json',
+    bytes,
+    wire: isSpaced ? bytesToWire(bytes) : written,
+    value: wantsValue ? value : undefined,
+    hasLongNumber,
+  }
 }
 
 /** Tells JSON from text from bytes. With `expectsJson`, a body is read as JSON even if it is labelled as text. */

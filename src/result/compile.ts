@@ -22,7 +22,11 @@ function isSuccess({ status }: HttpReply): boolean {
 }
 
 /** The result of a tool that has no output schema. */
-export function enveloped(reply: HttpReply, { isReadOnly, maxJsonDepth }: ResultOptions, shaping?: Shaping): ToolResult {
+export function enveloped(
+  reply: HttpReply,
+  { isReadOnly, maxJsonDepth }: ResultOptions,
+  shaping?: Shaping,
+): ToolResult {
   const body = readBody(reply, maxJsonDepth, false)
   const isError = reply.status >= (isReadOnly ? 400 : 300) || body.kind === 'too-deep'
   const whole = (): ReturnType<typeof envelopeOf> => envelopeOf(body, maxJsonDepth)

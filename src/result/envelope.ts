@@ -41,5 +41,10 @@ export function envelopeResult(reply: HttpReply, { data, note, attachment }: Env
   const statusText = reply.statusText || (STATUS_CODES[status] ?? '')
   const head = toWire({ note, status, statusText, headers: usefulHeaders(reply.headers, reply.body.length > 0) })
   const block = jsonBlock(wire`${head.slice(0, -1) as Wire},"data":${data}}`)
-  return { content: attachment ? wire`[${block},${attachment}]` : wire`[${block}]`, structured: undefined, isError, status }
+  return {
+    content: attachment ? wire`[${block},${attachment}]` : wire`[${block}]`,
+    structured: undefined,
+    isError,
+    status,
+  }
 }

@@ -2,8 +2,10 @@ import { headerOf, type ReceivedHeaders } from '../base/http.ts'
 
 type Kind = 'paging' | 'useful' | 'hidden'
 
-const PAGING = /^(link|content-range)$|(^|-)(pag(e|es|ing|ination)|cursor|continuation|offset|next|prev|total|has-?more)/
-const CREDENTIAL = /cookie|auth|token|secret|password|session|credential|signature|[cx]srf|jwt|(api|access|subscription)-?key/
+const PAGING =
+  /^(link|content-range)$|(^|-)(pag(e|es|ing|ination)|cursor|continuation|offset|next|prev|total|has-?more)/
+const CREDENTIAL =
+  /cookie|auth|token|secret|password|session|credential|signature|[cx]srf|jwt|(api|access|subscription)-?key/
 const BOILERPLATE = new RegExp(
   `^(${`connection keep-alive proxy-.* te trailer transfer-encoding upgrade content-encoding content-length date server via
   vary age expires pragma cache-.* accept-.* access-control-.* content-security-policy.* cross-origin-.* .*-policy
@@ -36,14 +38,13 @@ function kindOf(name: string): Kind {
   return kind
 }
 
-export function isCredentialHeader(name: string): boolean {
-  return CREDENTIAL.test(name) && (kindOf(name) === 'hidden' || name.includes('cookie')) && !BOILERPLATE.test(name)
-}
-
 /** The headers that an agent can use. The length of a body that did not come is what a HEAD is asked for. */
 export function usefulHeaders(headers: ReceivedHeaders, hasBody: boolean): Record<string, string | undefined> {
   const kept: Record<string, string | undefined> = {}
-  const hopByHop = headerOf(headers, 'connection')?.toLowerCase().split(/\s*,\s*/) ?? []
+  const hopByHop =
+    headerOf(headers, 'connection')
+      ?.toLowerCase()
+      .split(/\s*,\s*/) ?? []
   for (const name in headers) {
     const isLengthAlone = !hasBody && name === 'content-length' && headers[name] !== '0'
     if (isLengthAlone || (kindOf(name) !== 'hidden' && !hopByHop.includes(name))) kept[name] = headerOf(headers, name)

@@ -14,7 +14,10 @@ export function compileRepair(validator: Validator): Repair {
     return remember(repairs, JSON.stringify(path), () => {
       const schema = objectOf(path.reduce<unknown>((node, key) => (node as JsonObject)[key], validator.schema))
       const steps = lazy(() => stepsOf(schema, path))
-      return (value) => (typeof value === 'object' && value !== null ? steps().reduce<unknown>((mended, step) => step(mended), value) : value)
+      return (value) =>
+        typeof value === 'object' && value !== null
+          ? steps().reduce<unknown>((mended, step) => step(mended), value)
+          : value
     })
   }
 
@@ -24,7 +27,9 @@ export function compileRepair(validator: Validator): Repair {
       repair: repairAt(at),
       admitsNull: lazy(() => acceptor(at)()(null)),
     })
-    const members = new Map(Object.keys(objectOf(schema.properties)).map((key) => [key, member([...path, 'properties', key])]))
+    const members = new Map(
+      Object.keys(objectOf(schema.properties)).map((key) => [key, member([...path, 'properties', key])]),
+    )
     const other = isObject(schema.additionalProperties) ? member([...path, 'additionalProperties']) : undefined
     return (value) => {
       if (!isObject(value)) return value
@@ -65,7 +70,8 @@ export function compileRepair(validator: Validator): Repair {
   }
 
   function stepsOf(schema: JsonObject, path: string[]): Repair[] {
-    const listed = (keyword: string): string[][] => arrayOf(schema[keyword]).map((_, index) => [...path, keyword, String(index)])
+    const listed = (keyword: string): string[][] =>
+      arrayOf(schema[keyword]).map((_, index) => [...path, keyword, String(index)])
     const steps = listed('allOf').map(repairAt)
     if (typeof schema.$ref === 'string') steps.push(repairAt(schema.$ref.split('/').slice(1)))
     if (schema.properties || isObject(schema.additionalProperties)) steps.push(inObject(schema, path))

@@ -20,9 +20,9 @@ export interface Shaping {
 /** What the status, the headers and the note may take of the size. */
 const ENVELOPE_SHARE = 1500
 
-function fitted(data: unknown, room: number, notes: string[]): Envelope {
+function fitted(data: unknown, room: number, notes: string[], isSelected = false): Envelope {
   const fits = room === Infinity || printJson(data).length <= room
-  const shortened = fits ? undefined : shorten(data, room)
+  const shortened = fits ? undefined : shorten(data, room, isSelected)
   if (shortened) notes.push(`Shortened to fit max_result_size. ${shortened.omitted}`)
   return { data: toWire(shortened ? shortened.data : data), note: notes.join(' ') || undefined }
 }
@@ -38,9 +38,14 @@ function attempt(select: Select, data: unknown, fallback: unknown, onFailure: (r
   }
 }
 
-export function reshape(body: Body, whole: () => Envelope, { fixedSelect, select, maxSize = Infinity }: Shaping): Envelope {
+export function reshape(
+  body: Body,
+  whole: () => Envelope,
+  { fixedSelect, select, maxSize = Infinity }: Shaping,
+): Envelope {
   const room = Math.max(maxSize - ENVELOPE_SHARE, maxSize / 4)
-  if (body.kind === 'binary') return (body.bytes.length * 4) / 3 > room ? describeBinary(body.type, body.bytes.length) : whole()
+  if (body.kind === 'binary')
+    return (body.bytes.length * 4) / 3 > room ? describeBinary(body.type, body.bytes.length) : whole()
   if (body.kind === 'text') {
     // A slice is how an agent asks for the rest of a long text; an expression meant for JSON finds nothing in it.
     const part = select && attempt(select, body.text, null, () => {})
@@ -50,7 +55,13 @@ export function reshape(body: Body, whole: () => Envelope, { fixedSelect, select
   const notes: string[] = []
   let data = exactValue(body)
   // The operator's select may be there to hide fields, so its failure shows none.
-  if (fixedSelect) data = attempt(fixedSelect, data, null, () => notes.push("The body is left out: this tool's configured select failed on it."))
-  if (select) data = attempt(select, data, data, (reason) => notes.push(`The request succeeded, but the data is unselected. ${reason}`))
-  return fitted(data, room, notes)
+  if (fixedSelect)
+    data = attempt(fixedSelect, data, null, () =>
+      notes.push("The body is left out: this tool's configured select failed on it."),
+    )
+  if (select)
+    data = attempt(select, data, data, (reason) =>
+      notes.push(`The request succeeded, but the data is unselected. ${reason}`),
+    )
+  return fitted(data, room, notes, select !== undefined && notes.length === 0)
 }

@@ -55,7 +55,9 @@ function plan(graph: SchemaGraph, root: SchemaNode): Plan {
         const { aliased } = child.node
         const target = aliased ?? child.node
         cost += keySize(child) + (aliased ? sizeOf(child.node.keywords) : 0)
-        cost += uses.has(target) ? REFERENCE_SIZE : sizeOf(target.keywords.enum ? openKeywords(target, false) : target.keywords)
+        cost += uses.has(target)
+          ? REFERENCE_SIZE
+          : sizeOf(target.keywords.enum ? openKeywords(target, false) : target.keywords)
       }
       if (node !== root && spent + cost > (depth <= SHALLOW_DEPTH ? SHALLOW_BUDGET : BUDGET)) continue
       spent += cost

@@ -26,7 +26,8 @@ function exactKeyword(key: string, value: unknown): unknown {
     return entries.every(([, schema]) => schema) ? Object.fromEntries(entries) : undefined
   }
   if (!Array.isArray(value) || value.length === 0) return undefined
-  if (key === 'enum') return value.some((one) => one !== null && typeof one === 'object') ? undefined : [...new Set(value)]
+  if (key === 'enum')
+    return value.some((one) => one !== null && typeof one === 'object') ? undefined : [...new Set(value)]
   if (key === 'required') return [...new Set(value.map(String))]
   if (key !== 'anyOf' && key !== 'allOf') return undefined
   const members = value.map(exactCondition)

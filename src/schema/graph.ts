@@ -60,7 +60,13 @@ export class SchemaGraph {
     const node = remember(this.#nodes, core, (): SchemaNode => {
       const source = this.#flattener.flatten(core)
       const keywords = leafKeywords(source, this.#direction, (message) => this.#flattener.warn(message, core))
-      return { keywords, isNullable: isNullable(source), isHidden: flagOf(source[this.#hiddenBy]) ?? false, source, core }
+      return {
+        keywords,
+        isNullable: isNullable(source),
+        isHidden: flagOf(source[this.#hiddenBy]) ?? false,
+        source,
+        core,
+      }
     })
     node.name ??= name
     if (!notes) return node

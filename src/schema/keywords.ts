@@ -80,7 +80,8 @@ function addInputChecks(keywords: JsonObject, schema: JsonObject, warn: Warn): v
   if (typeof schema.pattern === 'string') {
     const pattern = portablePattern(schema.pattern)
     if (pattern) keywords.pattern = pattern
-    else if (schema.pattern) warn(`The pattern ${clip(schema.pattern, 80)} is ignored. Rewrite it in ECMAScript syntax.`)
+    else if (schema.pattern)
+      warn(`The pattern ${clip(schema.pattern, 80)} is ignored. Rewrite it in ECMAScript syntax.`)
   }
   const dependents = Object.values(objectOf(schema.dependentRequired))
   const isNameList = (names: unknown): boolean => Array.isArray(names) && names.every((name) => stringOf(name))
@@ -109,4 +110,3 @@ export function leafKeywords(schema: JsonObject, direction: Direction, warn: War
   }
   return keywords
 }
-

@@ -36,7 +36,11 @@ export function mergeParts(parts: JsonObject[], isOpenChoice: (choice: unknown[]
     properties.set(name, both(properties.get(name), schema))
   }
   if (withProperties.length > 0) keywords.set('properties', Object.fromEntries(properties))
-  if (keywords.has('required')) keywords.set('required', parts.flatMap((part) => arrayOf(part.required)))
+  if (keywords.has('required'))
+    keywords.set(
+      'required',
+      parts.flatMap((part) => arrayOf(part.required)),
+    )
   if (keywords.has('items')) keywords.set('items', parts.map((part) => part.items).reduce(both))
 
   const choices = parts.flatMap(alternativesOf).filter(isOpenChoice)

@@ -23,7 +23,11 @@ export function subtypeFinder(flattener: Flattener): ShowSubtypes {
   })
 
   /** Each subtype with the tags that select it: those of the mapping, or else its own name. */
-  function taggedSubtypes(core: JsonObject, mapping: JsonObject, names: string[]): Map<JsonObject, [unknown, string[]]> {
+  function taggedSubtypes(
+    core: JsonObject,
+    mapping: JsonObject,
+    names: string[],
+  ): Map<JsonObject, [unknown, string[]]> {
     const subtypes = new Map<JsonObject, [reference: unknown, tags: string[]]>()
     for (const [tag, target] of Object.entries(mapping)) {
       const reference = /[/#]/.test(String(target)) ? { $ref: target } : named(String(target))

@@ -3,8 +3,8 @@ import { isObject, type JsonObject, mapValues, objectOf } from '../base/json.ts'
 import { lazy, lazyModule } from '../base/lazy.ts'
 import { toReference } from '../openapi/pointer.ts'
 import type { Direction } from './keywords.ts'
-import { explainViolation } from './violation.ts'
 import { linearMatcher } from './pattern.ts'
+import { explainViolation } from './violation.ts'
 
 const loadAjv = lazyModule<{ Ajv2020: typeof Ajv2020 }>('ajv/dist/2020.js')
 

@@ -7,7 +7,10 @@ const MAX_READINGS = 4
 function keysOf({ instancePath, params }: ErrorObject): string[] {
   const keys = instancePath.split('/').slice(1)
   const named = params.missingProperty ?? params.additionalProperty
-  return [...keys.map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~')), ...(named === undefined ? [] : [named])]
+  return [
+    ...keys.map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~')),
+    ...(named === undefined ? [] : [named]),
+  ]
 }
 
 function placeOf(keys: string[]): string {

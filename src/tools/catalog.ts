@@ -44,7 +44,9 @@ export class Catalog {
     this.apis = apis
     this.instructions = options.instructions ?? instructionsFor(apis, isSearch)
     this.discovery = isSearch ? new Discovery(tools, options.max_result_size, schemas, maxJsonDepth) : undefined
-    this.#listed = [...tools.values()].filter(({ name, settings }) => !isSearch || (settings.pinned && !this.discovery?.has(name)))
+    this.#listed = [...tools.values()].filter(
+      ({ name, settings }) => !isSearch || (settings.pinned && !this.discovery?.has(name)),
+    )
     this.#scoped = this.#listed.filter(({ scopes }) => scopes.length > 0)
   }
 
@@ -91,13 +93,23 @@ async function isTooLargeToList(tools: ReadonlyMap<string, Tool>): Promise<boole
   if (tools.size > MOST_LISTED.tools) return true
   let bytes = 0
   await forEachPaced(tools.values(), (tool) => {
-    if (bytes <= MOST_LISTED.bytes) bytes += unlessBroken(tool, () => toWire([tool.description, tool.signature.inputSchema]).length) ?? 0
+    if (bytes <= MOST_LISTED.bytes)
+      bytes += unlessBroken(tool, () => toWire([tool.description, tool.signature.inputSchema]).length) ?? 0
   })
   return bytes > MOST_LISTED.bytes
 }
 
-export async function buildCatalog(options: CatalogOptions, apis: ReadonlyMap<string, Api>, blame: Blame): Promise<Catalog> {
+export async function buildCatalog(
+  options: CatalogOptions,
+  apis: ReadonlyMap<string, Api>,
+  blame: Blame,
+): Promise<Catalog> {
   const tools = await drawTools(options, apis, blame)
   const isSearch = options.discovery === 'auto' ? await isTooLargeToList(tools) : options.discovery === 'search'
-  return new Catalog(tools, Object.keys(options.apis).map((name) => apis.get(name) as Api), options, isSearch)
+  return new Catalog(
+    tools,
+    Object.keys(options.apis).map((name) => apis.get(name) as Api),
+    options,
+    isSearch,
+  )
 }

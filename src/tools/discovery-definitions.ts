@@ -16,8 +16,12 @@ const callInput = {
   type: 'object',
   properties: {
     name,
-    arguments: { type: 'object', additionalProperties: true, description: `As the input schema from ${DESCRIBE} has them.` },
-    select: text('A JMESPath expression that picks from the answer\'s data, such as "[].{id: id, title: title}".'),
+    arguments: {
+      type: 'object',
+      additionalProperties: true,
+      description: `As the input schema from ${DESCRIBE} has them.`,
+    },
+    select: text("A JMESPath expression over the answer's data: items[?state == 'open' && size > `5`].{id: id}"),
   },
   required: ['name'],
 }
@@ -41,24 +45,31 @@ export const DISCOVERY_DEFINITIONS: readonly Definition[] = [
       },
       required: ['query'],
     },
-    outputSchema: { type: 'object', properties: { tools: { type: 'array', items: found }, note: { type: 'string' } }, required: ['tools'] },
+    outputSchema: {
+      type: 'object',
+      properties: { tools: { type: 'array', items: found }, note: { type: 'string' } },
+      required: ['tools'],
+    },
     annotations: { readOnlyHint: true, openWorldHint: false },
   },
   {
     name: DESCRIBE,
-    description: "Gives an operation's description, its input schema, the shape of its answer, and the tool to call it with.",
+    description:
+      "Gives an operation's description, its input schema, the shape of its answer, and the tool to call it with.",
     inputSchema: { type: 'object', properties: { name }, required: ['name'] },
     annotations: { readOnlyHint: true, openWorldHint: false },
   },
   {
     name: CALL_READ,
-    description: 'Calls a read-only operation. Gives {status, statusText, headers, data}. A long answer is shortened, so select what you need.',
+    description:
+      'Calls a read-only operation. Gives {status, statusText, headers, data}. A long answer is shortened, so select what you need.',
     inputSchema: callInput,
     annotations: { readOnlyHint: true },
   },
   {
     name: CALL_WRITE,
-    description: 'Calls an operation that creates, changes or deletes something. Gives {status, statusText, headers, data}.',
+    description:
+      'Calls an operation that creates, changes or deletes something. Gives {status, statusText, headers, data}.',
     inputSchema: callInput,
     annotations: { readOnlyHint: false, destructiveHint: true, idempotentHint: false },
   },

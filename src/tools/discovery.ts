@@ -11,7 +11,14 @@ import { jsonBlock, structuredResult, type ToolResult } from '../result/tool-res
 import { jsonSchemaOf, type Schemas, successesOf } from '../schema/schemas.ts'
 import { shapeOf } from '../schema/shape.ts'
 import { firstLine } from './definition.ts'
-import { CALL_READ, CALL_WRITE, DEFAULT_LIMIT, DESCRIBE, DISCOVERY_DEFINITIONS, SEARCH } from './discovery-definitions.ts'
+import {
+  CALL_READ,
+  CALL_WRITE,
+  DEFAULT_LIMIT,
+  DESCRIBE,
+  DISCOVERY_DEFINITIONS,
+  SEARCH,
+} from './discovery-definitions.ts'
 import type { Searchable, SearchIndex } from './search/index.ts'
 import { type CallContext, failureResult, type Tool } from './tool.ts'
 
@@ -23,7 +30,16 @@ function entryOf(tool: Tool): Entry {
   const { method, path, tags, deprecated, parameters, summary, description } = tool.operation
   const own = tool.settings.description
   const texts = own === undefined ? { summary, description } : { summary: firstLine(own), description: own }
-  return { tool, name: tool.name, method, path, tags, deprecated, parameterNames: parameters.map(({ name }) => name), ...texts }
+  return {
+    tool,
+    name: tool.name,
+    method,
+    path,
+    tags,
+    deprecated,
+    parameterNames: parameters.map(({ name }) => name),
+    ...texts,
+  }
 }
 
 function callerOf(tool: Tool): string {
@@ -50,9 +66,14 @@ export class Discovery {
     this.#tools = tools
     this.#maxResultSize = maxResultSize
     this.#validations = new Map(
-      DISCOVERY_DEFINITIONS.map(({ name, inputSchema }) => [name, lazy(() => compileFixedValidation(inputSchema, schemas, maxJsonDepth))]),
+      DISCOVERY_DEFINITIONS.map(({ name, inputSchema }) => [
+        name,
+        lazy(() => compileFixedValidation(inputSchema, schemas, maxJsonDepth)),
+      ]),
     )
-    this.index = lazy(async () => (await import('./search/index.ts')).buildSearchIndex(Array.from(tools.values(), entryOf)))
+    this.index = lazy(async () =>
+      (await import('./search/index.ts')).buildSearchIndex(Array.from(tools.values(), entryOf)),
+    )
   }
 
   has(name: string): boolean {
@@ -63,7 +84,8 @@ export class Discovery {
     context.toolName = name
     try {
       const args = (this.#validations.get(name) as () => (args: JsonObject) => JsonObject)()(given)
-      if (name === SEARCH) return await this.#search(args.query as string, (args.limit as number) ?? DEFAULT_LIMIT, context)
+      if (name === SEARCH)
+        return await this.#search(args.query as string, (args.limit as number) ?? DEFAULT_LIMIT, context)
       if (name === DESCRIBE) return this.#describe(args.name as string, context)
       return await this.#callOperation(name, args, context)
     } catch (error) {
@@ -73,8 +95,14 @@ export class Discovery {
 
   async #search(query: string, limit: number, { permit }: CallContext): Promise<ToolResult> {
     const found = (await this.index()).search(query, limit, ({ tool }) => permit.may(tool))
-    const tools = found.map(({ name, method, path, tool }) => ({ name, method, path, summary: firstLine(tool.description) }))
-    const note = tools.length === 0 ? 'Nothing matched. Try other words for the action and the kind of thing.' : undefined
+    const tools = found.map(({ name, method, path, tool }) => ({
+      name,
+      method,
+      path,
+      summary: firstLine(tool.description),
+    }))
+    const note =
+      tools.length === 0 ? 'Nothing matched. Try other words for the action and the kind of thing.' : undefined
     return structuredResult(toWire({ tools, note }))
   }
 
@@ -89,7 +117,15 @@ export class Discovery {
     if (!tool || !context.permit.may(tool)) throw this.#unknown(name, context)
     const { description, operation, signature } = tool
     const { method, path } = operation
-    const described = toWire({ name, method, path, callWith: callerOf(tool), description, inputSchema: signature.inputSchema, returns: answerOf(tool) })
+    const described = toWire({
+      name,
+      method,
+      path,
+      callWith: callerOf(tool),
+      description,
+      inputSchema: signature.inputSchema,
+      returns: answerOf(tool),
+    })
     return { content: wire`[${jsonBlock(described)}]`, structured: undefined, isError: false, status: undefined }
   }
 
@@ -99,7 +135,10 @@ export class Discovery {
     tool.assertPermitted(context)
     if (callerOf(tool) !== via) {
       const kind = tool.isReadOnly ? 'only reads' : 'may change data'
-      throw new FerruleError('invalid_usage', `"${tool.name}" ${kind}, so nothing was sent. Call it with ${callerOf(tool)}.`)
+      throw new FerruleError(
+        'invalid_usage',
+        `"${tool.name}" ${kind}, so nothing was sent. Call it with ${callerOf(tool)}.`,
+      )
     }
     const expression = (args.select as string | undefined)?.trim()
     const select = expression ? (this.#selects.get(expression) ?? (await this.#compileSelect(expression))) : undefined

@@ -35,14 +35,18 @@ function settleClashes(picks: Pick[]): void {
   const counts = new Map<string, number>()
   for (const { name } of picks) counts.set(name, (counts.get(name) ?? 0) + 1)
   const taken = new Set(counts.keys())
-  for (const pick of picks) if (counts.get(pick.name) !== 1) pick.name = uniqueName(`${pick.api.name}_${pick.name}`, taken)
+  for (const pick of picks)
+    if (counts.get(pick.name) !== 1) pick.name = uniqueName(`${pick.api.name}_${pick.name}`, taken)
 }
 
 async function readSettings({ tools }: Drawing, picks: Pick[], blame: Blame): Promise<Record<string, ToolSettings>> {
   const names = new Set(picks.map(({ name }) => name))
   const entries = Object.entries(tools).map(async ([name, { select, ...settings }]) => {
     if (!names.has(name)) {
-      throw blame(['tools', name], `This server has no such tool.${didYouMean(name, names) || ' Run "ferrule tools" to see them.'}`)
+      throw blame(
+        ['tools', name],
+        `This server has no such tool.${didYouMean(name, names) || ' Run "ferrule tools" to see them.'}`,
+      )
     }
     if (select === undefined) return [name, settings]
     const { compileSelect } = await import('../result/select.ts')
@@ -56,14 +60,20 @@ async function readSettings({ tools }: Drawing, picks: Pick[], blame: Blame): Pr
 }
 
 /** A server's tools by name, in the order of its APIs and their documents. */
-export async function drawTools(drawing: Drawing, apis: ReadonlyMap<string, Api>, blame: Blame): Promise<Map<string, Tool>> {
+export async function drawTools(
+  drawing: Drawing,
+  apis: ReadonlyMap<string, Api>,
+  blame: Blame,
+): Promise<Map<string, Tool>> {
   const picks = pickOperations(drawing, apis, blame)
   settleClashes(picks)
   const settings = await readSettings(drawing, picks, blame)
   const tools = new Map<string, Tool>()
   const keyOf = (api: Api, { method, path }: Route): string => `${api.name} ${method} ${path}`
   const unrestricted = lazy(() => {
-    const open = [...tools.values()].filter(({ scopes, rateLimit, settings }) => scopes.length === 0 && !rateLimit && !settings.select)
+    const open = [...tools.values()].filter(
+      ({ scopes, rateLimit, settings }) => scopes.length === 0 && !rateLimit && !settings.select,
+    )
     return new Set(open.map(({ api, operation }) => keyOf(api, operation)))
   })
   const keys = new Map<string, string>()
@@ -72,7 +82,10 @@ export async function drawTools(drawing: Drawing, apis: ReadonlyMap<string, Api>
     const tool = new Tool(own.name ?? key, api, operation, own, (route) => !unrestricted().has(keyOf(api, route)))
     if (drawing.apis[api.name]?.read_only && !tool.isReadOnly) continue
     if (tools.has(tool.name)) {
-      throw blame(['tools', own.name ? key : (keys.get(tool.name) as string), 'name'], `Another tool is named "${tool.name}" already.`)
+      throw blame(
+        ['tools', own.name ? key : (keys.get(tool.name) as string), 'name'],
+        `Another tool is named "${tool.name}" already.`,
+      )
     }
     tools.set(tool.name, tool)
     keys.set(tool.name, key)

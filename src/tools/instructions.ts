@@ -14,6 +14,7 @@ export function instructionsFor(apis: readonly Api[], isSearch: boolean): string
   const guide = isSearch
     ? `Find an operation with ${SEARCH}, read it with ${DESCRIBE}, then call it with ${CALL_READ} or ${CALL_WRITE}. Pass "select" (JMESPath) to get only the fields that you need.`
     : 'Each tool is one operation of this REST API.'
-  const common = 'Parameters go under their own names and the body under "requestBody". A failed call gives {status, statusText, headers, data}.'
+  const common =
+    'Parameters go under their own names and the body under "requestBody". A failed call gives {status, statusText, headers, data}.'
   return [...apis.map(introduce), guide, common].join('\n')
 }

@@ -3,7 +3,10 @@ import { shortName, uniqueName } from '../base/names.ts'
 import type { Operation } from '../openapi/operation.ts'
 
 function nameFromRoute({ method, path }: Operation): string {
-  const words = path.replace(/\{([^{}]*)\}/g, '/by_$1/').replace(/\*/g, 'any').match(/[A-Za-z0-9_-]+/g) ?? ['root']
+  const words = path
+    .replace(/\{([^{}]*)\}/g, '/by_$1/')
+    .replace(/\*/g, 'any')
+    .match(/[A-Za-z0-9_-]+/g) ?? ['root']
   return [method.toLowerCase().replace(/[^\w-]/g, '_'), ...words].join('_')
 }
 

@@ -8,7 +8,11 @@ type Segment = string[]
 
 /** Servers differ in how they read case, doubled slashes and `;parameters`, so none of those tells routes apart. */
 function split(path: string): string[] {
-  return path.toLowerCase().split(/[/\\]/).map((segment) => segment.replace(/;.*/s, '')).filter(Boolean)
+  return path
+    .toLowerCase()
+    .split(/[/\\]/)
+    .map((segment) => segment.replace(/;.*/s, ''))
+    .filter(Boolean)
 }
 
 function segmentsOf({ path }: Route): Segment[] {
@@ -32,22 +36,32 @@ function fits([first = '', ...others]: Segment, text: string): boolean {
 function isMoreSpecific(rival: Segment[], own: Segment[]): boolean {
   const literalness = (segment: Segment): number => (segment.length === 1 ? Infinity : segment.join('').length)
   const index = own.findIndex((segment, at) => literalness(segment) !== literalness(rival[at] ?? segment))
-  return index < 0 ? rival.length > own.length : literalness(rival[index] as Segment) > literalness(own[index] as Segment)
+  return index < 0
+    ? rival.length > own.length
+    : literalness(rival[index] as Segment) > literalness(own[index] as Segment)
 }
 
 /**
  * Refuses a path that belongs to another operation, so that an argument is no way round `exclude` or scopes. A wildcard
  * yields to every other route; a path variable only to a more specific one for which `isRestricted` holds.
  */
-export function compileRouteGuard(own: Route, routes: readonly Route[], isRestricted: (route: Route) => boolean): ((path: string) => void) | undefined {
+export function compileRouteGuard(
+  own: Route,
+  routes: readonly Route[],
+  isRestricted: (route: Route) => boolean,
+): ((path: string) => void) | undefined {
   const ownSegments = segmentsOf(own)
   const isOwnWildcard = isWildcard(own.path)
   if (!isOwnWildcard && !own.path.includes('{')) return undefined
   const rivals = routes
-    .filter((route) => route.path !== own.path && (isOwnWildcard || (route.method === own.method && isRestricted(route))))
+    .filter(
+      (route) => route.path !== own.path && (isOwnWildcard || (route.method === own.method && isRestricted(route))),
+    )
     .map((route) => ({ segments: segmentsOf(route), isOpen: isWildcard(route.path) }))
     .filter(({ segments, isOpen }) => (isOwnWildcard && !isOpen) || isMoreSpecific(segments, ownSegments))
-    .filter(({ segments }) => ownSegments.every((mine, at) => mine.length > 1 || !segments[at] || fits(segments[at], mine[0] as string)))
+    .filter(({ segments }) =>
+      ownSegments.every((mine, at) => mine.length > 1 || !segments[at] || fits(segments[at], mine[0] as string)),
+    )
   if (rivals.length === 0) return undefined
   return (path) => {
     const sent = split(percentDecode(path.replace(/\?.*/s, '')))
@@ -56,6 +70,7 @@ export function compileRouteGuard(own: Route, routes: readonly Route[], isRestri
         (isOpen ? sent.length >= segments.length : sent.length === segments.length) &&
         segments.every((segment, at) => fits(segment, sent[at] as string)),
     )
-    if (isTaken) throw new FerruleError('invalid_arguments', 'The path that these arguments make belongs to another operation.')
+    if (isTaken)
+      throw new FerruleError('invalid_arguments', 'The path that these arguments make belongs to another operation.')
   }
 }

@@ -19,7 +19,10 @@ function glob(pattern: string): RegExp {
 function pathGlob(pattern: string): RegExp {
   const wildcards: Record<string, string> = { '*': '[^/]*', '**': '.*', '/**': '(/.*)?' }
   const pieces = pattern.split(/(\/\*\*(?=\/|$)|\*\*?)/)
-  return new RegExp(`^${pieces.map((piece, index) => (index % 2 ? wildcards[piece] : escapeRegExp(piece))).join('')}$`, 's')
+  return new RegExp(
+    `^${pieces.map((piece, index) => (index % 2 ? wildcards[piece] : escapeRegExp(piece))).join('')}$`,
+    's',
+  )
 }
 
 /** A pattern is a tool name, `tag:…` or `METHOD /path`. */
@@ -43,7 +46,11 @@ export function selectOperations(all: readonly Named[], { include, exclude }: Se
     const matches = patterns.flatMap((pattern, index) => {
       const matched = all.filter(compilePattern(pattern))
       if (matched.length > 0) return matched
-      const known = all.flatMap(([{ method, path, tags }, name]) => [name, `${method} ${path}`, ...tags.map((tag) => `tag:${tag}`)])
+      const known = all.flatMap(([{ method, path, tags }, name]) => [
+        name,
+        `${method} ${path}`,
+        ...tags.map((tag) => `tag:${tag}`),
+      ])
       const remedy = didYouMean(pattern, new Set(known)) || ' Run "ferrule tools" to see them.'
       throw blame([key, index], `"${pattern}" matches no operation.${remedy}`)
     })

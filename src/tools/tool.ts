@@ -44,7 +44,9 @@ interface CompiledCall {
 /** The result for a failure that an agent can act on. Refusals and our own bugs go on up. */
 export function failureResult(error: unknown): ToolResult {
   if (!(error instanceof FerruleError)) throw error
-  return errorResult(error.code === 'invalid_arguments' ? `Invalid arguments, so nothing was sent: ${error.message}` : error.message)
+  return errorResult(
+    error.code === 'invalid_arguments' ? `Invalid arguments, so nothing was sent: ${error.message}` : error.message,
+  )
 }
 
 /** An operation as a tool. Its schemas and its call are compiled when they are first needed. */
@@ -62,7 +64,13 @@ export class Tool implements Guarded {
   #toResult: ToResult | undefined
 
   /** `isRestricted` says whether another route of the API is hidden or guarded on this tool's server. */
-  constructor(name: string, api: Api, operation: Operation, settings: ToolSettings, isRestricted: (route: Route) => boolean) {
+  constructor(
+    name: string,
+    api: Api,
+    operation: Operation,
+    settings: ToolSettings,
+    isRestricted: (route: Route) => boolean,
+  ) {
     this.name = name
     this.api = api
     this.operation = operation

@@ -25,7 +25,12 @@ function fill(template: Template, caller: ReceivedHeaders): string | undefined {
 }
 
 /** Joins an operation's request to the base URL and the configured headers. */
-export function address(request: HttpRequest, target: Target, configured: readonly [string, Template][], caller: ReceivedHeaders): Outgoing {
+export function address(
+  request: HttpRequest,
+  target: Target,
+  configured: readonly [string, Template][],
+  caller: ReceivedHeaders,
+): Outgoing {
   const { method, headers, body } = request
   headers['user-agent'] ??= USER_AGENT
   for (const [name, template] of configured) {
@@ -33,7 +38,8 @@ export function address(request: HttpRequest, target: Target, configured: readon
     if (value === undefined) continue
     if (name === 'cookie') addCookie(headers, value)
     // A content type goes only with a body, and must not displace a multipart's boundary.
-    else if (name !== 'content-type' || (body !== undefined && !headers[name]?.startsWith('multipart/'))) headers[name] = value
+    else if (name !== 'content-type' || (body !== undefined && !headers[name]?.startsWith('multipart/')))
+      headers[name] = value
   }
   return { origin: target.origin, path: withQuery(target.basePath + request.path, target.query), method, headers, body }
 }

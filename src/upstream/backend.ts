@@ -63,9 +63,18 @@ export class Backend {
       blame,
       serverUrl: this.#fixedBaseUrl() ?? description.operations[0]?.serverUrl,
       isTrusted: (url: URL): boolean => this.#isTrusted(url),
-      download: lazy((): Download => ({ dispatcher: this.dispatcher, timeout: options.timeout, maxSize: TOKEN_REPLY_SIZE, sizeSetting: 'token reply' })),
+      download: lazy(
+        (): Download => ({
+          dispatcher: this.dispatcher,
+          timeout: options.timeout,
+          maxSize: TOKEN_REPLY_SIZE,
+          sizeSetting: 'token reply',
+        }),
+      ),
     }
-    this.#credentials = new Map(Object.entries(options.credentials).map(([name, given]) => [name, compileCredential(name, given, setting)]))
+    this.#credentials = new Map(
+      Object.entries(options.credentials).map(([name, given]) => [name, compileCredential(name, given, setting)]),
+    )
     const credentials = [...this.#credentials.values()]
     const secretHeaders = this.headers.filter(([name, template]) => SECRET_HEADER.test(name) && isConstant(template))
     this.masker = new Masker(
@@ -91,7 +100,9 @@ export class Backend {
   /** A document from a URL can change under us, so it does not decide where secrets go. */
   #isTrusted(url: URL): boolean {
     const own = [this.#description.url, this.#fixedBaseUrl()].map((known) => known && URL.parse(known)?.origin)
-    return this.#description.url.startsWith('file:') || own.includes(url.origin) || isListed(this.options.allowed_hosts, url)
+    return (
+      this.#description.url.startsWith('file:') || own.includes(url.origin) || isListed(this.options.allowed_hosts, url)
+    )
   }
 
   /** Throws unless each of these operations has somewhere to go, and may take the configured secrets there. */
@@ -104,7 +115,8 @@ export class Backend {
         throw this.#blame([], "The document does not give its server's full URL. Set base_url (--base-url).")
       }
       if (hasSecrets && !allowed_hosts && !this.#isTrusted(new URL(serverUrl))) {
-        const message = 'The document comes from a URL and names a server on another origin, which would get your credentials.'
+        const message =
+          'The document comes from a URL and names a server on another origin, which would get your credentials.'
         throw this.#blame([], `${message} Set base_url (--base-url) or allowed_hosts.`)
       }
     }
@@ -126,22 +138,31 @@ export class Backend {
     return remember(this.#channels, JSON.stringify([serverUrl, names]), () => {
       const listed = names.map((name) => this.#credentials.get(name) as Credential)
       // Of two schemes that use the same header, the one that the operation lists first is sent.
-      const credentials = listed.filter((one) => listed.find((other) => other.in === one.in && other.name === one.name) === one)
-      const namesIn = (place: Credential['in']): string[] => credentials.filter((one) => one.in === place).map(({ name }) => name)
+      const credentials = listed.filter(
+        (one) => listed.find((other) => other.in === one.in && other.name === one.name) === one,
+      )
+      const namesIn = (place: Credential['in']): string[] =>
+        credentials.filter((one) => one.in === place).map(({ name }) => name)
       const baseQuery = URL.parse(this.#fixedBaseUrl() ?? serverUrl)?.searchParams.keys() ?? []
       const supplied = {
         header: new Set([...Object.keys(this.options.headers), ...namesIn('header')]),
         query: new Set([...baseQuery, ...namesIn('query')]),
         cookie: new Set(namesIn('cookie')),
       }
-      return { credentials, supplied, findTarget: this.#findBase ?? compileTarget([serverUrl], this.options.allowed_hosts) }
+      return {
+        credentials,
+        supplied,
+        findTarget: this.#findBase ?? compileTarget([serverUrl], this.options.allowed_hosts),
+      }
     })
   }
 
   /** Refuses at once when the backend has as many calls as it may, so that no queue can grow. */
   assertHasRoom(): void {
     if (this.callsInFlight < this.options.max_calls_in_flight) return
-    throw new Refusal('unavailable', 'This API has too many calls in flight (max_calls_in_flight).', { retryAfterSeconds: 1 })
+    throw new Refusal('unavailable', 'This API has too many calls in flight (max_calls_in_flight).', {
+      retryAfterSeconds: 1,
+    })
   }
 
   async close(): Promise<void> {

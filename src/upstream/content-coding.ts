@@ -11,7 +11,10 @@ const DECODERS = new Map<string, Decode | undefined>([
   ['x-gzip', zlib.gunzipSync],
   ['br', zlib.brotliDecompressSync],
   // Some servers leave off the zlib wrapper (RFC 9110, section 8.4.1.2).
-  ['deflate', (bytes, options) => (((bytes[0] ?? 0) & 0x0f) === 8 ? zlib.inflateSync : zlib.inflateRawSync)(bytes, options)],
+  [
+    'deflate',
+    (bytes, options) => (((bytes[0] ?? 0) & 0x0f) === 8 ? zlib.inflateSync : zlib.inflateRawSync)(bytes, options),
+  ],
   // Node has it from 22.15.
   ['zstd', (zlib as { zstdDecompressSync?: Decode }).zstdDecompressSync],
 ])

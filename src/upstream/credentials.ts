@@ -40,7 +40,8 @@ function basic(user: string, password: string): Credential {
 }
 
 function fromText(scheme: SecurityScheme, text: string, fail: Fail): Credential {
-  if (scheme.type === 'other') throw fail(`A "${scheme.declared}" scheme takes no credential. For mutual TLS, set "tls".`)
+  if (scheme.type === 'other')
+    throw fail(`A "${scheme.declared}" scheme takes no credential. For mutual TLS, set "tls".`)
   if (scheme.type === 'http' && scheme.scheme === 'basic') {
     const colon = text.indexOf(':')
     if (colon < 0) throw fail('Basic authentication needs "user:password", or a username and a password.')
@@ -62,14 +63,22 @@ function fromText(scheme: SecurityScheme, text: string, fail: Fail): Credential 
   return authorization(`${word.charAt(0).toUpperCase()}${word.slice(1)} ${token}`, [token])
 }
 
-function tokenUrlFinder(scheme: SecurityScheme, client: OAuthClient, setting: CredentialSetting, fail: Fail): () => Promise<URL> {
+function tokenUrlFinder(
+  scheme: SecurityScheme,
+  client: OAuthClient,
+  setting: CredentialSetting,
+  fail: Fail,
+): () => Promise<URL> {
   const { token_url: configured } = client
   if (configured) return async () => new URL(configured)
   const named = scheme.type === 'oauth2' ? (scheme.tokenUrl ?? scheme.discoveryUrl) : undefined
   const url = named && URL.parse(named, setting.serverUrl)
-  if (!url || !/^https?:$/.test(url.protocol)) throw fail('The document gives no token URL for this scheme. Set "token_url".')
+  if (!url || !/^https?:$/.test(url.protocol))
+    throw fail('The document gives no token URL for this scheme. Set "token_url".')
   if (!setting.isTrusted(url)) {
-    throw fail('The document comes from a URL and names a token URL on another origin. Set "token_url" or "allowed_hosts".')
+    throw fail(
+      'The document comes from a URL and names a token URL on another origin. Set "token_url" or "allowed_hosts".',
+    )
   }
   if (scheme.type === 'oauth2' && scheme.tokenUrl) return async () => url
   return async () => {
@@ -92,7 +101,8 @@ export function compileCredential(name: string, given: ConfiguredCredential, set
   const scheme = securitySchemes.get(name)
   if (!scheme) {
     const known = [...securitySchemes.keys()]
-    const remedy = known.length > 0 ? ` It has: ${known.join(', ')}.` : ' It has none; send the credential with "headers".'
+    const remedy =
+      known.length > 0 ? ` It has: ${known.join(', ')}.` : ' It has none; send the credential with "headers".'
     throw fail(`The document has no such security scheme.${didYouMean(name, known) || remedy}`)
   }
   if (typeof given === 'string') return fromText(scheme, given, fail)

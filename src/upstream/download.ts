@@ -26,9 +26,18 @@ export async function requestOnce(url: URL, options: Download, form?: URLSearchP
   if (url.username) headers.authorization = basicAuthorization(percentDecode(`${url.username}:${url.password}`))
   if (form) headers['content-type'] = 'application/x-www-form-urlencoded'
   Object.assign(headers, options.headersFor?.(url))
-  const request = { origin: url.origin, path: url.pathname + url.search, method: form ? 'POST' : 'GET', headers, body: form?.toString() }
+  const request = {
+    origin: url.origin,
+    path: url.pathname + url.search,
+    method: form ? 'POST' : 'GET',
+    headers,
+    body: form?.toString(),
+  }
   try {
-    return await exchange(options.dispatcher, request, { deadline: performance.now() + options.timeout, maxSize: options.maxSize })
+    return await exchange(options.dispatcher, request, {
+      deadline: performance.now() + options.timeout,
+      maxSize: options.maxSize,
+    })
   } catch (error) {
     throw error instanceof ExchangeFailure ? new Error(error.describe(options), { cause: error }) : error
   }

@@ -24,7 +24,9 @@ export class Masker {
 
   /** `queryPairs` are the credentials that stand in a URL, as `name=value`. */
   constructor(secrets: readonly string[], queryPairs: readonly string[]) {
-    const forms = secrets.filter((secret) => secret.length >= SHORTEST_SECRET).flatMap((secret) => [secret, percentEncode(secret), JSON.stringify(secret).slice(1, -1)])
+    const forms = secrets
+      .filter((secret) => secret.length >= SHORTEST_SECRET)
+      .flatMap((secret) => [secret, percentEncode(secret), JSON.stringify(secret).slice(1, -1)])
     this.#secrets = [...new Set(forms)].sort((a, b) => b.length - a.length)
     const pairs = queryPairs.map(escapeRegExp).join('|')
     this.#queryPair = pairs ? new RegExp(`(?<=[?&;]|\\\\u0026)(?:${pairs})(?![\\w%.~-])`, 'g') : undefined
@@ -35,7 +37,10 @@ export class Masker {
   }
 
   text(text: string, tokens: readonly string[] = []): string {
-    return [...this.#secrets, ...tokens].reduce((masked, secret) => masked.replaceAll(secret, MASK), this.#maskLinks(text))
+    return [...this.#secrets, ...tokens].reduce(
+      (masked, secret) => masked.replaceAll(secret, MASK),
+      this.#maskLinks(text),
+    )
   }
 
   /** Backends echo credentials in links and in errors. The data of a successful answer is otherwise left exact. */
@@ -53,9 +58,15 @@ export class Masker {
   }
 
   /** Adds the headers that the HTTP client will, and hides those that the config supplies. */
-  request({ origin, path, method, headers, body }: Outgoing, supplied: ReadonlySet<string>, cookies: ReadonlySet<string>): ShownRequest {
+  request(
+    { origin, path, method, headers, body }: Outgoing,
+    supplied: ReadonlySet<string>,
+    cookies: ReadonlySet<string>,
+  ): ShownRequest {
     const maskCookies = (text: string): string =>
-      text.replace(/([^=; ]+)=[^;]*/g, (pair, name: string) => (supplied.has('cookie') || cookies.has(name) ? `${name}=${MASK}` : pair))
+      text.replace(/([^=; ]+)=[^;]*/g, (pair, name: string) =>
+        supplied.has('cookie') || cookies.has(name) ? `${name}=${MASK}` : pair,
+      )
     const shown = mapValues(headers, (value, name) => {
       if (name === 'cookie') return maskCookies(value)
       if (!supplied.has(name) || /^(accept|content-type|user-agent)$/.test(name)) return this.text(value)
@@ -64,6 +75,11 @@ export class Masker {
     const bytes = body === undefined ? undefined : Buffer.from(body)
     const hasLength = bytes?.length || /^(POST|PUT|PATCH|QUERY)$/.test(method)
     const framing: Record<string, string> = hasLength ? { 'content-length': String(bytes?.length ?? 0) } : {}
-    return { method, url: origin + this.text(path), headers: { host: new URL(origin).host, ...shown, ...framing }, body: bytes }
+    return {
+      method,
+      url: origin + this.text(path),
+      headers: { host: new URL(origin).host, ...shown, ...framing },
+      body: bytes,
+    }
   }
 }

@@ -47,12 +47,27 @@ export function preview(backend: Backend, channel: Channel, request: HttpRequest
   return show(backend, channel, authorize(outgoing, channel.credentials, credentialValues(channel, MASK)))
 }
 
-function explain(failure: ExchangeFailure, { options }: Backend, wasSent: boolean, isRepeatable: boolean): Error | Refusal {
+function explain(
+  failure: ExchangeFailure,
+  { options }: Backend,
+  wasSent: boolean,
+  isRepeatable: boolean,
+): Error | Refusal {
   if (failure.progress.code === 'UND_ERR_MAX_ORIGINS_REACHED') {
-    return new Refusal('unavailable', 'This API has connections to too many hosts (max_origins).', { retryAfterSeconds: 5 })
+    return new Refusal('unavailable', 'This API has connections to too many hosts (max_origins).', {
+      retryAfterSeconds: 5,
+    })
   }
-  const what = failure.describe({ timeout: options.timeout, maxSize: options.max_response_size, sizeSetting: 'max_response_size' })
-  const advice = !wasSent ? ' Nothing was sent.' : isRepeatable ? '' : ' The request may have been carried out; check before you repeat it.'
+  const what = failure.describe({
+    timeout: options.timeout,
+    maxSize: options.max_response_size,
+    sizeSetting: 'max_response_size',
+  })
+  const advice = !wasSent
+    ? ' Nothing was sent.'
+    : isRepeatable
+      ? ''
+      : ' The request may have been carried out; check before you repeat it.'
   return new FerruleError('backend_failed', `The backend ${what}.${advice}`, { cause: failure })
 }
 
@@ -60,7 +75,13 @@ function explain(failure: ExchangeFailure, { options }: Backend, wasSent: boolea
  * Sends a request and follows its redirects. Only a repeatable one is ever sent again: once on a connection that turned
  * out to be closed, and once with a new token after a 401.
  */
-export async function send(backend: Backend, channel: Channel, request: HttpRequest, isRepeatable: boolean, sending: Sending): Promise<HttpReply> {
+export async function send(
+  backend: Backend,
+  channel: Channel,
+  request: HttpRequest,
+  isRepeatable: boolean,
+  sending: Sending,
+): Promise<HttpReply> {
   const { timeout, max_response_size: maxSize } = backend.options
   const bounds = { deadline: performance.now() + timeout, maxSize, cancellation: sending.cancellation }
   const tokens = channel.credentials.map(({ value }) => value).find((value) => typeof value !== 'string')

@@ -53,7 +53,10 @@ export class TokenSource {
   #subjectOf(callerToken: string | undefined): string {
     if (this.#client.grant === 'client_credentials') return ''
     if (callerToken) return callerToken
-    throw new FerruleError('backend_failed', "This API acts for a user, so it needs the caller's OAuth token. Nothing was sent.")
+    throw new FerruleError(
+      'backend_failed',
+      "This API acts for a user, so it needs the caller's OAuth token. Nothing was sent.",
+    )
   }
 
   async get(callerToken: string | undefined): Promise<string> {
@@ -84,14 +87,20 @@ export class TokenSource {
     }
     const authorization = basicAuthorization(`${encodeURIComponent(client_id)}:${encodeURIComponent(client_secret)}`)
     const headersFor = (): Record<string, string> => (client_auth === 'basic' ? { authorization } : {})
-    const reply = await requestOnce(await this.#tokenUrl(), { ...this.#download(), headersFor }, new URLSearchParams(fields))
+    const reply = await requestOnce(
+      await this.#tokenUrl(),
+      { ...this.#download(), headersFor },
+      new URLSearchParams(fields),
+    )
     const { access_token, expires_in, error } = parseReply(reply.body)
     const token = stringOf(access_token)
     if (reply.status === 200 && token && isHeaderValue(token)) {
       return { token, seconds: Number(expires_in) > 0 ? Number(expires_in) : DEFAULT_LIFETIME_SECONDS }
     }
     // Only a standard error code is repeated; free text could quote the secret.
-    const reason = /^(invalid|unauthorized|unsupported|access)_[a-z_]{1,20}$/.test(String(error)) ? error : 'no usable token'
+    const reason = /^(invalid|unauthorized|unsupported|access)_[a-z_]{1,20}$/.test(String(error))
+      ? error
+      : 'no usable token'
     throw new Error(`answered ${reply.status} (${reason})`)
   }
 }
