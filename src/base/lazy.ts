@@ -16,11 +16,11 @@ export function lazyModule<T>(name: string): () => T {
 
 interface Store<K, V> {
   get(key: K): V | undefined
-  set(key: K, value: V): unknown
+  set(key: K, value: NoInfer<V>): unknown
 }
 
 /** The stored value for a key, computed and stored if there is none. */
-export function remember<K, V>(store: Store<K, NoInfer<V>>, key: K, compute: () => V): V {
+export function remember<K, V>(store: Store<K, V>, key: K, compute: () => V): V {
   let value = store.get(key)
   if (value === undefined) {
     value = compute()

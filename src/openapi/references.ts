@@ -1,6 +1,6 @@
 import { unescape as percentDecode } from 'node:querystring'
 import { FerruleError, messageOf } from '../base/error.ts'
-import { isObject, type JsonObject, objectOf, ownValue } from '../base/json.ts'
+import { isObject, type JsonObject, objectOf } from '../base/json.ts'
 import { remember } from '../base/lazy.ts'
 import type { DocumentFile, Read } from './file.ts'
 import { atPointer } from './pointer.ts'

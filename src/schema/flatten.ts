@@ -91,7 +91,7 @@ export class Flattener {
       if (reference !== undefined) unwrapped.name = referenceName(reference)
       if (reference === undefined || Object.keys(core).length > 1) {
         const layers = [...arrayOf(core.allOf).filter(isAnnotation), annotationsOf(core), unwrapped.notes]
-        unwrapped.notes = layers.reduce((under, over) => ({ ...under, ...over }))
+        unwrapped.notes = Object.fromEntries(layers.flatMap((layer) => Object.entries(layer ?? {})))
       }
       unwrapped.core = next
     }

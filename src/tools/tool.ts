@@ -128,6 +128,11 @@ export class Tool implements Guarded {
     return (reply) => enveloped(reply, resultOptions, whole)
   }
 
+  get #plainResult(): ToResult {
+    this.#toResult ??= this.#compileResult()
+    return this.#toResult
+  }
+
   #request(args: JsonObject): HttpRequest {
     const request = this.#call.toRequest(args)
     this.#call.checkRoute?.(request.path)
@@ -156,7 +161,7 @@ export class Tool implements Guarded {
     try {
       const request = this.#request(args)
       // This comes before sending, so that nothing can fail to compile once a write has been carried out.
-      const toResult = shaping ? this.#compileResult(shaping) : (this.#toResult ??= this.#compileResult())
+      const toResult = shaping ? this.#compileResult(shaping) : this.#plainResult
       const isRepeatable = this.isReadOnly && isReadMethod(request.method)
       return toResult(await send(backend, this.#call.channel, request, isRepeatable, context))
     } catch (error) {
