@@ -84,6 +84,16 @@ function outlineOf(text: string): Outline {
   return read()
 }
 
+function countBelow(sorted: number[], limit: number): number {
+  let [low, high] = [0, sorted.length]
+  while (low < high) {
+    const middle = (low + high) >>> 1
+    if ((sorted[middle] as number) < limit) low = middle + 1
+    else high = middle
+  }
+  return low
+}
+
 /** Gives the line of a key in YAML or JSON text, or that of its nearest ancestor that is written there. */
 export function lineFinder(text: string): (path: KeyPath) => number {
   const root = outlineOf(text)
@@ -95,6 +105,6 @@ export function lineFinder(text: string): (path: KeyPath) => number {
       if (!child) break
       node = child
     }
-    return lineEnds.findLastIndex((end) => end < node.offset) + 2
+    return countBelow(lineEnds, node.offset) + 1
   }
 }

@@ -55,18 +55,24 @@ function attempt(description: Description, what: string, nodes: unknown[], step:
 }
 
 function readPath(description: Description, reading: Reading, key: string, node: unknown): void {
-  const path = key.startsWith('/') ? key : `/${key}`
+  const { diagnostics, operations, routes } = description
+  const path = key.trim().replace(/^\/?/, '/')
   attempt(description, path, [node], () => {
     const item = reading.references.resolve(node)
-    for (const [method, operation] of operationsOf(item)) {
+    const misplaced = (name: string): void => {
+      const message = `"${name}" under ${path} is skipped, as it is not a method. Check its spelling and indentation.`
+      diagnostics.push({ severity: 'error', message, nodes: [item[name], node] })
+    }
+    for (const [method, written] of operationsOf(item, misplaced)) {
       const route = { method, path }
       const warn: Warn = (message, inner) => {
-        const nodes = [inner, operation]
-        description.diagnostics.push({ severity: 'warning', message: `${method} ${path}: ${message}`, nodes })
+        diagnostics.push({ severity: 'warning', message: `${method} ${path}: ${message}`, nodes: [inner, written] })
       }
-      description.routes.push(route)
-      attempt(description, `${method} ${path}`, [operation, node], () => {
-        description.operations.push(readOperation(route, item, operation, reading, warn))
+      routes.push(route)
+      attempt(description, `${method} ${path}`, [written, node], () => {
+        const operation = readOperation(route, item, written, reading, warn)
+        route.path = operation.path
+        operations.push(operation)
       })
     }
   })
@@ -76,32 +82,33 @@ function readPath(description: Description, reading: Reading, key: string, node:
 export async function loadDescription(url: string, read: Read, overlayUrls: string[] = []): Promise<Description> {
   let file = await read(url)
   const version = readVersion(file)
+  const diagnostics: Diagnostic[] = []
   if (overlayUrls.length > 0) {
     const { applyOverlays } = await import('./overlay.ts')
-    file = applyOverlays(file, await Promise.all(overlayUrls.map((overlay) => read(overlay))))
+    file = applyOverlays(file, await Promise.all(overlayUrls.map((overlay) => read(overlay))), diagnostics)
   }
   const references = new References(file)
   await references.loadFrom(file, read)
 
   const root = objectOf(file.value)
-  const info = objectOf(root.info)
+  const info = objectOf(references.peek(root.info))
   const description: Description = {
     url,
     root,
     version,
     title: stringOf(info.title)?.trim() || 'API',
-    about: stringOf(info.summary ?? info.description)?.trim() ?? '',
+    about: stringOf(info.summary ?? references.peek(info.description))?.trim() ?? '',
     operations: [],
     routes: [],
     securitySchemes: new Map(),
     references,
-    diagnostics: [],
+    diagnostics,
   }
   const serverUrls = new Map<string, string>()
   const reading: Reading = {
     root,
     references,
-    dialect: version.startsWith('2') ? swagger2(root, file.url) : openApi3(root, references),
+    dialect: version.startsWith('2') ? swagger2(root, references, file.url) : openApi3(root, references),
     absoluteUrl: (server) => remember(serverUrls, server, () => absoluteUrl(server, file.url) ?? '') || undefined,
   }
   for (const [name, node] of Object.entries(reading.dialect.securitySchemes)) {
@@ -116,5 +123,9 @@ export async function loadDescription(url: string, read: Read, overlayUrls: stri
   await forEachPaced(paths, ([key, node]) => {
     if (!key.startsWith('x-')) readPath(description, reading, key, node)
   })
+  if (description.routes.length === 0) {
+    const message = 'The document has no operations, so there are no tools. They belong under "paths".'
+    diagnostics.push({ severity: 'warning', message, nodes: [] })
+  }
   return description
 }

@@ -15,6 +15,9 @@ export interface LocatedDiagnostic extends Omit<Diagnostic, 'nodes'> {
 
 export type Warn = (message: string, node?: unknown) => void
 
+/** Walks over a document stop here, short of the end of the stack. */
+export const MAX_DEPTH = 500
+
 /** Finds each flaw's place in one walk, so that sound documents never pay for keeping track of places. */
 export function locate(diagnostics: readonly Diagnostic[], files: ReadonlyMap<string, unknown>): LocatedDiagnostic[] {
   if (diagnostics.length === 0) return []
@@ -22,7 +25,7 @@ export function locate(diagnostics: readonly Diagnostic[], files: ReadonlyMap<st
   const places = new Map<unknown, { url: string; path: string[] }>()
   const path: string[] = []
   function visit(node: unknown, url: string): void {
-    if (typeof node !== 'object' || node === null) return
+    if (typeof node !== 'object' || node === null || path.length > MAX_DEPTH) return
     if (wanted.delete(node)) places.set(node, { url, path: [...path] })
     for (const key of Object.keys(node)) {
       path.push(key)

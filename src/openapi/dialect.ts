@@ -19,8 +19,8 @@ export interface Dialect {
   serverUrl(described: Described): string
 }
 
-/** Real documents quote their booleans now and then. */
+/** Real documents quote their booleans now and then, and YAML 1.1 had `yes` and `no` for them. */
 export function flagOf(value: unknown): boolean | undefined {
-  if (value === true || value === 'true') return true
-  return value === false || value === 'false' ? false : undefined
+  if (typeof value !== 'string') return typeof value === 'boolean' ? value : undefined
+  return /^(true|yes|on)$/i.test(value) || (/^(false|no|off)$/i.test(value) ? false : undefined)
 }

@@ -1,4 +1,5 @@
 import { arrayOf, isObject, type JsonObject, objectOf, ownValue, stringOf } from '../base/json.ts'
+import { JSON_TYPE } from '../base/media-type.ts'
 import type { Warn } from './diagnostics.ts'
 import { type Described, type Dialect, flagOf } from './dialect.ts'
 import type { Encoding, Media, Parameter, RequestBody } from './operation.ts'
@@ -16,36 +17,46 @@ function readEncoding(node: JsonObject, warn: Warn): Encoding {
   }
 }
 
+const NO_ENCODINGS: Media['encoding'] = new Map()
+
+function readEncodings(encodings: unknown, warn: Warn): Media['encoding'] {
+  if (!isObject(encodings)) return NO_ENCODINGS
+  return new Map(Object.entries(encodings).map(([name, node]) => [name, readEncoding(objectOf(node), warn)]))
+}
+
 function readContent(content: unknown, references: References, warn: Warn = () => {}): Media[] {
-  return Object.entries(objectOf(content)).map(([type, entry]) => {
+  return Object.entries(references.resolve(content)).map(([type, entry]) => {
     const { schema, itemSchema, encoding } = references.resolve(entry)
-    const encodings = Object.entries(objectOf(encoding))
     return {
       type,
       schema: schema ?? (itemSchema === undefined ? undefined : { type: 'array', items: itemSchema }),
-      encoding: new Map(encodings.map(([name, node]) => [name, readEncoding(objectOf(node), warn)])),
+      encoding: readEncodings(encoding, warn),
     }
   })
 }
 
-function readParameters({ parameters, warn }: Described, references: References): Parameter[] {
-  return parameters.flatMap((node) => {
+function readParameters({ parameters: nodes, warn }: Described, references: References): Parameter[] {
+  const parameters: Parameter[] = []
+  for (const node of nodes) {
     const parameter = readParameter(node, warn)
-    if (parameter.in === 'header' && IGNORED_HEADERS.test(parameter.name)) {
-      if (/^authorization$/i.test(parameter.name)) {
-        warn('OpenAPI ignores an Authorization parameter. Send it through "credentials" or "headers".', node)
-      }
-      return []
+    if (parameter.in !== 'header' || !IGNORED_HEADERS.test(parameter.name)) {
+      const content = node.content ? readContent(node.content, references, warn)[0] : undefined
+      parameters.push(content ? { ...parameter, content, schema: content.schema } : parameter)
+    } else if (/^authorization$/i.test(parameter.name)) {
+      warn('OpenAPI ignores an Authorization parameter. Send it through "credentials" or "headers".', node)
     }
-    const [content] = readContent(node.content, references, warn)
-    return [content ? { ...parameter, content, schema: content.schema } : parameter]
-  })
+  }
+  return parameters
 }
 
 function readBody({ operation, warn }: Described, references: References): RequestBody | undefined {
   if (!isObject(operation.requestBody)) return undefined
   const node = references.resolve(operation.requestBody)
   const content = readContent(node.content, references, warn)
+  if (content.length === 0 && (node.schema ?? node.properties ?? node.type)) {
+    warn('The requestBody has a schema but no media type, so it is sent as JSON. Put it under "content".', node)
+    content.push({ type: JSON_TYPE, schema: node.schema ?? node, encoding: NO_ENCODINGS })
+  }
   if (content.length > 0) {
     return { required: flagOf(node.required) ?? false, description: stringOf(node.description), content }
   }
@@ -53,10 +64,16 @@ function readBody({ operation, warn }: Described, references: References): Reque
   return undefined
 }
 
+function firstServer(servers: unknown, references: References): unknown {
+  const list = references.follow(servers)
+  return Array.isArray(list) ? references.follow(list[0]) : list
+}
+
 /** The first server of the innermost level that has one, with its variables at their defaults. */
-function readServerUrl(levels: JsonObject[]): string {
-  const server = objectOf(levels.map((level) => arrayOf(level.servers)[0]).find(Boolean))
-  return (stringOf(server.url) ?? '/').trim().replace(TEMPLATE_VARIABLE, (whole, name: string) => {
+function readServerUrl(levels: JsonObject[], references: References): string {
+  const first = levels.map((level) => firstServer(level.servers, references)).find(Boolean)
+  const server = objectOf(first)
+  return (stringOf(server.url ?? first)?.trim() || '/').replace(TEMPLATE_VARIABLE, (whole, name: string) => {
     const variable = objectOf(ownValue(objectOf(server.variables), name))
     return String(variable.default ?? arrayOf(variable.enum)[0] ?? whole)
   })
@@ -64,12 +81,12 @@ function readServerUrl(levels: JsonObject[]): string {
 
 export function openApi3(root: JsonObject, references: References): Dialect {
   return {
-    securitySchemes: objectOf(objectOf(root.components).securitySchemes),
+    securitySchemes: objectOf(references.peek(objectOf(references.peek(root.components)).securitySchemes)),
     inputs: (described) => ({
       parameters: readParameters(described, references),
       body: readBody(described, references),
     }),
     responseContent: (response) => readContent(response.content, references),
-    serverUrl: ({ operation, item }) => readServerUrl([operation, item, root]),
+    serverUrl: ({ operation, item }) => readServerUrl([operation, item, root], references),
   }
 }

@@ -1,6 +1,7 @@
 import { exec, type JsonValue } from 'jsonpath-rfc9535'
 import { FerruleError, messageOf } from '../base/error.ts'
 import { defineValue, isObject, type JsonObject, objectOf, ownValue } from '../base/json.ts'
+import type { Diagnostic } from './diagnostics.ts'
 import { type DocumentFile, nameOf } from './file.ts'
 
 interface Match {
@@ -44,7 +45,7 @@ function remove(matches: Match[]): void {
   for (const list of items) list.splice(0, list.length, ...list.flat(0))
 }
 
-function applyAction(root: unknown, action: JsonObject): void {
+function applyAction(root: unknown, action: JsonObject, warn: (message: string) => void): void {
   if (typeof action.target !== 'string') throw new Error('It has no "target".')
   const matches = select(root, action.target)
   // A removal that misses would leave exposed what it was meant to hide.
@@ -57,6 +58,7 @@ function applyAction(root: unknown, action: JsonObject): void {
   if (copies && copies.length !== 1) throw new Error(`"copy" must match one node, but matches ${copies.length}.`)
   const update = copies ? structuredClone(copies[0]?.value) : action.update
   if (update === undefined) throw new Error('It needs "update", "copy" or "remove: true".')
+  if (matches.length === 0) warn(`"${action.target}" matches nothing to update. Correct it, or remove the action.`)
   for (const { value, parent, key } of matches) {
     const merged = merge(value, update)
     if (parent) defineValue(parent, key, merged)
@@ -64,7 +66,11 @@ function applyAction(root: unknown, action: JsonObject): void {
 }
 
 /** The document with each OpenAPI Overlay applied in turn. */
-export function applyOverlays(document: DocumentFile, overlays: readonly DocumentFile[]): DocumentFile {
+export function applyOverlays(
+  document: DocumentFile,
+  overlays: readonly DocumentFile[],
+  diagnostics: Diagnostic[],
+): DocumentFile {
   // The copy writes YAML aliases out, so that changing one use leaves the others alone.
   const value: unknown = JSON.parse(JSON.stringify(document.value))
   for (const overlay of overlays) {
@@ -74,7 +80,9 @@ export function applyOverlays(document: DocumentFile, overlays: readonly Documen
       throw new FerruleError('invalid_document', 'An overlay needs a list of "actions".', { at })
     for (const [index, action] of actions.entries()) {
       try {
-        applyAction(value, objectOf(action))
+        applyAction(value, objectOf(action), (message) => {
+          diagnostics.push({ severity: 'warning', message: `Action ${index + 1} of ${at}: ${message}`, nodes: [] })
+        })
       } catch (cause) {
         throw new FerruleError('invalid_document', `Action ${index + 1}: ${messageOf(cause)}`, { at, cause })
       }

@@ -16,15 +16,24 @@ const STYLES: Record<Location, readonly [Style, ...Style[]]> = {
 }
 
 /** An operation's parameters override its path item's by name and location. */
-export function mergeParameters(item: JsonObject, operation: JsonObject, references: References): JsonObject[] {
+export function mergeParameters(
+  item: JsonObject,
+  operation: JsonObject,
+  references: References,
+  warn: Warn,
+): JsonObject[] {
   const merged = new Map<string, JsonObject>()
-  for (const list of [item.parameters, operation.parameters]) {
+  for (const list of [references.follow(item.parameters), references.follow(operation.parameters)]) {
     if (list != null && !Array.isArray(list) && Object.keys(list).length > 0) {
-      throw new FerruleError('invalid_document', '"parameters" must be a list.')
+      throw new FerruleError('invalid_document', '"parameters" must be a list. Put a dash before each one.')
     }
     for (const entry of arrayOf(list)) {
       const parameter = references.resolve(entry)
-      const name = String(parameter.name)
+      const name = String(parameter.name ?? '')
+      if (name === '' && parameter.in !== 'body' && !flagOf(parameter.required) && parameter.in) {
+        warn('An optional parameter has no name, so it is left out. Give it one.', parameter)
+        continue
+      }
       merged.set(`${parameter.in} ${parameter.in === 'header' ? name.toLowerCase() : name}`, parameter)
     }
   }
@@ -58,6 +67,7 @@ export function readParameter(node: JsonObject, warn: Warn): Parameter {
     const message = `The parameter "${name}" is "in: ${node.in}". Use path, query, header or cookie, or a requestBody.`
     throw new FerruleError('invalid_document', message)
   }
+  const { style, explode, allowReserved } = readSerialization(node, location, warn)
   return {
     name,
     in: location,
@@ -66,11 +76,14 @@ export function readParameter(node: JsonObject, warn: Warn): Parameter {
     deprecated: flagOf(node.deprecated),
     // Swagger 2.0 writes the schema's keywords on the parameter itself, and so do some OpenAPI 3 documents.
     schema: node.schema ?? node,
-    ...readSerialization(node, location, warn),
+    style,
+    explode,
+    allowReserved,
   }
 }
 
-function isSendable({ name, in: location, required }: Parameter, warn: Warn): boolean {
+/** The HTTP client writes some headers itself, and others cannot be written at all. */
+export function isSendable({ name, in: location, required }: Parameter, warn: Warn): boolean {
   if (location !== 'header') return true
   const lower = name.toLowerCase()
   if (CONNECTION_HEADERS.has(lower) || lower === 'host' || lower === 'accept-encoding') return false
@@ -82,21 +95,3 @@ function isSendable({ name, in: location, required }: Parameter, warn: Warn): bo
 }
 
 export const TEMPLATE_VARIABLE = /\{([^{}]+)\}/g
-
-/** Keeps the parameters that can be sent, and makes the path's variables and its parameters agree. */
-export function reconcileParameters(declared: Parameter[], path: string, warn: Warn): Parameter[] {
-  const variables = new Set(Array.from(path.matchAll(TEMPLATE_VARIABLE), (match) => match[1] as string))
-  const parameters = declared.flatMap((parameter) => {
-    if (parameter.in !== 'path') return isSendable(parameter, warn) ? [parameter] : []
-    if (variables.delete(parameter.name)) return [parameter]
-    // `{key+}` is a widespread way to write a variable that spans segments.
-    if (variables.delete(`${parameter.name}+`)) return [parameter]
-    warn(`The path has no {${parameter.name}}, so that parameter is left out. Add it to the path, or remove it.`)
-    return []
-  })
-  for (const variable of variables) {
-    warn(`{${variable}} is not declared as a parameter, so it is taken to be a string. Declare it.`)
-    parameters.push(readParameter({ name: variable.replace(/(?<=.)\+$/, ''), in: 'path', type: 'string' }, warn))
-  }
-  return parameters
-}

@@ -4,7 +4,8 @@ import { isObject, type JsonObject, objectOf, stringOf } from '../base/json.ts'
 import type { Warn } from './diagnostics.ts'
 import { type Described, type Dialect, flagOf } from './dialect.ts'
 import type { Operation, Response, Route } from './operation.ts'
-import { mergeParameters, reconcileParameters } from './parameter.ts'
+import { isSendable, mergeParameters } from './parameter.ts'
+import { reconcilePath } from './path-template.ts'
 import type { References } from './references.ts'
 import { readRequirements } from './security.ts'
 
@@ -18,17 +19,18 @@ export interface Reading {
   absoluteUrl(serverUrl: string): string | undefined
 }
 
-/** The methods of a path item with their operation objects. */
-export function operationsOf(item: JsonObject): [method: string, node: unknown][] {
-  const fixed = Object.keys(item).filter((key) => METHOD.test(key))
-  return [
-    ...fixed.map((key): [string, unknown] => [key.toUpperCase(), item[key]]),
-    ...Object.entries(objectOf(item.additionalOperations)),
-  ]
+/** The methods of a path item with their operation objects. One under a key that is no method is `misplaced`. */
+export function operationsOf(item: JsonObject, misplaced: (key: string) => void): [method: string, node: unknown][] {
+  const operations: [string, unknown][] = []
+  for (const key of Object.keys(item)) {
+    if (METHOD.test(key)) operations.push([key.toUpperCase(), item[key]])
+    else if (!key.startsWith('x-') && (key === 'responses' || objectOf(item[key]).responses)) misplaced(key)
+  }
+  return operations.concat(Object.entries(objectOf(item.additionalOperations)))
 }
 
 function readResponses({ operation, warn }: Described, { dialect, references }: Reading): Response[] {
-  const responses = objectOf(operation.responses)
+  const responses = objectOf(references.peek(operation.responses))
   return Object.keys(responses)
     .filter((status) => /^(2(\d\d|XX)|default)$/i.test(status))
     .map((status) => {
@@ -49,26 +51,29 @@ function textOf(value: unknown): string {
 /** Throws when the document leaves the request unclear. */
 export function readOperation(route: Route, item: JsonObject, node: unknown, reading: Reading, warn: Warn): Operation {
   const { dialect, references, root } = reading
-  if (!isObject(node)) throw new FerruleError('invalid_document', 'An operation must be an object.')
+  if (!isObject(node))
+    throw new FerruleError('invalid_document', 'It must be an object, with at least its "responses".')
   if (!isToken(route.method) || route.method === 'CONNECT') {
-    throw new FerruleError('invalid_document', 'Its method cannot be sent.')
+    throw new FerruleError('invalid_document', 'Its method cannot be sent. Correct it.')
   }
   const operation = references.resolve(node)
-  const described = { item, operation, parameters: mergeParameters(item, operation, references), warn }
-  const { parameters, body } = dialect.inputs(described)
+  const described = { item, operation, parameters: mergeParameters(item, operation, references, warn), warn }
+  const { parameters: declared, body } = dialect.inputs(described)
+  const sendable = declared.filter((parameter) => isSendable(parameter, warn))
+  const { path, parameters } = reconcilePath(route.path, sendable, warn)
   return {
     method: route.method,
-    path: route.path,
+    path,
     id: textOf(operation.operationId) || undefined,
     summary: textOf(operation.summary ?? item.summary),
-    description: textOf(operation.description ?? item.description),
-    tags: [operation.tags].flat().map(textOf).filter(Boolean),
+    description: textOf(references.peek(operation.description ?? item.description)),
+    tags: (Array.isArray(operation.tags) ? operation.tags : [operation.tags]).map(textOf).filter(Boolean),
     deprecated: flagOf(operation.deprecated) ?? false,
-    parameters: reconcileParameters(parameters, route.path.replace(/#.*/s, ''), warn),
+    parameters,
     body,
     responses: readResponses(described, reading),
     serverUrl: reading.absoluteUrl(dialect.serverUrl(described)),
-    security: readRequirements(operation.security ?? root.security),
+    security: readRequirements(references.follow(operation.security ?? root.security)),
     node,
   }
 }

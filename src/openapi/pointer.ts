@@ -12,13 +12,21 @@ export function toReference(path: readonly string[]): string {
   return `#${toPointer(path).slice(1).split('/').map(percentEncode).join('/')}`
 }
 
-/** What a fragment points to. Documents often leave out the percent-encoding that it should have. */
-export function atPointer(root: unknown, pointer: string): unknown {
-  let node = root
-  for (const token of pointer.split('/').slice(1)) {
-    if (typeof node !== 'object' || node === null) return undefined
-    const key = token.replaceAll('~1', '/').replaceAll('~0', '~')
-    node = ownValue(node as JsonObject, percentDecode(key)) ?? ownValue(node as JsonObject, key)
-  }
-  return node
+export function splitReference(reference: string): [url: string, fragment: string] {
+  const hash = reference.indexOf('#')
+  return hash < 0 ? [reference, ''] : [reference.slice(0, hash), reference.slice(hash + 1)]
+}
+
+/** Documents often leave out the percent-encoding that a fragment should have. */
+function childOf(node: unknown, token: string): unknown {
+  if (typeof node !== 'object' || node === null) return undefined
+  const unescaped = (text: string): string => text.replaceAll('~1', '/').replaceAll('~0', '~')
+  const child = (text: string): unknown => ownValue(node as JsonObject, unescaped(text))
+  return child(percentDecode(token)) ?? child(token)
+}
+
+/** What a fragment points to. Where a node lacks the next key, `follow` may lead to one that has it. */
+export function atPointer(root: unknown, pointer: string, follow?: (node: unknown) => unknown): unknown {
+  const tokens = pointer === '/' ? [] : pointer.split('/').slice(1)
+  return tokens.reduce((node, token) => childOf(node, token) ?? childOf(follow?.(node), token), root)
 }

@@ -32,8 +32,11 @@ export function readSecurityScheme(node: JsonObject): SecurityScheme {
 
 /** Every scheme that a list of security requirements names, with the scopes of its first mention. */
 export function readRequirements(requirements: unknown): Map<string, string[]> {
-  const mentions = arrayOf(requirements).flatMap((requirement) => Object.entries(objectOf(requirement)))
   const schemes = new Map<string, string[]>()
-  for (const [name, scopes] of mentions) if (!schemes.has(name)) schemes.set(name, arrayOf(scopes).map(String))
+  for (const requirement of Array.isArray(requirements) ? requirements : [requirements]) {
+    for (const [name, scopes] of Object.entries(objectOf(requirement))) {
+      if (!schemes.has(name)) schemes.set(name, arrayOf(scopes).map(String))
+    }
+  }
   return schemes
 }

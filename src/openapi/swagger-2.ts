@@ -1,8 +1,10 @@
+import { FerruleError } from '../base/error.ts'
 import { type JsonObject, objectOf, ownValue, stringOf } from '../base/json.ts'
 import { essenceOf, FORM_TYPE, JSON_TYPE, MULTIPART_TYPE } from '../base/media-type.ts'
 import { type Described, type Dialect, flagOf } from './dialect.ts'
 import type { Media, Parameter, RequestBody, Serialization, Style } from './operation.ts'
 import { parameterName, readParameter } from './parameter.ts'
+import type { References } from './references.ts'
 
 const DELIMITED_STYLES: Record<string, Style> = { ssv: 'spaceDelimited', pipes: 'pipeDelimited', tsv: 'tabDelimited' }
 
@@ -37,15 +39,21 @@ function readForm(fields: JsonObject[], consumes: string[]): RequestBody {
   return { required: required.length > 0, content: [media] }
 }
 
-function readBody({ parameters, operation }: Described, root: JsonObject): RequestBody | undefined {
+function readBody({ parameters, operation, warn }: Described, root: JsonObject): RequestBody | undefined {
   const consumes = mediaTypes(operation.consumes ?? root.consumes)
-  const body = parameters.findLast((node) => node.in === 'body')
+  const fields = parameters.filter((node) => node.in === 'formData')
+  const bodies = parameters.filter((node) => node.in === 'body')
+  const body = bodies.at(-1)
   if (body) {
+    if (bodies.length + fields.length > 1) {
+      warn(`A request has one body, so "${body.name}" alone is sent. Describe the other fields inside it.`, body)
+    }
     const content = contentOf(consumes, body.schema)
     return { required: flagOf(body.required) ?? false, description: stringOf(body.description), content }
   }
-  const fields = parameters.filter((node) => node.in === 'formData')
-  return fields.length > 0 ? readForm(fields, consumes) : undefined
+  if (fields.length > 0) return readForm(fields, consumes)
+  if (operation.requestBody == null) return undefined
+  throw new FerruleError('invalid_document', 'Swagger 2.0 has no requestBody. Use a parameter that is "in: body".')
 }
 
 function readParameters({ parameters, warn }: Described): Parameter[] {
@@ -58,8 +66,9 @@ function readParameters({ parameters, warn }: Described): Parameter[] {
 /** A missing host or scheme is the document's own. Elsewhere `https` wins wherever it is offered. */
 function readServerUrl(root: JsonObject, operation: JsonObject, document: URL): string {
   const basePath = `/${(stringOf(root.basePath) ?? '').replace(/^\/+/, '')}`
-  const host = stringOf(root.host) || document.host
+  const host = stringOf(root.host)?.trim().replace(/\/+$/, '') || document.host
   if (!host) return basePath
+  if (/^https?:\/\//.test(host)) return host + basePath
   const schemes = [operation.schemes ?? root.schemes ?? []].flat()
   const own = document.protocol.slice(0, -1)
   const isOwnOffered = host === document.host && (schemes.length === 0 || schemes.includes(own))
@@ -67,10 +76,10 @@ function readServerUrl(root: JsonObject, operation: JsonObject, document: URL): 
   return `${scheme}://${host}${basePath}`
 }
 
-export function swagger2(root: JsonObject, documentUrl: string): Dialect {
+export function swagger2(root: JsonObject, references: References, documentUrl: string): Dialect {
   const document = new URL(documentUrl)
   return {
-    securitySchemes: objectOf(root.securityDefinitions),
+    securitySchemes: objectOf(references.peek(root.securityDefinitions)),
     inputs: (described) => ({ parameters: readParameters(described), body: readBody(described, root) }),
     responseContent: ({ schema }, operation) =>
       schema == null ? [] : contentOf(mediaTypes(operation.produces ?? root.produces), schema),

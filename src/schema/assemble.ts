@@ -1,76 +1,17 @@
 import { defineValue, type JsonObject } from '../base/json.ts'
-import type { Child, SchemaGraph, SchemaNode } from './graph.ts'
+import type { SchemaGraph } from './graph.ts'
+import type { Child, SchemaNode } from './node.ts'
+import { keySize, plan, REFERENCE_SIZE } from './plan.ts'
 import { orNull } from './types.ts'
 
-const BUDGET = 28_000
-/** The arguments and the body's own fields matter most, and may overdraw the budget this far. */
-const SHALLOW_BUDGET = 4 * BUDGET
-const SHALLOW_DEPTH = 1
-const MAX_DEPTH = 32
 /** What writing a shared schema out at each use may add: for one schema, and for all of them together. */
 const REPEAT_ALLOWANCE = { each: 1000, total: 4000 }
-const REFERENCE_SIZE = 40
-const IN_PLACE = new Set(['anyOf', 'allOf', 'then', 'else'])
-
-/** Near enough to the length of the keywords' JSON, without printing it. */
-function sizeOf(keywords: JsonObject): number {
-  let size = 2
-  for (const key in keywords) {
-    const value = keywords[key]
-    size += key.length + 6 + (typeof value === 'string' ? value.length : JSON.stringify(value).length)
-  }
-  return size
-}
 
 /** A node left open keeps its own keywords, short of a list of values. */
 function openKeywords({ keywords }: SchemaNode, isInput: boolean): JsonObject {
   const { enum: _, ...open } = keywords
   if (isInput && [open.type].flat().includes('array')) open.items = {}
   return open
-}
-
-function keySize({ keyword, key }: Child): number {
-  return (typeof key === 'string' ? key : keyword).length + 4
-}
-
-interface Plan {
-  uses: Map<SchemaNode, number>
-  expanded: Set<SchemaNode>
-}
-
-/** Goes down level by level, expanding each node whose children still fit. */
-function plan(graph: SchemaGraph, root: SchemaNode): Plan {
-  const uses = new Map([[root, 1]])
-  const expanded = new Set<SchemaNode>()
-  const levels = [[root]]
-  let spent = 0
-  for (let depth = 0; depth <= MAX_DEPTH; depth += 1) {
-    const deeper: SchemaNode[] = []
-    const level = levels[depth] as SchemaNode[]
-    levels.push(deeper)
-    for (const node of level) {
-      const { keywords, children } = graph.structureOf(node)
-      let cost = sizeOf(keywords) + (node.keywords.enum ? sizeOf({ enum: node.keywords.enum }) : 0)
-      for (const child of children) {
-        const { aliased } = child.node
-        const target = aliased ?? child.node
-        cost += keySize(child) + (aliased ? sizeOf(child.node.keywords) : 0)
-        cost += uses.has(target)
-          ? REFERENCE_SIZE
-          : sizeOf(target.keywords.enum ? openKeywords(target, false) : target.keywords)
-      }
-      if (node !== root && spent + cost > (depth <= SHALLOW_DEPTH ? SHALLOW_BUDGET : BUDGET)) continue
-      spent += cost
-      expanded.add(node)
-      for (const child of children) {
-        const target = child.node.aliased ?? child.node
-        const count = uses.get(target) ?? 0
-        uses.set(target, count + 1)
-        if (count === 0) (IN_PLACE.has(child.keyword) ? level : deeper).push(target)
-      }
-    }
-  }
-  return { uses, expanded }
 }
 
 function place(schema: JsonObject, { keyword, key }: Child, subschema: JsonObject): void {
@@ -88,7 +29,7 @@ interface Written {
 
 /** Writes the part of the graph under `root` as one finite, self-contained schema whose root is an object. */
 export function assemble(graph: SchemaGraph, root: SchemaNode, isInput: boolean): JsonObject {
-  const { uses, expanded } = plan(graph, root)
+  const { uses, expanded } = plan(graph, root, isInput)
   const written = new Map<SchemaNode, Written>()
   const started = new Set<SchemaNode>()
   const definitions = new Map<string, JsonObject>()
@@ -107,14 +48,12 @@ export function assemble(graph: SchemaGraph, root: SchemaNode, isInput: boolean)
   }
 
   function writeBody(node: SchemaNode): Written {
-    if (!expanded.has(node)) {
-      const schema = openKeywords(node, isInput)
-      return { schema, size: sizeOf(schema) }
-    }
-    const { keywords, children } = graph.structureOf(node)
-    const schema = { ...node.keywords, ...keywords }
+    if (!expanded.has(node)) return { schema: openKeywords(node, isInput), size: node.openSize }
+    const structure = graph.structureOf(node)
+    const { keywords, children } = structure
+    const schema = Object.assign({}, node.keywords, keywords)
     if (keywords.properties) schema.properties = {}
-    let size = sizeOf(schema)
+    let size = node.size + structure.size
     for (const child of children) {
       const subschema = write(child.node)
       place(schema, child, subschema.schema)
@@ -140,8 +79,8 @@ export function assemble(graph: SchemaGraph, root: SchemaNode, isInput: boolean)
   function write(node: SchemaNode): Written {
     if (node.aliased) {
       const { schema, size } = write(node.aliased)
-      const annotated = { ...(node.isNullable ? orNull(schema) : schema), ...node.keywords }
-      return { schema: annotated, size: size + sizeOf(node.keywords) }
+      const annotated = Object.assign({}, node.isNullable ? orNull(schema) : schema, node.keywords)
+      return { schema: annotated, size: size + node.size }
     }
     if (node === root) {
       const admitsNull = root.isNullable || [root.keywords.type].flat().includes('null')

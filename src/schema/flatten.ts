@@ -1,8 +1,8 @@
 import { messageOf } from '../base/error.ts'
-import { arrayOf, isObject, type JsonObject, objectOf, stringOf } from '../base/json.ts'
+import { arrayOf, isObject, type JsonObject, objectOf } from '../base/json.ts'
 import { remember } from '../base/lazy.ts'
 import type { Description } from '../openapi/description.ts'
-import { referenceName } from '../openapi/references.ts'
+import { MAX_HOPS, referenceName } from '../openapi/references.ts'
 import { alternativesOf, mergeParts } from './merge.ts'
 
 const CONSTRAINTS = new Set(
@@ -25,16 +25,27 @@ export interface Unwrapped {
 }
 
 function constrains(schema: JsonObject): boolean {
-  return Object.keys(schema).some((key) => CONSTRAINTS.has(key))
+  for (const key in schema) if (CONSTRAINTS.has(key)) return true
+  return false
 }
 
 function isAnnotation(member: unknown): member is JsonObject {
   return isObject(member) && member.$ref === undefined && member.allOf === undefined && !constrains(member)
 }
 
-function annotationsOf(schema: JsonObject): JsonObject {
-  const isNote = (key: string): boolean => !CONSTRAINTS.has(key) && key !== '$ref' && key !== 'allOf'
-  return Object.fromEntries(Object.entries(schema).filter(([key]) => isNote(key)))
+/** Adds the schema's annotations to the notes, where they have none of that name yet. */
+function withNotesOf(schema: JsonObject, given: JsonObject | undefined): JsonObject | undefined {
+  let notes = given
+  for (const key in schema) {
+    if (CONSTRAINTS.has(key) || key === '$ref' || key === 'allOf' || key === '__proto__') continue
+    notes ??= {}
+    notes[key] ??= schema[key]
+  }
+  return notes
+}
+
+function isReference(value: unknown): boolean {
+  return isObject(value) && typeof value.$ref === 'string'
 }
 
 function asSchema(source: unknown): JsonObject {
@@ -45,6 +56,8 @@ function asSchema(source: unknown): JsonObject {
 export class Flattener {
   readonly description: Description
   readonly #flattened = new WeakMap<JsonObject, JsonObject>()
+  readonly #completed = new Map<JsonObject, JsonObject>()
+  readonly #names = new Map<string, string>()
   readonly #warned = new Map<unknown, Set<string>>()
   /** Before OpenAPI 3.1, keywords beside a `$ref` constrain nothing. */
   readonly #ignoresSiblings: boolean
@@ -81,21 +94,32 @@ export class Flattener {
   }
 
   unwrap(source: unknown): Unwrapped {
-    const unwrapped: Unwrapped = { core: asSchema(source) }
-    const seen: JsonObject[] = []
-    for (let next = this.#aliased(unwrapped.core); next; next = this.#aliased(next)) {
-      const { core } = unwrapped
-      if (seen.includes(core)) return { core: ANYTHING }
-      seen.push(core)
-      const reference = stringOf(core.$ref)
-      if (reference !== undefined) unwrapped.name = referenceName(reference)
-      if (reference === undefined || Object.keys(core).length > 1) {
-        const layers = [...arrayOf(core.allOf).filter(isAnnotation), annotationsOf(core), unwrapped.notes]
-        unwrapped.notes = Object.fromEntries(layers.flatMap((layer) => Object.entries(layer ?? {})))
+    let core = asSchema(source)
+    let notes: JsonObject | undefined
+    let name: string | undefined
+    for (let next = this.#aliased(core), hops = 0; next; next = this.#aliased(next), hops += 1) {
+      if (hops > MAX_HOPS) {
+        this.warn('A schema is left open, as its references go round in a circle. Point them at a schema.', source)
+        return { core: ANYTHING }
       }
-      unwrapped.core = next
+      if (typeof core.$ref === 'string') name = remember(this.#names, core.$ref, referenceName.bind(null, core.$ref))
+      notes = withNotesOf(core, notes)
+      for (const member of arrayOf(core.allOf).toReversed())
+        if (isAnnotation(member)) notes = withNotesOf(member, notes)
+      core = next
     }
-    return unwrapped
+    return { core: this.#withPartsInPlace(core), notes, name }
+  }
+
+  /** Split documents put a reference where OpenAPI allows none: in place of all the properties, or of an enum. */
+  #withPartsInPlace(schema: JsonObject): JsonObject {
+    if (!isReference(schema.properties) && !isReference(schema.enum)) return schema
+    const { references } = this.description
+    return remember(this.#completed, schema, () => ({
+      ...schema,
+      properties: references.peek(schema.properties),
+      enum: references.peek(schema.enum),
+    }))
   }
 
   /** The schemas that apply together with this one, and last of all itself. */
@@ -111,7 +135,7 @@ export class Flattener {
   /** One object with the schema's keywords. Its subschemas are still as the document has them. */
   flatten(source: unknown): JsonObject {
     const schema = asSchema(source)
-    if (schema.$ref === undefined && schema.allOf === undefined) return schema
+    if (schema.$ref === undefined && schema.allOf === undefined) return this.#withPartsInPlace(schema)
     return remember(this.#flattened, schema, () => {
       const { core, notes } = this.unwrap(schema)
       if (core !== schema) return notes ? { ...this.flatten(core), ...notes } : this.flatten(core)

@@ -4,45 +4,24 @@ import { flagOf } from '../openapi/dialect.ts'
 import { exactCondition } from './condition.ts'
 import type { Flattener } from './flatten.ts'
 import { annotations, type Direction, isNullable, leafKeywords } from './keywords.ts'
+import { isLinear } from './matcher.ts'
 import { alternativesOf } from './merge.ts'
-import { isLinear, portablePattern } from './pattern.ts'
+import { type SchemaNode, type Structure, sizeOf } from './node.ts'
+import { portablePattern } from './pattern.ts'
 import type { ShowSubtypes } from './subtypes.ts'
 import { declaredTypes, likelyTypes } from './types.ts'
 
-/** A schema in portable terms, shared by every tool that reaches it. The graph may have cycles. */
-export interface SchemaNode {
-  /** The document's name for it, if it has one. */
-  name?: string
-  keywords: JsonObject
-  isNullable: boolean
-  /** Whether a property with this schema is left out: `readOnly` in an input, `writeOnly` in an output. */
-  isHidden: boolean
-  /** The node that this one annotates, when it is no more than that. */
-  aliased?: SchemaNode
-  /** The flattened source, from which the structure is read when some tool has room for it. */
-  source: JsonObject
-  core: JsonObject
-  structure?: Structure
-}
-
-export interface Structure {
-  /** The keywords that make sense only beside the children. */
-  keywords: JsonObject
-  children: Child[]
-}
-
-export interface Child {
-  keyword: string
-  /** A property's name, or a place in a list. */
-  key?: string | number
-  node: SchemaNode
-}
-
 const ANYTHING = {}
+const SCALAR_TYPES = new Set<unknown>(['string', 'integer', 'number', 'boolean'])
+
+/** Most schemas are plain scalars. What one says of properties or items applies to none of its values. */
+function hasStructure(source: JsonObject): boolean {
+  return !SCALAR_TYPES.has(source.type) || Boolean(source.not ?? source.if) || alternativesOf(source).length > 0
+}
 
 /** Converts a document's schemas for one direction, each of them once. */
 export class SchemaGraph {
-  readonly #nodes = new WeakMap<JsonObject, SchemaNode>()
+  readonly #nodes = new Map<JsonObject, SchemaNode>()
   readonly #flattener: Flattener
   readonly #showSubtypes: ShowSubtypes
   readonly #direction: Direction
@@ -55,40 +34,46 @@ export class SchemaGraph {
     this.#hiddenBy = direction === 'input' ? 'readOnly' : 'writeOnly'
   }
 
+  #createNode(keywords: JsonObject, source: JsonObject, core: JsonObject, aliased?: SchemaNode): SchemaNode {
+    const size = sizeOf(keywords)
+    return {
+      name: undefined,
+      keywords,
+      size,
+      openSize: keywords.enum ? size - sizeOf({ enum: keywords.enum }) : size,
+      isNullable: isNullable(source) && !aliased?.isNullable,
+      isHidden: flagOf(source[this.#hiddenBy]) ?? aliased?.isHidden ?? false,
+      aliased,
+      source,
+      core,
+      structure: undefined,
+    }
+  }
+
   nodeOf(schema: unknown): SchemaNode {
     const { core, notes, name } = this.#flattener.unwrap(schema)
-    const node = remember(this.#nodes, core, (): SchemaNode => {
+    const node = remember(this.#nodes, core, () => {
       const source = this.#flattener.flatten(core)
       const keywords = leafKeywords(source, this.#direction, (message) => this.#flattener.warn(message, core))
-      return {
-        keywords,
-        isNullable: isNullable(source),
-        isHidden: flagOf(source[this.#hiddenBy]) ?? false,
-        source,
-        core,
-      }
+      return this.#createNode(keywords, source, core)
     })
     node.name ??= name
     if (!notes) return node
-    return {
-      keywords: annotations(notes, this.#direction, declaredTypes(node.source)),
-      isNullable: isNullable(notes) && !node.isNullable,
-      isHidden: flagOf(notes[this.#hiddenBy]) ?? node.isHidden,
-      aliased: node,
-      source: notes,
-      core,
-    }
+    return this.#createNode(annotations(notes, this.#direction, declaredTypes(node.source)), notes, core, node)
   }
 
   structureOf(node: SchemaNode): Structure {
     if (node.structure) return node.structure
-    const structure: Structure = { keywords: {}, children: [] }
-    const choices = this.#showSubtypes(node.core, alternativesOf(node.source))
-    this.#addProperties(structure, node.source)
-    this.#addOtherProperties(structure, node.source, choices.length > 0)
-    this.#addItems(structure, node.source)
-    this.#addChoices(structure, node.source, choices)
-    this.#addConditions(structure, node.source)
+    const structure: Structure = { keywords: {}, size: 0, children: [] }
+    if (hasStructure(node.source)) {
+      const choices = this.#showSubtypes(node.core, alternativesOf(node.source))
+      this.#addProperties(structure, node.source)
+      this.#addOtherProperties(structure, node.source, choices.length > 0)
+      this.#addItems(structure, node.source)
+      this.#addChoices(structure, node.source, choices)
+      this.#addConditions(structure, node.source)
+      structure.size = sizeOf(structure.keywords)
+    }
     node.structure = structure
     return structure
   }
@@ -116,7 +101,9 @@ export class SchemaGraph {
   #addOtherProperties(structure: Structure, source: JsonObject, hasChoices: boolean): void {
     const { additionalProperties: others, propertyNames } = source
     const isInput = this.#direction === 'input'
-    let isEveryNameKnown = !hasChoices || others !== false
+    const isDeclared = (key: unknown): boolean => Object.hasOwn(objectOf(source.properties), String(key))
+    // Closing an object that requires a property which it does not declare would refuse every value.
+    let isEveryNameKnown = others !== false || (!hasChoices && arrayOf(source.required).every(isDeclared))
     for (const [written, schema] of Object.entries(objectOf(source.patternProperties))) {
       const pattern = isInput ? portablePattern(written) : undefined
       if (pattern !== undefined && isLinear(pattern)) this.#add(structure, 'patternProperties', schema, pattern)

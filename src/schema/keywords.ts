@@ -1,4 +1,4 @@
-import { arrayOf, type JsonObject, objectOf, stringOf } from '../base/json.ts'
+import { arrayOf, type JsonObject, mapValues, objectOf, stringOf } from '../base/json.ts'
 import { clip } from '../base/text.ts'
 import { flagOf } from '../openapi/dialect.ts'
 import { portablePattern } from './pattern.ts'
@@ -62,7 +62,7 @@ function addBounds(keywords: JsonObject, schema: JsonObject, direction: Directio
   // Clients divide in floating point, by which 0.07 is no multiple of 0.01.
   const step = numberOf(schema.multipleOf) ?? 0
   if (step > 0 && (direction === 'input' || Number.isInteger(step))) keywords.multipleOf = step
-  if (schema.uniqueItems === true) keywords.uniqueItems = true
+  if (flagOf(schema.uniqueItems)) keywords.uniqueItems = true
 }
 
 function allowedValues(schema: JsonObject, types: string[], warn: Warn): unknown[] | undefined {
@@ -85,7 +85,9 @@ function addInputChecks(keywords: JsonObject, schema: JsonObject, warn: Warn): v
   }
   const dependents = Object.values(objectOf(schema.dependentRequired))
   const isNameList = (names: unknown): boolean => Array.isArray(names) && names.every((name) => stringOf(name))
-  if (dependents.length > 0 && dependents.every(isNameList)) keywords.dependentRequired = schema.dependentRequired
+  if (dependents.length > 0 && dependents.every(isNameList)) {
+    keywords.dependentRequired = mapValues(objectOf(schema.dependentRequired), (names) => [...new Set(arrayOf(names))])
+  }
 }
 
 /** The portable form of a flattened schema's own keywords: all but those that hold subschemas. */

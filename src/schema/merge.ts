@@ -8,7 +8,8 @@ type Merged = JsonObject & { [CHOICES]?: unknown[][] }
 
 /** The lists of alternatives of a flattened schema. A value must match one from each list. */
 export function alternativesOf(schema: Merged): unknown[][] {
-  return schema[CHOICES] ?? [arrayOf(schema.oneOf), arrayOf(schema.anyOf)].filter((list) => list.length > 0)
+  if (schema.oneOf === undefined && schema.anyOf === undefined) return schema[CHOICES] ?? []
+  return [arrayOf(schema.oneOf), arrayOf(schema.anyOf)].filter((list) => list.length > 0)
 }
 
 const pairs = new WeakMap<JsonObject, WeakMap<JsonObject, JsonObject>>()

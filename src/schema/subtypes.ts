@@ -1,5 +1,6 @@
 import { arrayOf, type JsonObject, objectOf, stringOf } from '../base/json.ts'
 import { lazy, remember } from '../base/lazy.ts'
+import { isMappedReference } from '../openapi/links.ts'
 import { toReference } from '../openapi/pointer.ts'
 import type { Flattener } from './flatten.ts'
 
@@ -7,13 +8,14 @@ import type { Flattener } from './flatten.ts'
 export type ShowSubtypes = (core: JsonObject, choices: unknown[][]) => unknown[][]
 
 export function subtypeFinder(flattener: Flattener): ShowSubtypes {
-  const { root, version } = flattener.description
+  const { references, version } = flattener.description
   const home = version.startsWith('2') ? ['definitions'] : ['components', 'schemas']
   const named = (name: string): JsonObject => ({ $ref: toReference([...home, name]) })
 
   const heirs = lazy(() => {
     const byParent = new Map<JsonObject, string[]>()
-    for (const [name, schema] of Object.entries(home.reduce((node, key) => objectOf(node[key]), root))) {
+    for (const name of Object.keys(objectOf(references.peek({ $ref: toReference(home) })))) {
+      const schema = references.peek(named(name))
       if (arrayOf(objectOf(schema).allOf).length === 0) continue
       for (const parent of flattener.partsOf(schema)) {
         if (parent.discriminator && parent !== schema) remember(byParent, parent, () => []).push(name)
@@ -30,7 +32,11 @@ export function subtypeFinder(flattener: Flattener): ShowSubtypes {
   ): Map<JsonObject, [unknown, string[]]> {
     const subtypes = new Map<JsonObject, [reference: unknown, tags: string[]]>()
     for (const [tag, target] of Object.entries(mapping)) {
-      const reference = /[/#]/.test(String(target)) ? { $ref: target } : named(String(target))
+      const reference = isMappedReference(String(target)) ? { $ref: target } : named(String(target))
+      if (references.peek(reference) === undefined) {
+        flattener.warn('A discriminator maps a value to a schema that is not there. Correct its mapping.', mapping)
+        continue
+      }
       remember(subtypes, flattener.unwrap(reference).core, (): [unknown, string[]] => [reference, []])[1].push(tag)
     }
     for (const name of names) {
@@ -50,7 +56,10 @@ export function subtypeFinder(flattener: Flattener): ShowSubtypes {
     const subtypes = taggedSubtypes(core, mapping, choices.length > 0 ? [] : (heirs().get(core) ?? []))
     const titled = (schema: unknown): unknown => {
       const { core: subtype, name } = flattener.unwrap(schema)
-      const tags = subtypes.get(subtype)?.[1] ?? (name === undefined ? [] : [name])
+      const tag = flattener.flatten(objectOf(flattener.flatten(subtype).properties)[property])
+      // A schema's name is its tag only by default, and would mislead beside values that the subtype itself lists.
+      const isImplied = name !== undefined && tag.const === undefined && tag.enum === undefined
+      const tags = subtypes.get(subtype)?.[1] ?? (isImplied ? [name] : [])
       return tags.length > 0 ? { allOf: [schema], title: `${property}: ${tags.join(' or ')}` } : schema
     }
     if (choices.length > 0) return choices.map((choice) => choice.map(titled))

@@ -3,7 +3,7 @@ import { isObject, type JsonObject, mapValues, objectOf } from '../base/json.ts'
 import { lazy, lazyModule } from '../base/lazy.ts'
 import { toReference } from '../openapi/pointer.ts'
 import type { Direction } from './keywords.ts'
-import { linearMatcher } from './pattern.ts'
+import { linearMatcher } from './matcher.ts'
 import { explainViolation } from './violation.ts'
 
 const loadAjv = lazyModule<{ Ajv2020: typeof Ajv2020 }>('ajv/dist/2020.js')
@@ -11,6 +11,15 @@ const loadAjv = lazyModule<{ Ajv2020: typeof Ajv2020 }>('ajv/dist/2020.js')
 /** Recursive alternatives can take time exponential in a value's depth, so each check has this many steps. */
 const STEPS = 2_000_000
 let stepsLeft = STEPS
+/** Its patterns may take this many of theirs together, each a character tried against one instruction. */
+const MATCHING_STEPS = 4_000_000
+let matchingStepsLeft = MATCHING_STEPS
+
+function canMatch(cost: number): boolean {
+  if (cost > matchingStepsLeft) return false
+  matchingStepsLeft -= cost
+  return true
+}
 
 export interface Validator {
   schema: JsonObject
@@ -40,7 +49,10 @@ function createAjv(direction: Direction): Ajv2020 {
     validateFormats: false,
     unevaluated: false,
     inlineRefs: false,
-    code: { optimize: false, regExp: Object.assign((pattern: string) => linearMatcher(pattern), { code: 'linear' }) },
+    code: {
+      optimize: false,
+      regExp: Object.assign((pattern: string) => linearMatcher(pattern, canMatch), { code: 'linear' }),
+    },
     // An output is checked as its client will check it; an input as its backend would.
     ...(isInput && { ownProperties: true, multipleOfPrecision: 6 }),
   })
@@ -83,6 +95,7 @@ export function validatorFactory(direction: Direction): (schema: JsonObject) => 
       at: (path) => ajv().getSchema(key + toReference(path)) as ValidateFunction,
       violationOf: (value) => {
         stepsLeft = STEPS
+        matchingStepsLeft = MATCHING_STEPS
         try {
           return validate(value) ? undefined : explainViolation(validate.errors as ErrorObject[], direction)
         } catch (error) {
