@@ -1,6 +1,6 @@
 import type { Supplied } from '../base/http.ts'
 import type { JsonObject } from '../base/json.ts'
-import type { Operation } from '../openapi/operation.ts'
+import type { Operation, Parameter } from '../openapi/operation.ts'
 import type { Schemas } from '../schema/schemas.ts'
 import { type Argument, argumentsOf, BODY_ARGUMENT } from './argument.ts'
 import { bodyFormatOf } from './body.ts'
@@ -23,13 +23,20 @@ function described(schema: unknown, description?: string, deprecated?: boolean):
   }
 }
 
+/** .NET describes a version as an object with nothing to set. In a path, where it cannot be empty, it is text. */
+function offeredSchema({ in: location, schema, content }: Parameter, { flattener }: Schemas): unknown {
+  if (location !== 'path' || content || flattener.flatten(schema).additionalProperties !== false) return schema
+  const isEmpty = [...flattener.propertiesOf(schema).values()].every((one) => flattener.flatten(one).readOnly)
+  return isEmpty ? { type: 'string' } : schema
+}
+
 export function signatureOf(operation: Operation, schemas: Schemas, supplied: Supplied): Signature {
   const parameters = argumentsOf(operation, supplied)
   const body = operation.body && bodyFormatOf(operation.body, schemas.flattener)
   const properties: JsonObject = {}
   const required: string[] = []
   for (const { key, parameter } of parameters) {
-    properties[key] = described(parameter.schema, parameter.description, parameter.deprecated)
+    properties[key] = described(offeredSchema(parameter, schemas), parameter.description, parameter.deprecated)
     if (parameter.required) required.push(key)
   }
   if (body) properties[BODY_ARGUMENT] = described(body.schema, operation.body?.description)

@@ -58,7 +58,7 @@ export function compileRepair(validator: Validator): Repair {
   /** A value that fits some alternative is left whole; otherwise the first that it can be made to fit wins. */
   function inChoice(paths: string[][]): Repair {
     const alternatives = paths.map((path) => ({ repair: repairAt(path), accepts: acceptor(path) }))
-    return (value) => {
+    const choose: Repair = (value) => {
       const plain = withPlainNumbers(value)
       if (alternatives.some(({ accepts }) => accepts()(plain))) return value
       for (const { repair, accepts } of alternatives) {
@@ -67,6 +67,9 @@ export function compileRepair(validator: Validator): Repair {
       }
       return value
     }
+    // Recursive alternatives come to the same value again and again.
+    const chosen = new WeakMap<object, unknown>()
+    return (value) => remember(chosen, value as object, () => choose(value))
   }
 
   function stepsOf(schema: JsonObject, path: string[]): Repair[] {

@@ -67,7 +67,7 @@ export class SchemaGraph {
     const structure: Structure = { keywords: {}, size: 0, children: [] }
     if (hasStructure(node.source)) {
       const choices = this.#showSubtypes(node.core, alternativesOf(node.source))
-      this.#addProperties(structure, node.source)
+      this.#addProperties(structure, node.source, choices.length > 0)
       this.#addOtherProperties(structure, node.source, choices.length > 0)
       this.#addItems(structure, node.source)
       this.#addChoices(structure, node.source, choices)
@@ -82,7 +82,7 @@ export class SchemaGraph {
     children.push({ keyword, key, node: this.nodeOf(schema) })
   }
 
-  #addProperties({ keywords, children }: Structure, source: JsonObject): void {
+  #addProperties({ keywords, children }: Structure, source: JsonObject, hasChoices: boolean): void {
     const hidden = new Set<string>()
     if (isObject(source.properties)) {
       keywords.properties = {}
@@ -94,16 +94,23 @@ export class SchemaGraph {
       }
     }
     const required = new Set(arrayOf(source.required).map(String))
-    for (const key of hidden) required.delete(key)
+    const isClosed = source.additionalProperties === false && !source.patternProperties && !hasChoices
+    for (const key of required) {
+      const isImpossible = isClosed && !Object.hasOwn(objectOf(source.properties), key)
+      if (isImpossible)
+        this.#flattener.warn(
+          `"${key}" is required but not allowed, so it is not required. Declare it.`,
+          source.required,
+        )
+      if (isImpossible || hidden.has(key)) required.delete(key)
+    }
     if (required.size > 0) keywords.required = [...required]
   }
 
   #addOtherProperties(structure: Structure, source: JsonObject, hasChoices: boolean): void {
     const { additionalProperties: others, propertyNames } = source
     const isInput = this.#direction === 'input'
-    const isDeclared = (key: unknown): boolean => Object.hasOwn(objectOf(source.properties), String(key))
-    // Closing an object that requires a property which it does not declare would refuse every value.
-    let isEveryNameKnown = others !== false || (!hasChoices && arrayOf(source.required).every(isDeclared))
+    let isEveryNameKnown = !hasChoices || others !== false
     for (const [written, schema] of Object.entries(objectOf(source.patternProperties))) {
       const pattern = isInput ? portablePattern(written) : undefined
       if (pattern !== undefined && isLinear(pattern)) this.#add(structure, 'patternProperties', schema, pattern)

@@ -2,7 +2,7 @@ import type { SchemaGraph } from './graph.ts'
 import type { Child, SchemaNode } from './node.ts'
 
 const BUDGET = 28_000
-/** A body's own fields matter most, and may overdraw the budget this far. */
+/** A body's own fields are always shown. Its alternatives and the arguments' values may overdraw the budget this far. */
 const BODY_BUDGET = 4 * BUDGET
 /** Each level nests the JSON twice, and some clients parse no more than 128 deep. */
 const MAX_DEPTH = 32
@@ -43,7 +43,8 @@ export function plan(graph: SchemaGraph, root: SchemaNode, isInput: boolean): Pl
     const deeper: SchemaNode[] = []
     for (const node of level) {
       const nested = nesting.get(node) as number
-      const room = node === root ? Infinity : nested > MAX_DEPTH ? 0 : budget - spent
+      const isAlwaysShown = node === root || (isInput && nested === 1 && node.source.properties !== undefined)
+      const room = isAlwaysShown ? Infinity : nested > MAX_DEPTH ? 0 : budget - spent
       const cost = room > 0 ? costOf(graph, node, uses, room) : Infinity
       if (cost > room) continue
       spent += cost

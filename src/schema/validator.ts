@@ -1,17 +1,17 @@
 import type { Ajv2020, ErrorObject, ValidateFunction } from 'ajv/dist/2020.js'
-import { isObject, type JsonObject, mapValues, objectOf } from '../base/json.ts'
+import { isObject, type JsonObject } from '../base/json.ts'
 import { lazy, lazyModule } from '../base/lazy.ts'
 import { toReference } from '../openapi/pointer.ts'
 import type { Direction } from './keywords.ts'
 import { linearMatcher } from './matcher.ts'
+import { forgetVerdicts, REFERENCE_KEYWORD } from './reference-keyword.ts'
 import { explainViolation } from './violation.ts'
 
 const loadAjv = lazyModule<{ Ajv2020: typeof Ajv2020 }>('ajv/dist/2020.js')
 
-/** Recursive alternatives can take time exponential in a value's depth, so each check has this many steps. */
-const STEPS = 2_000_000
-let stepsLeft = STEPS
-/** Its patterns may take this many of theirs together, each a character tried against one instruction. */
+/** Ajv nests the code for each property within that for the last, and the stack ends after a thousand or two. */
+const DEEPEST_CODE = 500
+/** The patterns of one check may take this many steps together, each a character tried against one instruction. */
 const MATCHING_STEPS = 4_000_000
 let matchingStepsLeft = MATCHING_STEPS
 
@@ -25,7 +25,7 @@ export interface Validator {
   schema: JsonObject
   /** Says where and how a value breaks the schema, or nothing when it is valid. */
   violationOf(value: unknown): string | undefined
-  /** Checks a value against the subschema under these keys, with the steps that the last check left. */
+  /** Checks a value against the subschema under these keys. */
   at(path: readonly string[]): (value: unknown) => boolean
 }
 
@@ -38,10 +38,27 @@ function byKey([a]: [string, unknown], [b]: [string, unknown]): number {
   return a < b ? -1 : 1
 }
 
-function createAjv(direction: Direction): Ajv2020 {
+function codeDepthOf(schema: unknown): number {
+  if (typeof schema !== 'object' || schema === null) return 0
+  const members = Object.entries(schema).filter(([key]) => key !== 'enum')
+  return members.reduce((deepest, [, member]) => Math.max(deepest, codeDepthOf(member)), 0) + members.length
+}
+
+function check(validate: ValidateFunction, value: unknown): boolean {
+  matchingStepsLeft = MATCHING_STEPS
+  try {
+    return validate(value)
+  } finally {
+    forgetVerdicts()
+  }
+}
+
+/** With `allErrors` Ajv writes flat code, but goes on after the first error. */
+function createAjv(direction: Direction, allErrors: boolean): Ajv2020 {
   const isInput = direction === 'input'
   const { Ajv2020: Ajv } = loadAjv()
   const ajv = new Ajv({
+    allErrors,
     strict: false,
     logger: false,
     meta: false,
@@ -49,6 +66,7 @@ function createAjv(direction: Direction): Ajv2020 {
     validateFormats: false,
     unevaluated: false,
     inlineRefs: false,
+    loopRequired: 50,
     code: {
       optimize: false,
       regExp: Object.assign((pattern: string) => linearMatcher(pattern, canMatch), { code: 'linear' }),
@@ -56,16 +74,7 @@ function createAjv(direction: Direction): Ajv2020 {
     // An output is checked as its client will check it; an input as its backend would.
     ...(isInput && { ownProperties: true, multipleOfPrecision: 6 }),
   })
-  ajv.addKeyword({
-    keyword: 'countsStep',
-    schema: false,
-    errors: false,
-    before: '$ref',
-    validate: () => {
-      if (--stepsLeft < 0) throw new RangeError('Out of validation steps')
-      return true
-    },
-  })
+  ajv.removeKeyword('$ref').addKeyword(REFERENCE_KEYWORD)
   // Ajv's own takes quadratic time. Arguments are seen here with their long numbers rounded, so those may not be equal.
   ajv.removeKeyword('uniqueItems').addKeyword({
     keyword: 'uniqueItems',
@@ -83,26 +92,18 @@ function createAjv(direction: Direction): Ajv2020 {
 
 /** Compiles portable schemas. Ajv keeps all that it compiles, so each document has its own and takes it along. */
 export function validatorFactory(direction: Direction): (schema: JsonObject) => Validator {
-  const ajv = lazy(() => createAjv(direction))
+  const usual = lazy(() => createAjv(direction, false))
+  const flat = lazy(() => createAjv(direction, true))
   let count = 0
   return (schema) => {
     const key = `tool:${count++}`
-    const counted = (definition: unknown): JsonObject => ({ ...objectOf(definition), countsStep: true })
-    ajv().addSchema({ ...counted(schema), $defs: mapValues(objectOf(schema.$defs), counted) }, key)
-    const validate = ajv().getSchema(key) as ValidateFunction
+    const ajv = codeDepthOf(schema) > DEEPEST_CODE ? flat() : usual()
+    const validate = ajv.addSchema({ ...schema }, key).getSchema(key) as ValidateFunction
     return {
       schema,
-      at: (path) => ajv().getSchema(key + toReference(path)) as ValidateFunction,
-      violationOf: (value) => {
-        stepsLeft = STEPS
-        matchingStepsLeft = MATCHING_STEPS
-        try {
-          return validate(value) ? undefined : explainViolation(validate.errors as ErrorObject[], direction)
-        } catch (error) {
-          if (error instanceof RangeError) return 'the value nests too many alternatives to be checked'
-          throw error
-        }
-      },
+      at: (path) => check.bind(null, ajv.getSchema(key + toReference(path)) as ValidateFunction),
+      violationOf: (value) =>
+        check(validate, value) ? undefined : explainViolation(validate.errors as ErrorObject[], direction),
     }
   }
 }
