@@ -1,8 +1,8 @@
 import { readFile } from 'node:fs/promises'
-import { arrayOf, objectOf, stringOf } from '../../src/base/json.ts'
+import { loadDescription } from '../../src/openapi/description.ts'
+import { parseFile } from '../../src/openapi/file.ts'
+import { nameOperations } from '../../src/tools/naming.ts'
 import type { Searchable } from '../../src/tools/search/index.ts'
-
-const METHODS = ['get', 'post', 'put', 'patch', 'delete', 'head']
 
 export interface Entry extends Searchable {
   operationId: string
@@ -10,29 +10,13 @@ export interface Entry extends Searchable {
 
 /** The operations of a document among the benchmark's packages. */
 export async function readOperations(file: string): Promise<Entry[]> {
-  const document = objectOf(JSON.parse(await readFile(new URL(`../node_modules/${file}`, import.meta.url), 'utf8')))
-  const resolve = (pointer: string): unknown =>
-    decodeURIComponent(pointer)
-      .split('/')
-      .slice(1)
-      .reduce<unknown>((node, key) => Object(node)[key.replaceAll('~1', '/')], document)
-  const nameOf = (parameter: unknown): string =>
-    stringOf(objectOf(parameter).name) ?? nameOf(resolve(String(objectOf(parameter).$ref)))
-  return Object.entries(objectOf(document.paths)).flatMap(([path, item]) =>
-    METHODS.filter((method) => method in objectOf(item)).map((method) => {
-      const operation = objectOf(objectOf(item)[method])
-      const operationId = stringOf(operation.operationId) ?? `${method}${path}`
-      return {
-        operationId,
-        name: operationId.replace(/[^\w-]/g, '_').slice(0, 64),
-        method: method.toUpperCase(),
-        path,
-        summary: stringOf(operation.summary) ?? '',
-        description: stringOf(operation.description) ?? '',
-        tags: arrayOf(operation.tags).map(String),
-        deprecated: operation.deprecated === true,
-        parameterNames: [...arrayOf(objectOf(item).parameters), ...arrayOf(operation.parameters)].map(nameOf),
-      }
-    }),
+  const { operations } = await loadDescription(new URL(`../node_modules/${file}`, import.meta.url).href, async (url) =>
+    parseFile(await readFile(new URL(url)), url, Infinity),
   )
+  return Array.from(nameOperations(operations), ([operation, name]) => {
+    const { id, method, path, summary, description, tags, deprecated, parameters } = operation
+    const operationId = id ?? `${method.toLowerCase()}${path}`
+    const parameterNames = parameters.map((parameter) => parameter.name)
+    return { operationId, name, method, path, summary, description, tags, deprecated, parameterNames }
+  })
 }
