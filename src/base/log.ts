@@ -1,0 +1,1 @@
+export type Log = Record<'info' | 'warn' | 'error', (message: string, fields?: object) => void>

@@ -1,0 +1,97 @@
+import * as z from 'zod'
+import { messageOf } from '../base/error.ts'
+import { CONNECTION_HEADERS, isHeaderValue, isToken } from '../base/http.ts'
+import { isConstant, type Template, urlPartAfter } from '../base/template.ts'
+import { hostPattern, httpUrl, parseHttpUrl } from './addresses.ts'
+import { duration, scalar, scopes, size, text, whole } from './values.ts'
+import { parseTemplate } from './variables.ts'
+
+type Scalar = z.input<typeof scalar>
+
+/** `faultOf` says what is wrong with a template, if anything. */
+function template(faultOf: (template: Template) => string | undefined): z.ZodType<Template, Scalar> {
+  return scalar.transform((written, context) => {
+    try {
+      const parts = parseTemplate(written.trim())
+      const fault = faultOf(parts)
+      if (fault === undefined) return parts
+      context.addIssue(fault)
+    } catch (error) {
+      context.addIssue(messageOf(error))
+    }
+    return z.NEVER
+  })
+}
+
+const baseUrl = template((parts) => {
+  if (parts.some((part, index) => typeof part !== 'string' && !urlPartAfter(parts.slice(0, index)))) {
+    return "A caller's header can be the whole URL, or part of its host, port or path."
+  }
+  if (isConstant(parts) && !parseHttpUrl(parts.join(''))) return 'Expected an http or https URL without user info.'
+  return undefined
+})
+
+const UNSENDABLE = 'It holds a line break or another character that a header cannot carry.'
+
+function headers<Value>(value: z.ZodType<Value, Scalar>): z.ZodType<Record<string, Value>, Record<string, Scalar>> {
+  const name = z
+    .string()
+    .refine(isToken, 'This is not a header name.')
+    .refine((written) => !CONNECTION_HEADERS.has(written.toLowerCase()), 'The HTTP client sets this header itself.')
+  return z.record(name, value).transform((given, context) => {
+    const lowered = Object.fromEntries(Object.entries(given).map(([key, one]) => [key.toLowerCase(), one]))
+    if (Object.keys(lowered).length < Object.keys(given).length) context.addIssue('A header is given twice.')
+    return lowered
+  })
+}
+
+const headerTemplate = template((parts) =>
+  parts.every((part) => typeof part !== 'string' || isHeaderValue(part)) ? undefined : UNSENDABLE,
+)
+
+const oauthClient = z.strictObject({
+  client_id: text,
+  client_secret: text,
+  client_auth: z.enum(['basic', 'post']).default('basic').describe('How the secret goes to the token endpoint.'),
+  grant: z.enum(['client_credentials', 'token_exchange']).default('client_credentials'),
+  token_url: httpUrl.optional().describe("Default: the security scheme's."),
+  scopes: scopes.optional().describe("Default: those that the document's operations ask for."),
+  audience: text.optional(),
+  resource: text.optional(),
+})
+
+const credential = z.union(
+  [text, z.strictObject({ username: text, password: scalar }), oauthClient],
+  'Expected a key or token, { username, password }, or { client_id, client_secret }.',
+)
+
+export const apiSchema = z.strictObject({
+  openapi: text.describe('The document: a URL, or a path relative to this file.'),
+  overlays: z.array(text).default([]).describe('OpenAPI Overlay documents, applied in order.'),
+  refresh: duration.prefault('5m').describe('How often a URL is checked again. Files are watched.'),
+  document_headers: headers(text.refine(isHeaderValue, UNSENDABLE))
+    .prefault({})
+    .describe("Sent when the document is fetched, to the document's origin alone."),
+  base_url: baseUrl.optional().describe("Where requests go. Default: the document's servers."),
+  allowed_hosts: z
+    .array(hostPattern)
+    .min(1, 'An empty list would allow nothing. List the hosts, or remove the key.')
+    .optional()
+    .describe('The only hosts that requests may go to.'),
+  headers: headers(headerTemplate).prefault({}).describe('Sent with every request.'),
+  credentials: z.record(z.string(), credential).default({}).describe("By the document's security scheme names."),
+  tls: z
+    .strictObject({ ca: text.optional(), cert: text.optional(), key: text.optional() })
+    .refine(({ cert, key }) => (cert === undefined) === (key === undefined), 'Give both cert and key, or neither.')
+    .optional()
+    .describe('Paths of PEM files: a private CA, and a client certificate with its key.'),
+  timeout: duration.prefault('30s').describe("From a call's start to the last byte of its answer."),
+  max_response_size: size.prefault('10MiB').describe('After decoding.'),
+  max_calls_in_flight: whole(1).default(512).describe('Further calls get 503 at once.'),
+  max_origins: whole(1).default(256).describe('The most hosts with open connections.'),
+  empty_body: z
+    .enum(['none', 'json'])
+    .default('none')
+    .describe('What a POST, PUT or PATCH with no declared body sends.'),
+  output_schema: z.enum(['auto', 'off']).default('auto').describe('Whether tools advertise output schemas.'),
+})

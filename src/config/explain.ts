@@ -1,0 +1,43 @@
+import type * as z from 'zod'
+import type { Blame, FerruleError } from '../base/error.ts'
+import { objectOf } from '../base/json.ts'
+import { didYouMean } from '../base/suggest.ts'
+import type { KeyPath } from '../base/yaml.ts'
+
+type Issue = z.core.$ZodIssue
+
+const KINDS: Record<string, string> = { array: 'a list, such as [a, b]', string: 'text' }
+
+/** Words zod's own findings. They never quote a value, which may be a secret. */
+export function wordIssue(issue: z.core.$ZodRawIssue): string | undefined {
+  if (issue.code === 'invalid_type') return `Expected ${KINDS[issue.expected] ?? 'keys with values'}.`
+  if (issue.code === 'invalid_value') return `Expected one of: ${issue.values.join(', ')}.`
+  if (issue.code !== 'unrecognized_keys') return undefined
+  const known = Object.keys((issue.inst as z.ZodObject).shape).filter((key) => key !== '$schema')
+  return `Unknown key.${didYouMean(issue.keys[0] ?? '', known) || ` The keys here are: ${known.join(', ')}.`}`
+}
+
+/** A misspelt key explains the missing one beside it, so it is told first. */
+function firstOf(issues: readonly Issue[], above: KeyPath): { path: KeyPath; message: string } {
+  const issue = issues.find(({ code }) => code === 'unrecognized_keys') ?? (issues[0] as Issue)
+  const path = [...above, ...issue.path]
+  if (issue.code === 'unrecognized_keys') return { path: [...path, ...issue.keys.slice(0, 1)], message: issue.message }
+  if (issue.code === 'invalid_key') return firstOf(issue.issues, path)
+  if (issue.code !== 'invalid_union') return { path, message: issue.message }
+  const distance = (one: Issue[]): number =>
+    one.reduce((sum, inner) => sum + ('keys' in inner ? inner.keys.length : 1), 0)
+  const fitting = issue.errors.filter((one) => one.some((inner) => inner.path.length > 0 || 'keys' in inner))
+  const [nearest] = fitting.sort((a, b) => distance(a) - distance(b))
+  return nearest ? firstOf(nearest, path) : { path, message: issue.message }
+}
+
+export function explainIssues(issues: readonly Issue[], written: unknown, blame: Blame): FerruleError {
+  const { path, message } = firstOf(issues, [])
+  const value = path.reduce<unknown>(
+    (node, key) => (Array.isArray(node) ? node[Number(key)] : objectOf(node)[String(key)]),
+    written,
+  )
+  if (message.startsWith('Unknown key')) return blame(path, message)
+  if (value === undefined) return blame(path, `This key is missing. ${message}`)
+  return blame(path, value === null ? `This key has no value. ${message}` : message)
+}

@@ -1,0 +1,95 @@
+import { isLoopback } from '../base/http.ts'
+import { ownValue } from '../base/json.ts'
+import { didYouMean } from '../base/suggest.ts'
+import { headersIn, urlPartAfter } from '../base/template.ts'
+import type { KeyPath } from '../base/yaml.ts'
+import type { Config } from './config.ts'
+
+const CALLER_CREDENTIALS = ['authorization', 'x-api-key']
+
+function assertKnown(config: Config, section: 'apis' | 'servers', names: object, path: KeyPath): void {
+  const known = Object.keys(config[section])
+  const name = Object.keys(names).find((one) => !known.includes(one))
+  if (name === undefined) return
+  const remedy = didYouMean(name, known) || ` Those under "${section}" are: ${known.join(', ')}.`
+  throw config.blame([...path, name], `There is no ${section === 'apis' ? 'API' : 'server'} named "${name}".${remedy}`)
+}
+
+function checkServers(config: Config): void {
+  const servers = Object.entries(config.servers)
+  if (servers.length === 0) throw config.blame(['servers'], 'Name at least one server, or remove the key.')
+  for (const [name, { apis }] of servers) {
+    if (Object.keys(apis).length === 0)
+      throw config.blame(['servers', name, 'apis'], 'Name at least one API, or remove the key.')
+    assertKnown(config, 'apis', apis, ['servers', name, 'apis'])
+  }
+}
+
+function checkConsumers(config: Config): void {
+  const { consumers = {}, oauth, blame } = config
+  const owners = new Map<string, string>()
+  for (const [name, consumer] of Object.entries(consumers)) {
+    assertKnown(config, 'servers', consumer.subscriptions, ['consumers', name, 'subscriptions'])
+    if (consumer.client_ids.length > 0 && !oauth) throw blame(['consumers', name, 'client_ids'], 'This needs "oauth".')
+    for (const kind of ['keys', 'client_ids'] as const) {
+      for (const [index, value] of consumer[kind].entries()) {
+        const owner = owners.get(`${kind} ${value}`) ?? name
+        if (owner !== name) throw blame(['consumers', name, kind, index], `The consumer "${owner}" has this too.`)
+        owners.set(`${kind} ${value}`, name)
+      }
+    }
+  }
+  if (oauth) assertKnown(config, 'servers', oauth.subscriptions, ['oauth', 'subscriptions'])
+}
+
+function checkApis({ apis, servers, consumers, oauth, blame }: Config): void {
+  const holders = [...Object.values(consumers ?? {}), ...(oauth ? [oauth] : [])]
+  const readsCredentials = (server: string): boolean =>
+    (consumers ?? oauth) !== undefined &&
+    (!servers[server]?.public || holders.some(({ subscriptions }) => ownValue(subscriptions, server)))
+  for (const [name, { base_url = [], allowed_hosts, headers, credentials }] of Object.entries(apis)) {
+    const callerPicksHost = base_url.some(
+      (part, index) => typeof part !== 'string' && urlPartAfter(base_url.slice(0, index)) !== 'path',
+    )
+    if (callerPicksHost && !allowed_hosts) {
+      throw blame(['apis', name, 'base_url'], 'Its host comes from the caller, so this API needs allowed_hosts.')
+    }
+    const isGuarded = Object.entries(servers).some(
+      ([server, drawn]) => ownValue(drawn.apis, name) && readsCredentials(server),
+    )
+    for (const [key, templates] of Object.entries({ base_url: [base_url], headers: Object.values(headers) })) {
+      const forwarded = templates.flatMap(headersIn).find((header) => CALLER_CREDENTIALS.includes(header))
+      if (!isGuarded || !forwarded) continue
+      const message = `The header ${forwarded} admits callers to the gateway, so it may not go to a backend.`
+      throw blame(['apis', name, key], `${message} Use "credentials", or another header.`)
+    }
+    for (const [scheme, given] of Object.entries(credentials)) {
+      if (oauth || typeof given === 'string' || !('grant' in given) || given.grant !== 'token_exchange') continue
+      throw blame(
+        ['apis', name, 'credentials', scheme, 'grant'],
+        'Only callers admitted by "oauth" have a token to exchange.',
+      )
+    }
+  }
+}
+
+/** The rules that span several keys. */
+export function checkRules(config: Config): void {
+  checkServers(config)
+  checkConsumers(config)
+  checkApis(config)
+}
+
+/** The rules of a gateway that listens. */
+export function checkExposure({ listen, servers, consumers, oauth, blame }: Config): void {
+  const { host } = listen
+  if (isLoopback(host)) return
+  const open = Object.entries(servers).find(([, server]) => !server.public && !consumers && !oauth)
+  if (open) {
+    const remedy = 'Add "consumers" or "oauth" to a config file, or mean it with "public: true" (--public).'
+    throw blame(['listen', 'host'], `Anyone who can reach ${host} could call the server "${open[0]}". ${remedy}`)
+  }
+  if (oauth && !listen.public_url) {
+    throw blame(['listen', 'public_url'], 'With "oauth", set this to the URL at which clients reach the gateway.')
+  }
+}

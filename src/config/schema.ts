@@ -1,0 +1,98 @@
+import * as z from 'zod'
+import { MAX_NAME_LENGTH } from '../base/names.ts'
+import { httpUrl, listenHost, origin, publicUrl, redisUrl } from './addresses.ts'
+import { apiSchema } from './api.ts'
+import { duration, flag, name, parsed, port, rate, scopes, size, text, whole } from './values.ts'
+
+const selection = z.strictObject({
+  include: z
+    .array(text)
+    .min(1, 'An empty list would serve nothing. List some patterns, or remove the key.')
+    .optional()
+    .describe('Patterns: a tool name, tag:NAME or METHOD /path, with globs. Default: all.'),
+  exclude: z.array(text).default([]).describe('Patterns of operations that are left out.'),
+  read_only: flag.default(false).describe('Leaves out every tool that is not read-only.'),
+})
+
+const tool = z.strictObject({
+  name: z
+    .string()
+    .regex(/^[\w-]+$/, 'A tool name has only letters, digits, "_" and "-".')
+    .max(MAX_NAME_LENGTH)
+    .optional(),
+  description: text.optional(),
+  read_only: flag.optional().describe('Default: true for GET, HEAD, OPTIONS and QUERY.'),
+  scopes: scopes.optional().describe('A caller needs all of these.'),
+  rate_limit: rate.optional().describe('For each caller.'),
+  output_schema: z.enum(['auto', 'off']).optional(),
+  select: text.optional().describe("A JMESPath expression applied to a successful answer's data."),
+  pinned: flag.optional().describe('Lists the tool beside the four search tools.'),
+})
+
+export const serverSchema = z.strictObject({
+  apis: z.record(z.string(), selection).optional().describe("Default: the API of the server's own name."),
+  tools: z.record(z.string(), tool).default({}).describe('Settings of single tools, by their names before renaming.'),
+  discovery: z.enum(['auto', 'list', 'search']).default('auto').describe('Whether tools are listed or searched for.'),
+  instructions: text.optional().describe('What agents are told about the server.'),
+  max_result_size: whole(1000).default(40_000).describe('In characters; a longer call_read_tool result is shortened.'),
+  public: flag.default(false).describe('Admits callers with no credentials.'),
+})
+
+const subscriptions = z
+  .record(z.string(), z.strictObject({ scopes: scopes.optional(), rate_limit: rate.optional() }))
+  .default({})
+  .describe('By server name.')
+
+const keyDigest = parsed('"sha256:" and the hex digest of the key, as "ferrule key" prints it', (written) =>
+  /^sha256:([\da-f]{64})$/.exec(written.toLowerCase())?.at(1),
+)
+
+const consumer = z.strictObject({
+  keys: z.array(keyDigest).default([]).describe('Digests of keys; "ferrule key" makes one.'),
+  client_ids: z.array(text).default([]).describe('OAuth clients that count as this consumer.'),
+  subscriptions,
+})
+
+const oauth = z.strictObject({
+  issuer: httpUrl.describe('Exactly as tokens state it.'),
+  audience: text.optional().describe("Default: each server's own URL."),
+  jwks_uri: httpUrl.optional().describe("Default: from the issuer's metadata."),
+  subscriptions: subscriptions.describe('By server name: for any other valid token, counted for each subject.'),
+})
+
+const limits = z.strictObject({
+  max_request_size: size.prefault('4MiB').describe('Of one MCP message.'),
+  max_json_depth: whole(8, 1000).default(128).describe("Of a message, and of a backend's answer."),
+  max_document_size: size.prefault('128MiB').describe('Of a document with all its files.'),
+  max_streams: whole(0).default(1024).describe('Open streams of list changes.'),
+  max_connections: whole(1).default(10_000).describe('Open connections from clients.'),
+  request_timeout: duration.prefault('30s').describe('How long a client may take to send a request.'),
+})
+
+/** The one definition of the config file: its validation, its defaults, its type and its JSON Schema. */
+export const configSchema = z.strictObject({
+  $schema: z.string().optional(),
+  listen: z
+    .strictObject({
+      host: listenHost.default('127.0.0.1'),
+      port: port.default(8080),
+      public_url: publicUrl.optional().describe('Where clients reach the gateway.'),
+      allowed_origins: z.array(origin).default([]).describe('Web pages that may call the gateway.'),
+    })
+    .prefault({}),
+  admin: z
+    .strictObject({
+      host: listenHost.default('127.0.0.1'),
+      port: port.default(8081),
+      console: flag.default(true).describe('With false, only metrics are served.'),
+    })
+    .optional()
+    .describe('A second listener, for the console and metrics.'),
+  log_level: z.enum(['info', 'warn', 'error', 'silent']).default('info').describe('Calls are logged at info.'),
+  redis: redisUrl.optional().describe('Shares rate limits between replicas.'),
+  limits: limits.prefault({}),
+  apis: z.record(name, apiSchema).refine((apis) => Object.keys(apis).length > 0, 'Name at least one API.'),
+  servers: z.record(name, serverSchema).optional().describe('Default: each API is a server of the same name.'),
+  consumers: z.record(z.string(), consumer).optional().describe('Who may call.'),
+  oauth: oauth.optional().describe('Admits the bearers of access tokens.'),
+})

@@ -1,0 +1,43 @@
+import { dirname, resolve } from 'node:path'
+import { FerruleError } from '../base/error.ts'
+import { readNamedFile } from '../base/file.ts'
+import { isObject } from '../base/json.ts'
+import { lazy } from '../base/lazy.ts'
+import { decodeFile } from '../base/text.ts'
+import { lineFinder, parseYaml } from '../base/yaml.ts'
+import { type Config, type GatewayConfig, keysOf, parseConfig, type WrittenConfig } from './config.ts'
+import { checkRules } from './rules.ts'
+
+const MAX_CONFIG_SIZE = 64 * 2 ** 20
+
+/** Where the config comes from, at the start and at each reload. */
+export interface ConfigSource {
+  /** The file to watch, if there is one. */
+  file?: string
+  load(): Promise<Config>
+}
+
+export function validated(written: WrittenConfig): Config {
+  const config = parseConfig(written)
+  checkRules(config)
+  return config
+}
+
+export function objectSource(value: GatewayConfig): ConfigSource {
+  return { load: async () => validated({ value, folder: process.cwd(), placeOf: keysOf }) }
+}
+
+export function fileSource(path: string): ConfigSource {
+  const file = resolve(path)
+  async function load(): Promise<Config> {
+    const text = decodeFile(await readNamedFile(file, path), path)
+    const value = parseYaml(text, path, MAX_CONFIG_SIZE)
+    if (!isObject(value) || 'openapi' in value || 'swagger' in value) {
+      const message = 'This is not a Ferrule config. "ferrule init <document>" writes one for an OpenAPI document.'
+      throw new FerruleError('invalid_config', message, { at: path })
+    }
+    const lines = lazy(() => lineFinder(text))
+    return validated({ value, folder: dirname(file), placeOf: (keys) => `${path}:${lines()(keys)}: ${keysOf(keys)}` })
+  }
+  return { file, load }
+}

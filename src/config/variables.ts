@@ -1,0 +1,56 @@
+import { type Blame, messageOf } from '../base/error.ts'
+import { isObject, mapValues } from '../base/json.ts'
+import { isConstant, type Template } from '../base/template.ts'
+import type { KeyPath } from '../base/yaml.ts'
+
+const VARIABLE = /(\$\$\{|\$\{[^}]*\}?)/
+const ENVIRONMENT = /^\$\{env\.(\w+)\}$/
+const SECRET_NAME = /auth|key|token|secret|pass|credential/i
+
+function readVariable(variable: string): Template[number] {
+  if (variable === '$${') return '${'
+  const header = /^\$\{http_(\w+)\}$/.exec(variable)?.[1]
+  if (header) return { header: header.toLowerCase().replaceAll('_', '-') }
+  const name = ENVIRONMENT.exec(variable)?.[1]
+  // The text is not quoted, since it may be part of a password.
+  if (!name) throw new Error('A variable is ${env.NAME} or ${http_header_name}. Write $${ for a literal ${.')
+  const value = process.env[name]
+  if (typeof value !== 'string') throw new Error(`The environment variable ${name} is not set.`)
+  return value
+}
+
+/** Puts in the environment's values, which are never read for variables themselves. */
+export function parseTemplate(text: string): Template {
+  const parts = text.split(VARIABLE).map((piece, index) => (index % 2 ? readVariable(piece) : piece))
+  return parts.filter((part) => part !== '')
+}
+
+function takesCallerHeaders([section, , key]: KeyPath): boolean {
+  return section === 'apis' && (key === 'base_url' || key === 'headers')
+}
+
+/** The config with `${env.*}` put in, but for the keys that stay templates. A key left empty is an empty section. */
+export function expandVariables(value: unknown, blame: Blame, path: KeyPath = []): unknown {
+  if (value === null) return {}
+  if (path.at(-1) === '__proto__') throw blame(path, 'This name is reserved.')
+  if (Array.isArray(value)) return value.map((item, index) => expandVariables(item, blame, [...path, index]))
+  if (isObject(value)) return mapValues(value, (child, key) => expandVariables(child, blame, [...path, key]))
+  if (typeof value !== 'string' || takesCallerHeaders(path)) return value
+  try {
+    const template = parseTemplate(value)
+    if (isConstant(template)) return template.join('')
+    throw new Error("A caller's header can be used only in base_url and headers.")
+  } catch (error) {
+    throw blame(path, messageOf(error))
+  }
+}
+
+/** The values of the environment variables that the config uses and whose names suggest a secret. */
+export function secretsIn(value: unknown): string[] {
+  const names = JSON.stringify(value)
+    .split(VARIABLE)
+    .flatMap((piece) => ENVIRONMENT.exec(piece)?.[1] ?? [])
+  return names
+    .filter((name) => SECRET_NAME.test(name) && !/_(UR[IL]|ID|HOST|FILE|PATH)$/i.test(name))
+    .flatMap((name) => process.env[name] ?? [])
+}
