@@ -1,0 +1,67 @@
+import { errors, type JWTPayload, jwtVerify } from 'jose'
+import { LRUCache } from 'lru-cache'
+import { stringOf } from '../base/json.ts'
+import { Refusal } from '../base/refusal.ts'
+import type { IssuerKeys } from './issuer-keys.ts'
+
+export interface Claims {
+  subject: string
+  clientId: string | undefined
+  /** Absent when the token says nothing of scopes. */
+  scopes: string[] | undefined
+}
+
+const MAX_REMEMBERED = 10_000
+/** A token whose signing key was withdrawn is trusted for no longer than this after the key set shows it. */
+const REMEMBERED_MS = 60_000
+
+function claimsOf(payload: JWTPayload): Claims {
+  const clientId = stringOf(payload.client_id ?? payload.azp ?? payload.cid ?? payload.appid)
+  const scope = payload.scope ?? payload.scp
+  const subject = stringOf(payload.sub) ?? clientId ?? ''
+  if (scope === undefined) return { subject, clientId, scopes: undefined }
+  return { subject, clientId, scopes: Array.isArray(scope) ? scope.map(String) : String(scope).split(' ') }
+}
+
+function reasonOf(error: unknown): string {
+  if (error instanceof errors.JWTExpired) return 'it has expired'
+  if (error instanceof errors.JWTClaimValidationFailed)
+    return `its "${error.claim}" claim is ${error.reason === 'missing' ? 'missing' : 'wrong'}`
+  return 'it is neither a known key nor a token that the issuer signed'
+}
+
+/** Checks JWT access tokens. An agent sends the same one with every call, so its signature is checked once. */
+export class TokenVerifier {
+  readonly keys: IssuerKeys
+  readonly #verified = new LRUCache<string, { audience: string; claims: Claims; until: number }>({
+    max: MAX_REMEMBERED,
+  })
+
+  constructor(keys: IssuerKeys) {
+    this.keys = keys
+  }
+
+  /** Rejects with a refusal. */
+  async verify(token: string, audience: string): Promise<Claims> {
+    const known = this.#verified.get(token)
+    if (known?.audience === audience && Date.now() < known.until) return known.claims
+    try {
+      const { payload } = await jwtVerify(token, this.keys.find, {
+        issuer: this.keys.issuer,
+        audience,
+        requiredClaims: ['exp'],
+      })
+      const claims = claimsOf(payload)
+      this.#verified.set(token, {
+        audience,
+        claims,
+        until: Math.min(Number(payload.exp) * 1000, Date.now() + REMEMBERED_MS),
+      })
+      return claims
+    } catch (error) {
+      throw error instanceof Refusal
+        ? error
+        : new Refusal('invalid_token', `The credential is not valid: ${reasonOf(error)}.`)
+    }
+  }
+}
