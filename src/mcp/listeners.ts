@@ -1,0 +1,74 @@
+import { objectOf } from '../base/json.ts'
+import { toWire, type Wire, wire } from '../base/wire.ts'
+import type { Request } from './message.ts'
+import { META } from './revisions.ts'
+
+/** A client's standing stream. */
+export interface Stream {
+  /** The tools that its caller sees now. Rejects once the caller is no longer admitted. */
+  currentList(): Promise<Wire>
+  send(message: Wire): void
+  end(): void
+}
+
+interface Listener {
+  stream: Stream
+  /** The id of its `subscriptions/listen`; a client of an earlier revision has none. */
+  id: Wire | undefined
+  wantsChanges: boolean
+  seen: Promise<Wire | undefined>
+}
+
+function metaOf(id: Wire): Wire {
+  return wire`"_meta":{${toWire(META.subscription)}:${id}}`
+}
+
+function listOf(stream: Stream): Promise<Wire | undefined> {
+  return stream.currentList().catch(() => undefined)
+}
+
+/** The clients that wait to hear that the tool list changed. */
+export class Listeners {
+  readonly #listeners = new Set<Listener>()
+
+  get size(): number {
+    return this.#listeners.size
+  }
+
+  /** Gives the function that stops listening. */
+  add(stream: Stream, request?: Request): () => void {
+    const wantsChanges = !request || objectOf(request.params.notifications).toolsListChanged === true
+    if (request) {
+      const params = wire`{"notifications":${toWire(wantsChanges ? { toolsListChanged: true } : {})},${metaOf(request.id)}}`
+      stream.send(wire`{"jsonrpc":"2.0","method":"notifications/subscriptions/acknowledged","params":${params}}`)
+    }
+    const listener = { stream, id: request?.id, wantsChanges, seen: listOf(stream) }
+    this.#listeners.add(listener)
+    return () => this.#listeners.delete(listener)
+  }
+
+  /** Tells those whose own list has changed, and ends the streams of those who are no longer admitted. */
+  async announce(): Promise<void> {
+    const tell = async (listener: Listener): Promise<void> => {
+      const before = listener.seen
+      listener.seen = listOf(listener.stream)
+      const [was, is] = await Promise.all([before, listener.seen])
+      if (is === undefined) return this.#end(listener)
+      if (is === was || !listener.wantsChanges || !this.#listeners.has(listener)) return
+      const params = listener.id ? wire`,"params":{${metaOf(listener.id)}}` : wire``
+      listener.stream.send(wire`{"jsonrpc":"2.0","method":"notifications/tools/list_changed"${params}}`)
+    }
+    await Promise.all(Array.from(this.#listeners, tell))
+  }
+
+  #end(listener: Listener): void {
+    if (!this.#listeners.delete(listener)) return
+    const { id, stream } = listener
+    if (id) stream.send(wire`{"jsonrpc":"2.0","id":${id},"result":{"resultType":"complete",${metaOf(id)}}}`)
+    stream.end()
+  }
+
+  endAll(): void {
+    for (const listener of this.#listeners) this.#end(listener)
+  }
+}

@@ -1,0 +1,48 @@
+import { isUtf8 } from 'node:buffer'
+import { FerruleError } from '../base/error.ts'
+import { ExactNumber, isObject, type JsonObject, parseJson } from '../base/json.ts'
+import { Refusal } from '../base/refusal.ts'
+import { toWire, type Wire } from '../base/wire.ts'
+
+export interface Notification {
+  method: string
+  params: JsonObject
+}
+
+export interface Request extends Notification {
+  /** As it is written back. */
+  id: Wire
+}
+
+export function parseMessage(bytes: Buffer, maxDepth: number): unknown {
+  if (!isUtf8(bytes)) throw new Refusal('parse_error', 'The message is not UTF-8.')
+  try {
+    return parseJson(bytes, maxDepth)
+  } catch (error) {
+    if (!(error instanceof FerruleError)) throw error
+    throw new Refusal(error.code === 'limit_exceeded' ? 'invalid_request' : 'parse_error', error.message)
+  }
+}
+
+/** MCP's ids are strings or integers, never null. */
+export function readId(id: unknown): Wire | undefined {
+  const isValid =
+    Number.isInteger(id) || typeof id === 'string' || (id instanceof ExactNumber && /^-?\d+$/.test(id.text))
+  return isValid ? toWire(id) : undefined
+}
+
+/** Gives nothing for a response, since the gateway asks its clients nothing. */
+export function readMessage(value: unknown, id: Wire | undefined): Request | Notification | undefined {
+  if (!isObject(value) || value.jsonrpc !== '2.0') {
+    throw new Refusal('invalid_request', 'A message is an object with "jsonrpc": "2.0".')
+  }
+  const { method, params = {} } = value
+  if (method === undefined && ('result' in value || 'error' in value)) return undefined
+  if (typeof method !== 'string') throw new Refusal('invalid_request', '"method" must be a string.')
+  if (id === undefined && 'id' in value) throw new Refusal('invalid_request', '"id" must be a string or an integer.')
+  if (id === undefined) return { method, params: isObject(params) ? params : {} }
+  if (params !== null && !isObject(params)) {
+    throw new Refusal(Array.isArray(params) ? 'invalid_params' : 'invalid_request', '"params" must be an object.')
+  }
+  return { id, method, params: params ?? {} }
+}

@@ -1,0 +1,48 @@
+import type { Refusal, RefusalKind } from '../base/refusal.ts'
+import { VERSION } from '../base/version.ts'
+import { toWire, type Wire, wire } from '../base/wire.ts'
+import { META } from './revisions.ts'
+
+export const SERVER_INFO = { name: 'ferrule', version: VERSION }
+
+/** JSON-RPC's and MCP's own codes. Ours must lie outside their range, and repeat the HTTP status. */
+const CODES: Record<RefusalKind, number> = {
+  parse_error: -32700,
+  invalid_request: -32600,
+  unknown_method: -32601,
+  unknown_legacy_method: -32601,
+  invalid_params: -32602,
+  missing_meta: -32602,
+  internal: -32603,
+  header_mismatch: -32020,
+  unsupported_version: -32022,
+  bad_target: 400,
+  unauthenticated: 401,
+  invalid_token: 401,
+  forbidden: 403,
+  insufficient_scope: 403,
+  not_found: 404,
+  method_not_allowed: 405,
+  too_large: 413,
+  unsupported_media_type: 415,
+  rate_limited: 429,
+  unavailable: 503,
+}
+
+/** An object's members without its braces, ready to be joined to others. */
+export function membersOf(object: object): Wire {
+  return toWire(object).slice(1, -1) as Wire
+}
+
+const COMPLETE = membersOf({ resultType: 'complete', _meta: { [META.serverInfo]: SERVER_INFO } })
+
+export function resultResponse(id: Wire, members: Wire, isModern: boolean): Wire {
+  return isModern
+    ? wire`{"jsonrpc":"2.0","id":${id},"result":{${members},${COMPLETE}}}`
+    : wire`{"jsonrpc":"2.0","id":${id},"result":{${members}}}`
+}
+
+export function errorResponse(id: Wire | undefined, { kind, message, details }: Refusal): Wire {
+  const error = toWire({ code: CODES[kind], message, data: details.data })
+  return wire`{"jsonrpc":"2.0","id":${id ?? toWire(null)},"error":${error}}`
+}

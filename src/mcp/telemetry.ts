@@ -1,0 +1,38 @@
+import type { Caller } from '../access/caller.ts'
+import { Refusal, type RefusalKind } from '../base/refusal.ts'
+
+/** What is kept of a call: never its arguments, its result or a secret. */
+export interface CallRecord {
+  server: string
+  /** Absent when the caller was not admitted. */
+  caller: Caller['label'] | undefined
+  /** Absent unless it is one of the server's, so that a caller cannot make up labels. */
+  tool: string | undefined
+  outcome: 'ok' | 'error' | 'cancelled' | RefusalKind
+  /** The backend's, where it answered. */
+  status: number | undefined
+  milliseconds: number
+}
+
+/** W3C Trace Context, as a caller gave it. */
+export type TraceParent = Record<'traceparent' | 'tracestate', string | undefined>
+
+export interface Span {
+  /** What carries the trace on to the backend. */
+  headers: Record<string, string>
+  end(call: CallRecord): void
+}
+
+export interface Telemetry {
+  record(call: CallRecord): void
+  /** Present while tracing is on. */
+  startSpan?: (parent: TraceParent) => Span
+  reportBug(error: unknown): void
+}
+
+/** Anything but a refusal is a bug of ours, which is logged and masked. */
+export function asRefusal(error: unknown, telemetry: Telemetry): Refusal {
+  if (error instanceof Refusal) return error
+  telemetry.reportBug(error)
+  return new Refusal('internal', 'The gateway failed; its log has the cause. The request may have been carried out.')
+}

@@ -1,0 +1,70 @@
+import { Cancellation } from '../base/cancellation.ts'
+import { headerOf, type ReceivedHeaders } from '../base/http.ts'
+import { isObject, type JsonObject, objectOf, stringOf } from '../base/json.ts'
+import { Refusal } from '../base/refusal.ts'
+import { type Wire, wire } from '../base/wire.ts'
+import type { ToolResult } from '../tools/catalog.ts'
+import type { CallContext } from '../tools/tool.ts'
+import type { Pending } from './in-flight.ts'
+import type { Line } from './line.ts'
+import type { Request } from './message.ts'
+import type { CallRecord, TraceParent } from './telemetry.ts'
+
+const NO_HEADERS: ReceivedHeaders = {}
+
+/** The message's own trace context comes before that of the HTTP request around it. */
+function traceParentOf(params: JsonObject, headers: ReceivedHeaders): TraceParent {
+  const { traceparent, tracestate } = objectOf(params._meta)
+  if (typeof traceparent === 'string') return { traceparent, tracestate: stringOf(tracestate) }
+  return { traceparent: headerOf(headers, 'traceparent'), tracestate: headerOf(headers, 'tracestate') }
+}
+
+export function resultMembers({ content, structured, isError }: ToolResult): Wire {
+  if (structured) return wire`"content":${content},"structuredContent":${structured}`
+  return isError ? wire`"content":${content},"isError":true` : wire`"content":${content}`
+}
+
+/** The members of the call's result, or nothing if it was cancelled. Only the name and the arguments go further. */
+export async function callTool({ id, params }: Request, line: Line, isModern: boolean): Promise<Wire | undefined> {
+  const { name } = params
+  const args = params.arguments ?? {}
+  if (typeof name !== 'string') throw new Refusal('invalid_params', '"name" must be the name of a tool.')
+  if (!isObject(args)) throw new Refusal('invalid_params', '"arguments" must be an object.')
+
+  const { server, caller, inFlight, headers = NO_HEADERS, witness } = line
+  const startedAt = performance.now()
+  const span = server.telemetry.startSpan?.(traceParentOf(params, headers))
+  const cancellation = new Cancellation()
+  const call: CallContext & Pending = {
+    id,
+    line,
+    cancellation,
+    headers,
+    witness,
+    permit: caller,
+    callerToken: caller.identity.token,
+    traceHeaders: span?.headers,
+    toolName: undefined,
+  }
+  // Before the stateless revision, a lost connection does not mean that the call is unwanted.
+  if (isModern) line.cancelOnHangUp?.(cancellation)
+  inFlight.add(call)
+  let outcome: CallRecord['outcome'] = 'cancelled'
+  let status: number | undefined
+  try {
+    const result = await server.catalog.call(name, args, call)
+    status = result.status
+    if (cancellation.isCancelled) return undefined
+    outcome = result.isError ? 'error' : 'ok'
+    return resultMembers(result)
+  } catch (error) {
+    outcome = error instanceof Refusal ? error.kind : 'internal'
+    throw error
+  } finally {
+    inFlight.delete(call)
+    const milliseconds = performance.now() - startedAt
+    const record = { server: server.name, caller: caller.label, tool: call.toolName, outcome, status, milliseconds }
+    server.telemetry.record(record)
+    span?.end(record)
+  }
+}

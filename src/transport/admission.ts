@@ -1,0 +1,43 @@
+import type { IncomingMessage } from 'node:http'
+import type { Caller } from '../access/caller.ts'
+import { Refusal } from '../base/refusal.ts'
+import { isLocalAddress } from './origin.ts'
+import { resourceOf } from './protected-resource.ts'
+import type { Endpoint, Site } from './site.ts'
+
+/** Who is calling. Refuses, and records that, before any of the body is read. */
+export function admit(request: IncomingMessage, site: Site, endpoint: Endpoint): Caller | Promise<Caller> {
+  const { gate, server } = endpoint
+  let known: Caller | undefined
+  const checked = (caller: Caller): Caller => {
+    known = caller
+    server.catalog.checkCaller(request.headers)
+    return caller
+  }
+  const recorded = (error: unknown): never => {
+    const outcome = error instanceof Refusal ? error.kind : 'internal'
+    site.telemetry.record({
+      server: server.name,
+      caller: known?.label,
+      tool: undefined,
+      outcome,
+      status: undefined,
+      milliseconds: 0,
+    })
+    throw error
+  }
+  try {
+    // Mounted in someone's own server, the gateway does not choose the address that it is reached on.
+    const address = gate.hasAccessControl || gate.isPublic ? undefined : request.socket.remoteAddress
+    if (address && !isLocalAddress(address)) {
+      throw new Refusal(
+        'forbidden',
+        'This server answers on loopback alone. It needs "consumers", "oauth" or "public: true".',
+      )
+    }
+    const caller = gate.admit(request.headers, () => resourceOf(request, site, endpoint))
+    return caller instanceof Promise ? caller.then(checked).catch(recorded) : checked(caller)
+  } catch (error) {
+    return recorded(error)
+  }
+}

@@ -1,0 +1,67 @@
+import type { OutgoingHttpHeaders, ServerResponse } from 'node:http'
+import { JSON_TYPE } from '../base/media-type.ts'
+import type { Refusal, RefusalKind } from '../base/refusal.ts'
+import type { Wire } from '../base/wire.ts'
+import type { Stream } from '../mcp/listeners.ts'
+
+/** Clients show a JSON-RPC error to the model only if it comes with 200, so that is used wherever the protocol lets it. */
+const STATUSES: Record<RefusalKind, number> = {
+  invalid_params: 200,
+  unknown_legacy_method: 200,
+  parse_error: 400,
+  invalid_request: 400,
+  missing_meta: 400,
+  header_mismatch: 400,
+  unsupported_version: 400,
+  bad_target: 400,
+  unauthenticated: 401,
+  invalid_token: 401,
+  forbidden: 403,
+  insufficient_scope: 403,
+  unknown_method: 404,
+  not_found: 404,
+  method_not_allowed: 405,
+  too_large: 413,
+  unsupported_media_type: 415,
+  rate_limited: 429,
+  internal: 500,
+  unavailable: 503,
+}
+
+const KEEP_ALIVE_MS = 25_000
+
+export function sendJson(response: ServerResponse, status: number, json: Wire): void {
+  response.writeHead(status, ['content-type', JSON_TYPE, 'content-length', `${json.length}`])
+  response.end(json, 'latin1')
+}
+
+export function sendRefusal(response: ServerResponse, { kind, details }: Refusal, json: Wire): void {
+  if (details.retryAfterSeconds) response.setHeader('retry-after', details.retryAfterSeconds)
+  if (kind === 'method_not_allowed') response.setHeader('allow', 'POST')
+  sendJson(response, STATUSES[kind], json)
+}
+
+const STREAM_HEADERS: OutgoingHttpHeaders = {
+  'content-type': 'text/event-stream',
+  'cache-control': 'no-cache',
+  'x-accel-buffering': 'no',
+}
+
+/** Begins a stream of server-sent events. */
+export function openEvents(response: ServerResponse): Pick<Stream, 'send' | 'end'> {
+  response.writeHead(200, STREAM_HEADERS).flushHeaders()
+  const keepAlive = setInterval(() => response.write(':\n\n'), KEEP_ALIVE_MS).unref()
+  response.on('close', () => clearInterval(keepAlive))
+  return {
+    send: (message) => response.write(`data: ${message}\n\n`, 'latin1'),
+    end: () => {
+      clearInterval(keepAlive)
+      response.end()
+    },
+  }
+}
+
+/** A cancelled request gets no response, but its POST must end: a stream with no event does both. */
+export function sendNoEvents(response: ServerResponse): void {
+  response.writeHead(200, STREAM_HEADERS).end()
+}

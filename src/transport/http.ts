@@ -1,0 +1,148 @@
+import type { IncomingMessage, ServerResponse } from 'node:http'
+import type { Caller } from '../access/caller.ts'
+import type { Cancellation } from '../base/cancellation.ts'
+import { headerOf, type ReceivedHeaders } from '../base/http.ts'
+import { Refusal } from '../base/refusal.ts'
+import { toWire, type Wire } from '../base/wire.ts'
+import { InFlight } from '../mcp/in-flight.ts'
+import type { Line, McpServer } from '../mcp/line.ts'
+import type { Listeners } from '../mcp/listeners.ts'
+import { parseMessage, type Request } from '../mcp/message.ts'
+import { type Reply, refused, respond } from '../mcp/respond.ts'
+import { LEGACY } from '../mcp/revisions.ts'
+import { asRefusal } from '../mcp/telemetry.ts'
+import { admit } from './admission.ts'
+import { readBody } from './http-body.ts'
+import { openEvents, sendJson, sendNoEvents, sendRefusal } from './http-reply.ts'
+import { answerPreflight, checkOrigin } from './origin.ts'
+import { challengeOf, metadataAt } from './protected-resource.ts'
+import type { Endpoint, Site } from './site.ts'
+
+class HttpLine implements Line {
+  readonly server: McpServer
+  readonly caller: Caller
+  readonly inFlight: InFlight
+  readonly headers: ReceivedHeaders
+  readonly #response: ServerResponse
+  readonly #address: string | undefined
+
+  constructor(server: McpServer, caller: Caller, inFlight: InFlight, response: ServerResponse) {
+    this.server = server
+    this.caller = caller
+    this.inFlight = inFlight
+    this.headers = response.req.headers
+    this.#response = response
+    this.#address = response.req.socket.remoteAddress
+  }
+
+  get sender(): string {
+    const { 'user-agent': agent, 'x-forwarded-for': forwarded, authorization } = this.headers
+    return JSON.stringify([this.caller.key, this.#address, forwarded, agent, authorization])
+  }
+
+  cancelOnHangUp(cancellation: Cancellation): void {
+    this.#response.on('close', () => cancellation.cancel())
+  }
+}
+
+/** Before the stateless revision, a client that has shaken hands asks for its stream with a GET. */
+function asksForLegacyStream({ method, headers }: IncomingMessage): boolean {
+  const revision = headerOf(headers, 'mcp-protocol-version') ?? ''
+  return method === 'GET' && LEGACY.includes(revision) && headers.accept?.includes('text/event-stream') === true
+}
+
+/** Streamable HTTP without sessions. */
+export class HttpTransport {
+  /** While this is set, `/readyz` says not ready and no connection is kept alive. */
+  isDraining = false
+  readonly inFlight = new InFlight()
+  readonly #site: () => Site
+  readonly #listeners: Listeners
+
+  constructor(site: () => Site, listeners: Listeners) {
+    this.#site = site
+    this.#listeners = listeners
+  }
+
+  /** A request for a path that is not the gateway's goes to `next`, if there is one. */
+  readonly handle = (request: IncomingMessage, response: ServerResponse, next?: () => void): void => {
+    const site = this.#site()
+    const url = request.url ?? ''
+    const endpoint = site.endpoints.get(url)
+    if (endpoint) return void this.#serve(request, response, site, endpoint)
+    const path = url.replace(/\/?(\?.*)?$/, '')
+    const loosely = site.endpoints.get(path)
+    if (loosely) return void this.#serve(request, response, site, loosely)
+    this.#serveOther(path, request, response, next)
+  }
+
+  #serveOther(path: string, request: IncomingMessage, response: ServerResponse, next?: () => void): void {
+    const isReady = path === '/healthz' || !this.isDraining
+    const isProbe = path === '/healthz' || path === '/readyz'
+    const metadata = path.startsWith('/.well-known/') ? metadataAt(path, request, this.#site()) : undefined
+    if (isProbe) sendJson(response, isReady ? 200 : 503, toWire({ status: isReady ? 'ok' : 'draining' }))
+    else if (metadata) {
+      response.setHeader('access-control-allow-origin', '*')
+      if (request.method === 'OPTIONS') answerPreflight(request, response)
+      else sendJson(response, 200, toWire(metadata))
+    } else if (next) next()
+    else {
+      const where = this.#site().endpoints.has('/mcp') ? '/mcp' : '/<server>/mcp'
+      this.#send(refused(undefined, new Refusal('not_found', `Nothing is served here. MCP is at ${where}.`)), response)
+    }
+  }
+
+  async #serve(request: IncomingMessage, response: ServerResponse, site: Site, endpoint: Endpoint): Promise<void> {
+    let reply: Reply
+    let caller: Caller | undefined
+    try {
+      checkOrigin(request, response, site.listen)
+      if (request.method === 'OPTIONS') return answerPreflight(request, response)
+      const admitting = admit(request, site, endpoint)
+      caller = admitting instanceof Promise ? await admitting : admitting
+      if (asksForLegacyStream(request)) return this.#listen(response, endpoint.path)
+      if (request.method !== 'POST') throw new Refusal('method_not_allowed', 'Send MCP messages with POST.')
+      const body = await readBody(request, site.limits.max_request_size)
+      if (!body) return
+      const line = new HttpLine(endpoint.server, caller, this.inFlight, response)
+      reply = await respond(parseMessage(body, site.limits.max_json_depth), line)
+      if (reply.kind === 'listen') return this.#listen(response, endpoint.path, reply.request)
+    } catch (error) {
+      reply = refused(undefined, asRefusal(error, site.telemetry))
+    }
+    if (reply.kind === 'response' && reply.refusal) {
+      // Someone who has not said who they are is asked to, rather than forbidden.
+      const isUnknown =
+        reply.refusal.kind === 'insufficient_scope' &&
+        caller?.identity.kind === 'anonymous' &&
+        endpoint.gate.hasAccessControl
+      if (isUnknown) reply.refusal = new Refusal('unauthenticated', reply.refusal.message, reply.refusal.details)
+      const challenge = challengeOf(reply.refusal, request, site, endpoint)
+      if (challenge) response.setHeader('www-authenticate', challenge)
+    }
+    this.#send(reply, response)
+  }
+
+  #send(reply: Reply, response: ServerResponse): void {
+    if (this.isDraining) response.shouldKeepAlive = false
+    if (reply.kind === 'cancelled') sendNoEvents(response)
+    else if (reply.kind !== 'response') response.writeHead(202, { 'content-length': 0 }).end()
+    else if (reply.refusal) sendRefusal(response, reply.refusal, reply.json)
+    else sendJson(response, 200, reply.json)
+  }
+
+  #listen(response: ServerResponse, path: string, request?: Request): void {
+    if (this.isDraining || this.#listeners.size >= this.#site().limits.max_streams) {
+      const reason = this.isDraining ? 'The gateway is shutting down.' : 'Too many streams are open (max_streams).'
+      this.#send(refused(request?.id, new Refusal('unavailable', reason, { retryAfterSeconds: 5 })), response)
+    } else if (!response.req.socket.destroyed) {
+      const currentList = async (): Promise<Wire> => {
+        const site = this.#site()
+        const endpoint = site.endpoints.get(path)
+        if (!endpoint) throw new Refusal('not_found', 'The server is gone.')
+        return endpoint.server.catalog.list(await admit(response.req, site, endpoint))
+      }
+      response.on('close', this.#listeners.add({ ...openEvents(response), currentList }, request))
+    }
+  }
+}
