@@ -1,10 +1,17 @@
 import { defineConfig } from 'vitest/config'
 
+/** Tests that need more than Node and npm: Redis, Chromium, Gitea, a newer Node, or the registry. */
+const EXTERNAL = 'test/external/**/*.test.ts'
+
 export default defineConfig({
   test: {
-    include: ['src/**/*.test.ts', 'test/**/*.test.ts'],
     // Many tests start real processes, which a busy machine can hold up for a while.
     testTimeout: 60_000,
     hookTimeout: 60_000,
+    expect: { poll: { timeout: 20_000, interval: 20 } },
+    projects: [
+      { extends: true, test: { name: 'core', include: ['{src,test}/**/*.test.ts'], exclude: [EXTERNAL] } },
+      { extends: true, test: { name: 'external', include: [EXTERNAL] } },
+    ],
   },
 })

@@ -10,12 +10,15 @@ import { didYouMean } from '../base/suggest.ts'
 import { clip } from '../base/text.ts'
 import { toWire, type Wire, wireArray } from '../base/wire.ts'
 import type { ToolResult } from '../result/tool-result.ts'
+import type { ShownRequest } from '../upstream/mask.ts'
 import type { Api } from './api.ts'
 import { Discovery } from './discovery.ts'
 import { DISCOVERY_DEFINITIONS } from './discovery-definitions.ts'
 import { type Drawing, drawTools } from './draw.ts'
 import { instructionsFor } from './instructions.ts'
 import type { CallContext, Tool } from './tool.ts'
+
+export type { ToolResult }
 
 export interface CatalogOptions extends Drawing {
   discovery: 'auto' | 'list' | 'search'
@@ -63,15 +66,33 @@ export class Catalog {
     })
   }
 
+  /** Does ahead of time what would hold up the first call or search. */
+  async warmUp(): Promise<void> {
+    const [first] = this.tools.values()
+    if (first) unlessBroken(first, () => first.prepare())
+    await this.discovery?.index()
+  }
+
   /** Refuses a request whose headers would point one of the APIs somewhere that it may not go. */
   checkCaller(headers: ReceivedHeaders): void {
     for (const { backend } of this.apis) backend.checkCaller(headers)
   }
 
   call(name: string, args: JsonObject, context: CallContext): Promise<ToolResult> {
-    if (this.discovery?.has(name)) return this.discovery.call(name, args, context)
+    return this.discovery?.has(name)
+      ? this.discovery.call(name, args, context)
+      : this.#find(name, context).call(args, context)
+  }
+
+  /** The request that a call would send. Throws where the call would give an error. */
+  preview(name: string, args: JsonObject, context: CallContext): ShownRequest {
+    if (!this.discovery?.has(name)) return this.#find(name, context).preview(args, context)
+    throw new Refusal('invalid_params', `${name} has no request of its own. Name the operation itself.`)
+  }
+
+  #find(name: string, context: CallContext): Tool {
     const tool = this.tools.get(name)
-    if (tool) return tool.call(args, context)
+    if (tool) return tool
     const visible = [...this.tools.values()].filter((known) => context.permit.may(known))
     const names = [...visible, ...(this.discovery ? DISCOVERY_DEFINITIONS : [])].map((known) => known.name)
     throw new Refusal('invalid_params', `Unknown tool ${JSON.stringify(clip(name, 80))}.${didYouMean(name, names)}`)

@@ -139,6 +139,11 @@ export class Tool implements Guarded {
     return request
   }
 
+  /** Loads and compiles what a call needs. */
+  prepare(): unknown {
+    return [this.api.backend.dispatcher, this.#plainResult]
+  }
+
   /** The request that a call would send. Throws where the call would give an error. */
   preview(args: JsonObject, sending: Sending): ShownRequest {
     return preview(this.api.backend, this.#call.channel, this.#request(args), sending)

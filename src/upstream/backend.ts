@@ -8,7 +8,6 @@ import type { Description } from '../openapi/description.ts'
 import type { Operation } from '../openapi/operation.ts'
 import { type HostPattern, isListed } from './allowed-hosts.ts'
 import { type ConfiguredCredential, type Credential, compileCredential } from './credentials.ts'
-import { createDispatcher, type Tls } from './dispatcher.ts'
 import type { Download } from './download.ts'
 import { Masker } from './mask.ts'
 import { compileTarget, type FindTarget } from './target.ts'
@@ -20,11 +19,10 @@ export interface BackendOptions {
   /** Names are in lower case. */
   headers: Record<string, Template>
   credentials: Record<string, ConfiguredCredential>
-  tls?: Tls
+  tls?: { cert?: string }
   timeout: number
   max_response_size: number
   max_calls_in_flight: number
-  max_origins: number
   /** Values from the environment that look like secrets, wherever they were put. */
   secrets: readonly string[]
 }
@@ -39,7 +37,7 @@ export interface Channel {
 const TOKEN_REPLY_SIZE = 1 << 20
 const SECRET_HEADER = /auth|key|token|secret|pass|cookie|credential|signature/
 
-/** One API's connections, credentials and limits. */
+/** One API's addresses, credentials and limits. */
 export class Backend {
   readonly options: BackendOptions
   readonly headers: [string, Template][]
@@ -50,10 +48,11 @@ export class Backend {
   readonly #credentials: Map<string, Credential>
   readonly #findBase: FindTarget | undefined
   readonly #channels = new Map<string, Channel>()
-  #dispatcher: Dispatcher | undefined
+  readonly #dispatcher: () => Dispatcher
 
-  constructor(options: BackendOptions, description: Description, blame: Blame) {
+  constructor(options: BackendOptions, description: Description, dispatcher: () => Dispatcher, blame: Blame) {
     this.options = options
+    this.#dispatcher = dispatcher
     this.#description = description
     this.#blame = blame
     this.headers = Object.entries(options.headers)
@@ -88,8 +87,7 @@ export class Backend {
   }
 
   get dispatcher(): Dispatcher {
-    this.#dispatcher ??= createDispatcher(this.options.tls, this.options.max_origins)
-    return this.#dispatcher
+    return this.#dispatcher()
   }
 
   #fixedBaseUrl(): string | undefined {
@@ -163,9 +161,5 @@ export class Backend {
     throw new Refusal('unavailable', 'This API has too many calls in flight (max_calls_in_flight).', {
       retryAfterSeconds: 1,
     })
-  }
-
-  async close(): Promise<void> {
-    await this.#dispatcher?.destroy()
   }
 }

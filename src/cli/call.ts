@@ -1,0 +1,78 @@
+import { isUtf8 } from 'node:buffer'
+import { buffer } from 'node:stream/consumers'
+import { Cancellation } from '../base/cancellation.ts'
+import { FerruleError, messageOf } from '../base/error.ts'
+import { isObject, type JsonObject, parseJson } from '../base/json.ts'
+import { Refusal } from '../base/refusal.ts'
+import { formatSize, printable } from '../base/text.ts'
+import { wire, wireToBytes } from '../base/wire.ts'
+import { type Flags, headerPairs } from '../config/flags.ts'
+import { assertCanSend } from '../gateway/catalogs.ts'
+import { resultMembers } from '../mcp/tools-call.ts'
+import type { ToolResult } from '../result/tool-result.ts'
+import type { ShownRequest } from '../upstream/mask.ts'
+import { chooseServer, inspect, OPERATOR } from './inspect.ts'
+
+interface CallFlags extends Flags {
+  server?: string
+  callerHeader?: string[]
+  dryRun?: boolean
+  json?: boolean
+}
+
+async function readArguments(given: string, maxDepth: number): Promise<JsonObject> {
+  const example = `such as '{"id": 7}'`
+  try {
+    const args = parseJson(given === '-' ? await buffer(process.stdin) : Buffer.from(given), maxDepth)
+    if (isObject(args)) return args
+  } catch (cause) {
+    throw new FerruleError('invalid_usage', `The arguments must be a JSON object, ${example}. ${messageOf(cause)}`, {
+      cause,
+    })
+  }
+  throw new FerruleError('invalid_usage', `The arguments must be a JSON object, ${example}.`)
+}
+
+function printRequest({ method, url, headers, body }: ShownRequest): void {
+  const head = [`${method} ${url}`, ...Object.entries(headers).map(([name, value]) => `${name}: ${value}`)]
+  console.log(head.map(printable).join('\n'))
+  if (!body?.length) return
+  const isShown = isUtf8(body) || !process.stdout.isTTY
+  process.stdout.write(
+    isShown ? Buffer.concat([Buffer.from('\n'), body, Buffer.from('\n')]) : `\n(${formatSize(body.length)} of bytes)\n`,
+  )
+}
+
+function printResult({ content }: ToolResult): void {
+  for (const { type, text } of JSON.parse(wireToBytes(content).toString())) {
+    if (type === 'text') console.log(printable(text))
+    else console.error(`The ${type} in the result is not shown. --json prints it, as base64.`)
+  }
+}
+
+export async function call(positionals: string[], flags: CallFlags): Promise<void> {
+  const [document, name, json = '{}', extra] = flags.config ? [undefined, ...positionals] : positionals
+  if (name === undefined || extra !== undefined) {
+    throw new FerruleError('invalid_usage', 'Expected a document or --config, then a tool, then its arguments as JSON.')
+  }
+  await inspect(document, flags, async ({ servers, config }) => {
+    const holding = new Map([...servers].filter(([, catalog]) => catalog.tools.has(name)))
+    const catalog = chooseServer(flags.server === undefined && holding.size > 0 ? holding : servers, flags.server)
+    assertCanSend(catalog)
+    const args = await readArguments(json, config.limits.max_json_depth)
+    const context = {
+      permit: OPERATOR,
+      cancellation: new Cancellation(),
+      headers: headerPairs(flags.callerHeader, '--caller-header'),
+    }
+    try {
+      if (flags.dryRun) return printRequest(catalog.preview(name, args, context))
+      const result = await catalog.call(name, args, context)
+      if (flags.json) process.stdout.write(wireToBytes(wire`{${resultMembers(result)}}\n`))
+      else printResult(result)
+      if (result.isError) process.exitCode = 1
+    } catch (error) {
+      throw error instanceof Refusal ? new FerruleError('invalid_usage', error.message) : error
+    }
+  })
+}

@@ -1,0 +1,38 @@
+import { FerruleError } from '../base/error.ts'
+import { type Flags, flagSource } from '../config/flags.ts'
+import { Gateway } from '../gateway/gateway.ts'
+import { chooseServer } from './inspect.ts'
+
+interface ServeFlags extends Flags {
+  stdio?: boolean
+  server?: string
+}
+
+/** SIGHUP reloads. SIGTERM and SIGINT stop gently; a second of either stops at once. */
+export function obeySignals(gateway: Gateway, stop: () => unknown): void {
+  const onStop = (): void => {
+    process.off('SIGTERM', onStop).off('SIGINT', onStop)
+    gateway.log.info('Stopping once the calls in flight have finished.')
+    stop()
+  }
+  process.on('SIGTERM', onStop).on('SIGINT', onStop)
+  process.on('SIGHUP', () => gateway.live.reload())
+}
+
+export async function serve(document: string | undefined, flags: ServeFlags): Promise<void> {
+  if (flags.server && !flags.stdio)
+    throw new FerruleError('invalid_usage', '--server goes with --stdio. HTTP serves every server.')
+  const gateway = await Gateway.open(flagSource(document, flags), flags.stdio ? process.stderr : process.stdout)
+  if (!flags.stdio) {
+    obeySignals(gateway, gateway.close)
+    await gateway.listen()
+    return
+  }
+  try {
+    const { path } = chooseServer(new Map(Object.entries(gateway.live.state.config.servers)), flags.server)
+    obeySignals(gateway, () => process.stdin.destroy())
+    await gateway.serveStdio(path, process.stdin, process.stdout)
+  } finally {
+    await gateway.close()
+  }
+}

@@ -1,0 +1,57 @@
+import { clip, formatSize, plural, printable } from '../base/text.ts'
+import { wire, wireToBytes } from '../base/wire.ts'
+import type { Flags } from '../config/flags.ts'
+import { loadWarnings } from '../gateway/warnings.ts'
+import type { Catalog } from '../tools/catalog.ts'
+import { firstLine } from '../tools/definition.ts'
+import { chooseServer, inspect, OPERATOR } from './inspect.ts'
+
+interface ToolsFlags extends Flags {
+  server?: string
+  json?: boolean
+}
+
+/** JSON schemas run to about this many bytes a token. */
+const BYTES_PER_TOKEN = 4
+const WIDEST_COLUMN = 48
+
+export async function describeList(catalog: Catalog): Promise<string> {
+  const { length } = await catalog.list(OPERATOR)
+  const size = `${formatSize(length)}, about ${plural(Math.round(length / BYTES_PER_TOKEN), 'token')}`
+  if (!catalog.discovery) return `${plural(catalog.tools.size, 'tool')}; the list is ${size}.`
+  return `${plural(catalog.tools.size, 'operation')}, which agents reach through search_tools; the list is ${size}.`
+}
+
+function tableOf({ tools }: Catalog): string[] {
+  const rows = Array.from(tools.values(), ({ name, operation, description }) => ({
+    name,
+    route: printable(`${operation.method} ${operation.path}`),
+    summary: printable(clip(firstLine(description), 70)),
+  }))
+  const widthOf = (key: 'name' | 'route'): number =>
+    Math.min(
+      WIDEST_COLUMN,
+      rows.reduce((most, row) => Math.max(most, row[key].length), 0),
+    )
+  const [names, routes] = [widthOf('name'), widthOf('route')]
+  return rows.map(({ name, route, summary }) =>
+    `${name.padEnd(names)}  ${route.padEnd(routes)}  ${summary === route ? '' : summary}`.trimEnd(),
+  )
+}
+
+export function tools(document: string | undefined, flags: ToolsFlags): Promise<void> {
+  return inspect(document, flags, async ({ servers, apis }) => {
+    if (flags.json) {
+      process.stdout.write(wireToBytes(wire`{"tools":${await chooseServer(servers, flags.server).list(OPERATOR)}}\n`))
+    } else {
+      const chosen =
+        flags.server === undefined ? servers : new Map([[flags.server, chooseServer(servers, flags.server)]])
+      for (const [name, catalog] of chosen) {
+        const heading = flags.config ? [`Server ${name}`] : []
+        console.log([...heading, ...tableOf(catalog), '', await describeList(catalog)].join('\n'))
+      }
+    }
+    for (const { api } of apis.values())
+      for (const warning of loadWarnings(api)) console.error(`warning: ${printable(warning)}`)
+  })
+}

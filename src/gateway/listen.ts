@@ -1,0 +1,32 @@
+import { once } from 'node:events'
+import type { Server } from 'node:http'
+import { type AddressInfo, isIPv6 } from 'node:net'
+import { causeCodeOf, FerruleError } from '../base/error.ts'
+
+export interface Address {
+  host: string
+  port: number
+}
+
+const BACKLOG = 4096
+
+/** Gives the URL of the listening server. `setting` names what chooses another port. */
+export async function listenOn(server: Server, { host, port }: Address, setting: string): Promise<string> {
+  try {
+    await once(server.listen({ host, port, backlog: BACKLOG }), 'listening')
+  } catch (cause) {
+    const code = causeCodeOf(cause)
+    const reason =
+      code === 'EADDRINUSE' ? `the port is in use. Stop what holds it, or choose another with ${setting}` : code
+    throw new FerruleError('cannot_listen', `Cannot listen on ${host}:${port}: ${reason}.`, { cause })
+  }
+  const reachable = host === '0.0.0.0' || host === '::' ? '127.0.0.1' : isIPv6(host) ? `[${host}]` : host
+  return `http://${reachable}:${(server.address() as AddressInfo).port}`
+}
+
+/** Stops listening, and cuts whatever connection is still open after `patience` milliseconds. */
+export async function stopListening(server: Server, patience: number): Promise<void> {
+  const cutting = setTimeout(() => server.closeAllConnections(), patience)
+  await new Promise((resolve) => server.close(resolve))
+  clearTimeout(cutting)
+}

@@ -1,0 +1,36 @@
+import { isConstant } from '../base/template.ts'
+import { plural } from '../base/text.ts'
+import type { Api } from '../tools/api.ts'
+import { isListed } from '../upstream/allowed-hosts.ts'
+
+const MOST_SHOWN = 5
+
+/** What in an API's settings will not work as its operator expects. */
+export function settingWarnings({ description, backend }: Api): string[] {
+  const { base_url, allowed_hosts } = backend.options
+  const fixedUrls = base_url
+    ? isConstant(base_url)
+      ? [base_url.join('')]
+      : []
+    : description.operations.flatMap(({ serverUrl }) => serverUrl ?? [])
+  const isOutside = allowed_hosts && [...new Set(fixedUrls)].some((url) => !isListed(allowed_hosts, new URL(url)))
+  return [
+    ...(description.routes.length === 0 ? ['The document has no operations.'] : []),
+    ...(isOutside ? ["The backend's host is not in allowed_hosts, so requests to it are refused."] : []),
+    ...backend
+      .unusedCredentials()
+      .map((name) => `No operation lists the scheme "${name}", so its credential is never sent. Use "headers".`),
+  ]
+}
+
+/** What the log says of an API when it is loaded. */
+export function loadWarnings(api: Api): string[] {
+  const errors = api.description.diagnostics
+    .filter(({ severity }) => severity === 'error')
+    .map(({ message }) => message)
+  const rest =
+    errors.length > MOST_SHOWN
+      ? [`${plural(errors.length - MOST_SHOWN, 'more error')}; "ferrule check" lists all.`]
+      : []
+  return [...errors.slice(0, MOST_SHOWN), ...rest, ...settingWarnings(api)]
+}
