@@ -82,6 +82,7 @@ export function assemble(graph: SchemaGraph, root: SchemaNode, isInput: boolean)
       const annotated = Object.assign({}, node.isNullable ? orNull(schema) : schema, node.keywords)
       return { schema: annotated, size: size + node.size }
     }
+    if (node.isPlain) return { schema: node.isNullable ? orNull(node.keywords) : node.keywords, size: node.size }
     if (node === root) {
       const admitsNull = root.isNullable || [root.keywords.type].flat().includes('null')
       return { schema: admitsNull ? orNull({ $ref: '#' }) : { $ref: '#' }, size: REFERENCE_SIZE }

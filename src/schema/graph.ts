@@ -12,6 +12,7 @@ import type { ShowSubtypes } from './subtypes.ts'
 import { declaredTypes, likelyTypes } from './types.ts'
 
 const ANYTHING = {}
+const LARGEST_PLAIN = 200
 const SCALAR_TYPES = new Set<unknown>(['string', 'integer', 'number', 'boolean'])
 
 /** Most schemas are plain scalars. What one says of properties or items applies to none of its values. */
@@ -41,6 +42,7 @@ export class SchemaGraph {
       keywords,
       size,
       openSize: keywords.enum ? size - sizeOf({ enum: keywords.enum }) : size,
+      isPlain: size <= LARGEST_PLAIN && !keywords.enum && !hasStructure(source),
       isNullable: isNullable(source) && !aliased?.isNullable,
       isHidden: flagOf(source[this.#hiddenBy]) ?? aliased?.isHidden ?? false,
       aliased,

@@ -14,6 +14,7 @@ const BOUNDS = [
   ['minimum', 'exclusiveMinimum'],
   ['maximum', 'exclusiveMaximum'],
 ] as const
+const BOUND_KEYWORDS = new Set([...COUNTS, ...BOUNDS.flat(), 'multipleOf', 'uniqueItems'])
 const INPUT_HINTS = ['format', 'contentEncoding', 'contentMediaType']
 const LONGEST_EXAMPLE = 120
 const LONGEST_VALUE_LIST = 1000
@@ -42,7 +43,9 @@ export function annotations(schema: JsonObject, direction: Direction, types: str
   const fallback = schema.default === undefined ? undefined : conform(schema.default, types)
   if (fallback !== undefined && !isRounded(fallback)) keywords.default = fallback
   if (direction === 'output') return keywords
-  const example = conform(schema.example ?? arrayOf(schema.examples)[0] ?? {}, types)
+  const given = schema.example ?? arrayOf(schema.examples)[0]
+  if (given === undefined) return keywords
+  const example = conform(given, types)
   const isBrief = typeof example !== 'object' && String(example).length <= LONGEST_EXAMPLE
   if (example !== undefined && isBrief && !isRounded(example) && !schema.enum) keywords.examples = [example]
   return keywords
@@ -83,6 +86,7 @@ function addInputChecks(keywords: JsonObject, schema: JsonObject, warn: Warn): v
     else if (schema.pattern)
       warn(`The pattern ${clip(schema.pattern, 80)} is ignored. Rewrite it in ECMAScript syntax.`)
   }
+  if (!schema.dependentRequired) return
   const dependents = Object.values(objectOf(schema.dependentRequired))
   const isNameList = (names: unknown): boolean => Array.isArray(names) && names.every((name) => stringOf(name))
   if (dependents.length > 0 && dependents.every(isNameList)) {
@@ -100,7 +104,7 @@ export function leafKeywords(schema: JsonObject, direction: Direction, warn: War
   if (types.length > 0 && values?.includes(null) && !types.includes('null')) types.push('null')
   const keywords: JsonObject = types.length === 0 ? {} : { type: types.length === 1 ? types[0] : types }
   Object.assign(keywords, annotations(schema, direction, types))
-  addBounds(keywords, schema, direction)
+  if (Object.keys(schema).some((key) => BOUND_KEYWORDS.has(key))) addBounds(keywords, schema, direction)
   const constant = schema.const === undefined ? undefined : conform(schema.const, types)
   if (constant !== undefined && !isRounded(constant)) keywords.const = constant
   if (direction === 'input') {

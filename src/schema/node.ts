@@ -8,6 +8,8 @@ export interface SchemaNode {
   /** The size of the keywords, and their size short of a list of values. */
   size: number
   openSize: number
+  /** A small scalar, as most are. It is written out wherever it is used, and needs no planning. */
+  isPlain: boolean
   isNullable: boolean
   /** Whether a property with this schema is left out: `readOnly` in an input, `writeOnly` in an output. */
   isHidden: boolean

@@ -26,7 +26,8 @@ function costOf(graph: SchemaGraph, node: SchemaNode, uses: Plan['uses'], room: 
   for (const child of children) {
     const { aliased } = child.node
     const target = aliased ?? child.node
-    cost += keySize(child) + (aliased ? child.node.size : 0) + (uses.has(target) ? REFERENCE_SIZE : target.openSize)
+    cost += keySize(child) + (aliased ? child.node.size : 0)
+    cost += !target.isPlain && uses.has(target) ? REFERENCE_SIZE : target.openSize
     if (cost > room) break
   }
   return cost
@@ -51,6 +52,7 @@ export function plan(graph: SchemaGraph, root: SchemaNode, isInput: boolean): Pl
       expanded.add(node)
       for (const child of graph.structureOf(node).children) {
         const target = child.node.aliased ?? child.node
+        if (target.isPlain) continue
         const count = uses.get(target) ?? 0
         uses.set(target, count + 1)
         if (count > 0) continue

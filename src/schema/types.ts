@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from '../base/json.ts'
+import { arrayOf, isObject, type JsonObject } from '../base/json.ts'
 
 const TYPE_NAMES = new Map(
   Object.entries({
@@ -53,7 +53,8 @@ export function orNull(schema: JsonObject): JsonObject {
     return { anyOf: [schema, { type: 'null' }] }
   }
   const widened = { ...schema }
-  if (schema.type) widened.type = schema.type === 'null' ? 'null' : [...new Set([schema.type, 'null'].flat())]
+  const types = typeof schema.type === 'string' ? [schema.type] : arrayOf(schema.type)
+  if (types.length > 0 && !types.includes('null')) widened.type = [...types, 'null']
   if (Array.isArray(schema.enum)) widened.enum = [...new Set([...schema.enum, null])]
   if (Array.isArray(schema.anyOf)) widened.anyOf = [...schema.anyOf, { type: 'null' }]
   return widened

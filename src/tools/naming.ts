@@ -25,6 +25,7 @@ export function nameOperations(operations: readonly Operation[]): Map<Operation,
   for (const [operation, name] of names) remember(claimants, name, () => []).push(operation)
   const taken = new Set(claimants.keys())
   for (const [name, rivals] of claimants) {
+    if (rivals.length === 1) continue
     const rank = ({ id, path, method }: Operation): string => `${id === name ? 0 : 1} ${path} ${method}`
     const [, ...losers] = rivals.sort((a, b) => (rank(a) < rank(b) ? -1 : 1))
     for (const [index, operation] of losers.entries()) names.set(operation, uniqueName(`${name}_${index + 2}`, taken))
