@@ -65,9 +65,9 @@ apiCommand('call', 'call one tool')
   .option('--json', 'print the whole MCP result')
   .action(async (_document, _tool, _json, flags, command) => (await import('./call.ts')).call(command.args, flags))
 
-apiCommand('check', "report a document's flaws; exit 1 on errors").action(async (document, flags) =>
-  (await import('./check.ts')).check(document, flags),
-)
+apiCommand('check', "report a document's flaws; exit 1 on errors")
+  .option('--all', 'list a repeated warning at each of its places')
+  .action(async (document, flags) => (await import('./check.ts')).check(document, flags))
 
 program
   .command('init')

@@ -66,7 +66,8 @@ function readPath(description: Description, reading: Reading, key: string, node:
     for (const [method, written] of operationsOf(item, misplaced)) {
       const route = { method, path }
       const warn: Warn = (message, inner) => {
-        diagnostics.push({ severity: 'warning', message: `${method} ${path}: ${message}`, nodes: [inner, written] })
+        const nodes = [inner, written]
+        diagnostics.push({ severity: 'warning', message: `${method} ${path}: ${message}`, kind: message, nodes })
       }
       routes.push(route)
       attempt(description, `${method} ${path}`, [written, node], () => {
@@ -123,9 +124,5 @@ export async function loadDescription(url: string, read: Read, overlayUrls: stri
   await forEachPaced(paths, ([key, node]) => {
     if (!key.startsWith('x-')) readPath(description, reading, key, node)
   })
-  if (description.routes.length === 0) {
-    const message = 'The document has no operations, so there are no tools. They belong under "paths".'
-    diagnostics.push({ severity: 'warning', message, nodes: [] })
-  }
   return description
 }

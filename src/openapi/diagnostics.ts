@@ -3,6 +3,8 @@ export interface Diagnostic {
   severity: 'error' | 'warning'
   /** What is wrong, and the remedy. */
   message: string
+  /** The message without the operation that it names, by which repeats are told. */
+  kind?: string
   /** The document's objects around the flaw, innermost first. */
   nodes: unknown[]
 }
