@@ -3,6 +3,7 @@ import { arrayOf, isObject, type JsonObject, objectOf } from '../base/json.ts'
 import { remember } from '../base/lazy.ts'
 import type { Description } from '../openapi/description.ts'
 import { MAX_HOPS, referenceName } from '../openapi/references.ts'
+import { mend, needsMending } from './mend.ts'
 import { alternativesOf, mergeParts } from './merge.ts'
 
 const CONSTRAINTS = new Set(
@@ -44,10 +45,6 @@ function withNotesOf(schema: JsonObject, given: JsonObject | undefined): JsonObj
   return notes
 }
 
-function isReference(value: unknown): boolean {
-  return isObject(value) && typeof value.$ref === 'string'
-}
-
 function asSchema(source: unknown): JsonObject {
   return isObject(source) ? source : source === false ? NOTHING : ANYTHING
 }
@@ -56,7 +53,7 @@ function asSchema(source: unknown): JsonObject {
 export class Flattener {
   readonly description: Description
   readonly #flattened = new WeakMap<JsonObject, JsonObject>()
-  readonly #completed = new Map<JsonObject, JsonObject>()
+  readonly #mendings = new Map<JsonObject, JsonObject>()
   readonly #names = new Map<string, string>()
   readonly #warned = new Map<unknown, Set<string>>()
   /** Before OpenAPI 3.1, keywords beside a `$ref` constrain nothing. */
@@ -99,7 +96,7 @@ export class Flattener {
     let name: string | undefined
     for (let next = this.#aliased(core), hops = 0; next; next = this.#aliased(next), hops += 1) {
       if (hops > MAX_HOPS) {
-        this.warn('A schema is left open, as its references go round in a circle. Point them at a schema.', source)
+        this.warn('A schema is left open, as its references go round in a circle. Point them at a schema.', core)
         return { core: ANYTHING }
       }
       if (typeof core.$ref === 'string') name = remember(this.#names, core.$ref, referenceName.bind(null, core.$ref))
@@ -108,18 +105,12 @@ export class Flattener {
         if (isAnnotation(member)) notes = withNotesOf(member, notes)
       core = next
     }
-    return { core: this.#withPartsInPlace(core), notes, name }
+    return { core: this.#mended(core), notes, name }
   }
 
-  /** Split documents put a reference where OpenAPI allows none: in place of all the properties, or of an enum. */
-  #withPartsInPlace(schema: JsonObject): JsonObject {
-    if (!isReference(schema.properties) && !isReference(schema.enum)) return schema
-    const { references } = this.description
-    return remember(this.#completed, schema, () => ({
-      ...schema,
-      properties: references.peek(schema.properties),
-      enum: references.peek(schema.enum),
-    }))
+  #mended(schema: JsonObject): JsonObject {
+    if (!needsMending(schema)) return schema
+    return remember(this.#mendings, schema, () => mend(schema, this.description.references))
   }
 
   /** The schemas that apply together with this one, and last of all itself. */
@@ -135,7 +126,7 @@ export class Flattener {
   /** One object with the schema's keywords. Its subschemas are still as the document has them. */
   flatten(source: unknown): JsonObject {
     const schema = asSchema(source)
-    if (schema.$ref === undefined && schema.allOf === undefined) return this.#withPartsInPlace(schema)
+    if (schema.$ref === undefined && schema.allOf === undefined) return this.#mended(schema)
     return remember(this.#flattened, schema, () => {
       const { core, notes } = this.unwrap(schema)
       if (core !== schema) return notes ? { ...this.flatten(core), ...notes } : this.flatten(core)
