@@ -1,0 +1,96 @@
+import { hash } from 'node:crypto'
+import { AjvJsonSchemaValidator } from '@modelcontextprotocol/sdk/validation/ajv'
+import { Ajv2020 } from 'ajv/dist/2020.js'
+import { Cancellation } from '../../src/base/cancellation.ts'
+import { FerruleError, messageOf } from '../../src/base/error.ts'
+import type { JsonObject } from '../../src/base/json.ts'
+import { lazy, remember } from '../../src/base/lazy.ts'
+import { inspect } from '../../src/cli/inspect.ts'
+import { type Catalog, unlessBroken } from '../../src/tools/catalog.ts'
+import type { Tool } from '../../src/tools/tool.ts'
+import { portabilityFaults, schemaFaults } from '../../test/support/portability.ts'
+import { sampleArguments } from './sample.ts'
+
+export type Kind = 'crash' | 'skipped' | 'warning' | 'unportable' | 'uncompiled' | 'refused' | 'unsampled'
+
+type Finding = [kind: Kind, message: string]
+
+export interface Findings {
+  operations: number
+  tools: number
+  largestSchema: number
+  findings: Finding[]
+}
+
+const VARIANTS = 4
+/** What was found in each schema, by its digest: versions of one API repeat most of them. */
+const verdicts = new Map<string, { faults: string[]; compileError?: string }>()
+
+/**
+ * Builds a request, which is never sent. Several variants are tried, since a value that the schema admits may still
+ * have no place on the wire, like an empty path segment. A refusal counts if another validator takes the arguments.
+ */
+function tryArguments(tool: Tool, withOptional: boolean): Finding | undefined {
+  const { inputSchema } = tool.signature
+  const referee = lazy(() =>
+    new Ajv2020({ strict: false, validateFormats: false, allErrors: true }).compile(inputSchema),
+  )
+  let finding: Finding = ['unsampled', tool.name]
+  for (let variant = 0; variant < VARIANTS; variant += 1) {
+    const args = sampleArguments(inputSchema, withOptional, variant)
+    if (!args) continue
+    try {
+      tool.preview(args, { headers: {}, cancellation: new Cancellation() })
+      return undefined
+    } catch (error) {
+      if (!(error instanceof FerruleError)) return ['crash', `${tool.name}: ${(error as Error).stack}`]
+      if (referee()(args)) finding = ['refused', `${tool.name}: ${error.message}`]
+    }
+  }
+  return finding
+}
+
+function examineCatalog(catalog: Catalog): Findings {
+  const { routes, diagnostics } = (catalog.apis[0] as Tool['api']).description
+  const result: Findings = { operations: routes.length, tools: 0, largestSchema: 0, findings: [] }
+
+  function judge(schema: JsonObject, side: 'inputSchema' | 'outputSchema'): string[] {
+    const text = JSON.stringify(schema)
+    result.largestSchema = Math.max(result.largestSchema, text.length)
+    const { faults, compileError } = remember(verdicts, side + hash('sha1', text), () => {
+      const faults = schemaFaults(JSON.parse(text), side)
+      try {
+        client().getValidator(JSON.parse(text))
+        return { faults }
+      } catch (error) {
+        return { faults, compileError: messageOf(error) }
+      }
+    })
+    if (compileError) result.findings.push(['uncompiled', compileError])
+    return faults
+  }
+
+  const client = lazy(() => new AjvJsonSchemaValidator())
+  const tools = [...catalog.tools.values()].filter((tool) => unlessBroken(tool, () => tool.definition))
+  result.tools = tools.length
+  const definitions = tools.map(({ definition }) => definition)
+  for (const fault of portabilityFaults(definitions, judge)) result.findings.push(['unportable', fault])
+  for (const tool of tools) {
+    const found = [tryArguments(tool, false), tryArguments(tool, true)]
+    const finding = found.find((one) => one && one[0] !== 'unsampled') ?? (found.every(Boolean) && found[0])
+    if (finding) result.findings.push(finding)
+  }
+  for (const { severity, message } of diagnostics) {
+    result.findings.push([severity === 'error' ? 'skipped' : 'warning', message])
+  }
+  return result
+}
+
+/** The document's own servers are overridden, though nothing is sent; a local document can refer to no URL. */
+export async function examine(path: string): Promise<Findings> {
+  const results: Findings[] = []
+  await inspect(path, { baseUrl: 'http://127.0.0.1', discovery: 'list' }, async ({ servers }) => {
+    results.push(...Array.from(servers.values(), examineCatalog))
+  })
+  return results[0] as Findings
+}
