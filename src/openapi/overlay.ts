@@ -12,7 +12,16 @@ interface Match {
 
 const ESCAPES: Record<string, string> = { b: '\b', f: '\f', n: '\n', r: '\r', t: '\t' }
 
+function assertParses(expression: string): void {
+  try {
+    exec(null, expression, () => {})
+  } catch {
+    throw new Error(`"${expression}" is not JSONPath (RFC 9535). Write a name with signs in it as ['/birds'].`)
+  }
+}
+
 function select(root: unknown, expression: string): Match[] {
+  assertParses(expression)
   const matches: Match[] = []
   exec(root as JsonValue, expression, (value, path) => {
     // The library escapes names as a normalized path does (RFC 9535, section 2.7).

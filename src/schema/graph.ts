@@ -12,6 +12,8 @@ import type { ShowSubtypes } from './subtypes.ts'
 import { declaredTypes, likelyTypes } from './types.ts'
 
 const ANYTHING = {}
+/** Validators nest the code for each alternative within that for the last, until the stack ends. */
+const MOST_ALTERNATIVES = 800
 const LARGEST_PLAIN = 200
 const SCALAR_TYPES = new Set<unknown>(['string', 'integer', 'number', 'boolean'])
 
@@ -152,7 +154,7 @@ export class SchemaGraph {
 
   /** `oneOf` becomes `anyOf`: real alternatives overlap, and APIs take values that match several. */
   #addChoices(structure: Structure, source: JsonObject, choices: unknown[][]): void {
-    const [first = [], ...others] = choices
+    const [first = [], ...others] = choices.filter(({ length }) => length <= MOST_ALTERNATIVES)
     for (const [index, schema] of first.entries()) {
       this.#add(structure, 'anyOf', this.#unlessCircular(schema, source), index)
     }

@@ -21,6 +21,12 @@ function both(first: unknown, second: unknown): unknown {
   return remember(withFirst, second, () => ({ allOf: [first, second] }))
 }
 
+function mergeNamed(maps: JsonObject[]): JsonObject {
+  const merged = new Map<string, unknown>()
+  for (const [name, schema] of maps.flatMap(Object.entries)) merged.set(name, both(merged.get(name), schema))
+  return Object.fromEntries(merged)
+}
+
 /**
  * Merges the members of an `allOf`. Properties add up; where other keywords clash the later one wins, which is what
  * an author who extends a schema means, and never stricter than applying both.
@@ -31,12 +37,9 @@ export function mergeParts(parts: JsonObject[], isOpenChoice: (choice: unknown[]
   const conditional = parts.findLast((part) => part.if !== undefined)
   if (conditional) for (const key of ['if', 'then', 'else']) keywords.set(key, conditional[key])
 
-  const withProperties = parts.filter((part) => isObject(part.properties))
-  const properties = new Map<string, unknown>()
-  for (const [name, schema] of withProperties.flatMap((part) => Object.entries(objectOf(part.properties)))) {
-    properties.set(name, both(properties.get(name), schema))
+  for (const keyword of ['properties', 'patternProperties']) {
+    if (keywords.has(keyword)) keywords.set(keyword, mergeNamed(parts.map((part) => objectOf(part[keyword]))))
   }
-  if (withProperties.length > 0) keywords.set('properties', Object.fromEntries(properties))
   if (keywords.has('required'))
     keywords.set(
       'required',

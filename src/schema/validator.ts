@@ -64,7 +64,6 @@ function createAjv(direction: Direction, allErrors: boolean): Ajv2020 {
     meta: false,
     validateSchema: false,
     validateFormats: false,
-    unevaluated: false,
     inlineRefs: false,
     loopRequired: 50,
     code: {
@@ -74,6 +73,8 @@ function createAjv(direction: Direction, allErrors: boolean): Ajv2020 {
     // An output is checked as its client will check it; an input as its backend would.
     ...(isInput && { ownProperties: true, multipleOfPrecision: 6 }),
   })
+  // Its constructor turns this on. No portable schema needs it, and it throws on `patternProperties` beside `anyOf`.
+  ajv.opts.unevaluated = false
   ajv.removeKeyword('$ref').addKeyword(REFERENCE_KEYWORD)
   // Ajv's own takes quadratic time. Arguments are seen here with their long numbers rounded, so those may not be equal.
   ajv.removeKeyword('uniqueItems').addKeyword({
