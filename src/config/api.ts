@@ -87,6 +87,7 @@ export const apiSchema = z.strictObject({
     .describe('Paths of PEM files: a private CA, and a client certificate with its key.'),
   timeout: duration.prefault('30s').describe("From a call's start to the last byte of its answer."),
   max_response_size: size.prefault('10MiB').describe('After decoding.'),
+  max_total_response_size: size.prefault('256MiB').describe('Of all large answers being received at once.'),
   max_calls_in_flight: whole(1).default(512).describe('Further calls get 503 at once.'),
   max_origins: whole(1).default(256).describe('The most hosts with open connections.'),
   empty_body: z

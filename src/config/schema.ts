@@ -62,11 +62,15 @@ const oauth = z.strictObject({
 
 const limits = z.strictObject({
   max_request_size: size.prefault('4MiB').describe('Of one MCP message.'),
+  max_total_request_size: size.prefault('64MiB').describe('Of all large messages being received or served.'),
+  max_unread_size: size.prefault('256MiB').describe('Of all large replies that clients have yet to read.'),
   max_json_depth: whole(8, 1000).default(128).describe("Of a message, and of a backend's answer."),
   max_document_size: size.prefault('128MiB').describe('Of a document with all its files.'),
   max_streams: whole(0).default(1024).describe('Open streams of list changes.'),
   max_connections: whole(1).default(10_000).describe('Open connections from clients.'),
-  request_timeout: duration.prefault('30s').describe('How long a client may take to send a request.'),
+  request_timeout: duration
+    .prefault('30s')
+    .describe('How long a client may take to send a request, or stop reading a large reply.'),
 })
 
 /** The one definition of the config file: its validation, its defaults, its type and its JSON Schema. */

@@ -1,4 +1,4 @@
-import { createServer, type Server } from 'node:http'
+import type { Server } from 'node:http'
 import type { Readable, Writable } from 'node:stream'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { Counters } from '../access/counters.ts'
@@ -8,6 +8,7 @@ import type { Config } from '../config/config.ts'
 import { checkExposure } from '../config/rules.ts'
 import type { ConfigSource } from '../config/source.ts'
 import { Listeners } from '../mcp/listeners.ts'
+import { createLimitedServer } from '../transport/connections.ts'
 import { HttpTransport } from '../transport/http.ts'
 import { listenOn, stopListening } from './listen.ts'
 import { Live, type State } from './live.ts'
@@ -16,8 +17,6 @@ import { Pools } from './pools.ts'
 import { GatewayTelemetry } from './telemetry.ts'
 import { loadWarnings } from './warnings.ts'
 
-/** Longer than the idle time of the usual load balancers, so that they close first. */
-const KEEP_ALIVE_MS = 72_000
 /** Long enough for a client that launched the gateway to have its list first. */
 const WARM_UP_DELAY_MS = 500
 const DRAIN_POLL_MS = 20
@@ -79,21 +78,11 @@ export class Gateway {
       if (previous?.apis.get(name)?.api !== api)
         for (const warning of loadWarnings(api)) this.log.warn(`${name}: ${warning}`)
     }
-    this.#applyLimits(state.config)
     clearTimeout(this.#warming)
     this.#warming = setTimeout(() => {
       for (const catalog of state.servers.values()) catalog.warmUp().catch((error) => this.telemetry.reportBug(error))
     }, WARM_UP_DELAY_MS).unref()
     await this.#listeners.announce()
-  }
-
-  #applyLimits({ limits: { max_connections, request_timeout } }: Config): void {
-    if (!this.#listening) return
-    Object.assign(this.#listening.server, {
-      maxConnections: max_connections,
-      requestTimeout: request_timeout,
-      headersTimeout: request_timeout,
-    })
   }
 
   /** Gives its URL. If it cannot listen, it closes. */
@@ -104,12 +93,8 @@ export class Gateway {
   async #listen(): Promise<string> {
     const { config, site } = this.live.state
     checkExposure(config)
-    const server = createServer(
-      { keepAliveTimeout: KEEP_ALIVE_MS, connectionsCheckingInterval: 1000 },
-      (request, response) => this.http.handle(request, response),
-    )
+    const server = createLimitedServer(() => this.live.state.site, this.http.handle)
     this.#listening = { server, config }
-    this.#applyLimits(config)
     this.url = await listenOn(server, config.listen, '--port or listen.port')
     for (const { path, server } of site.endpoints.values()) {
       const url = (config.listen.public_url ?? this.url) + path

@@ -1,4 +1,5 @@
 import type { Caller } from '../access/caller.ts'
+import type { Share } from '../base/budget.ts'
 import type { Cancellation } from '../base/cancellation.ts'
 import type { ReceivedHeaders } from '../base/http.ts'
 import type { Catalog } from '../tools/catalog.ts'
@@ -21,6 +22,8 @@ export interface Line {
   readonly sender: string
   /** Absent on stdio. */
   headers?: ReceivedHeaders
+  /** Counts the reply, which stays in memory until its client has read it. */
+  unread?: Share
   witness?: CallContext['witness']
   /** Arranges for a call to be cancelled if its client hangs up. */
   cancelOnHangUp?(cancellation: Cancellation): void

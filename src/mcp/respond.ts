@@ -6,6 +6,7 @@ import { type Wire, wire, wireArray } from '../base/wire.ts'
 import { isModernRequest } from './era.ts'
 import type { Line } from './line.ts'
 import { type Request, readId, readMessage } from './message.ts'
+import { withoutRoom } from './no-room.ts'
 import { errorResponse, membersOf, resultResponse, SERVER_INFO } from './response.ts'
 import { allowsBatches, LEGACY, SUPPORTED } from './revisions.ts'
 import { asRefusal } from './telemetry.ts'
@@ -60,9 +61,9 @@ async function respondToOne(value: unknown, line: Line, isBatched = false): Prom
     if (isModern && isBatched) throw new Refusal('invalid_request', 'This revision has no batches.')
     if (isModern && message.method === 'subscriptions/listen') return { kind: 'listen', request: message }
     const members = await (message.method === 'tools/call' ? callTool : describe)(message, line, isModern)
-    return members === undefined
-      ? { kind: 'cancelled' }
-      : { kind: 'response', json: resultResponse(message.id, members, isModern) }
+    if (members === undefined) return { kind: 'cancelled' }
+    const held = line.unread?.take(members.length) === false ? withoutRoom(message.method) : members
+    return { kind: 'response', json: resultResponse(message.id, held, isModern) }
   } catch (error) {
     return refused(id, asRefusal(error, line.server.telemetry))
   }

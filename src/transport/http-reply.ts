@@ -3,6 +3,7 @@ import { JSON_TYPE } from '../base/media-type.ts'
 import type { Refusal, RefusalKind } from '../base/refusal.ts'
 import type { Wire } from '../base/wire.ts'
 import type { Stream } from '../mcp/listeners.ts'
+import type { Holding } from './holding.ts'
 
 /** Clients show a JSON-RPC error to the model only if it comes with 200, so that is used wherever the protocol lets it. */
 const STATUSES: Record<RefusalKind, number> = {
@@ -39,6 +40,16 @@ export function sendRefusal(response: ServerResponse, { kind, details }: Refusal
   if (details.retryAfterSeconds) response.setHeader('retry-after', details.retryAfterSeconds)
   if (kind === 'method_not_allowed') response.setHeader('allow', 'POST')
   sendJson(response, STATUSES[kind], json)
+}
+
+/** A client that reads nothing for `patience` milliseconds is cut off. Node checks once per period, so it may be two. */
+export function releaseOnceRead(response: ServerResponse, holding: Holding, patience: number): void {
+  const { socket } = response.req
+  if (socket.destroyed) holding.release()
+  else {
+    response.setTimeout(patience, () => socket.destroy()).once('close', () => holding.release())
+    response.prependOnceListener('finish', () => socket.setTimeout(0))
+  }
 }
 
 const STREAM_HEADERS: OutgoingHttpHeaders = {

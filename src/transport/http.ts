@@ -1,5 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import type { Caller } from '../access/caller.ts'
+import type { Share } from '../base/budget.ts'
 import type { Cancellation } from '../base/cancellation.ts'
 import { headerOf, type ReceivedHeaders } from '../base/http.ts'
 import { Refusal } from '../base/refusal.ts'
@@ -12,9 +13,11 @@ import { type Reply, refused, respond } from '../mcp/respond.ts'
 import { LEGACY } from '../mcp/revisions.ts'
 import { asRefusal } from '../mcp/telemetry.ts'
 import { admit } from './admission.ts'
+import { type Holding, holdings } from './holding.ts'
 import { readBody } from './http-body.ts'
-import { openEvents, sendJson, sendNoEvents, sendRefusal } from './http-reply.ts'
+import { openEvents, releaseOnceRead, sendJson, sendNoEvents, sendRefusal } from './http-reply.ts'
 import { answerPreflight, checkOrigin } from './origin.ts'
+import { waitForTurn } from './pipelining.ts'
 import { challengeOf, metadataAt } from './protected-resource.ts'
 import type { Endpoint, Site } from './site.ts'
 
@@ -23,13 +26,15 @@ class HttpLine implements Line {
   readonly caller: Caller
   readonly inFlight: InFlight
   readonly headers: ReceivedHeaders
+  readonly unread: Share
   readonly #response: ServerResponse
   readonly #address: string | undefined
 
-  constructor(server: McpServer, caller: Caller, inFlight: InFlight, response: ServerResponse) {
+  constructor(server: McpServer, caller: Caller, inFlight: InFlight, unread: Share, response: ServerResponse) {
     this.server = server
     this.caller = caller
     this.inFlight = inFlight
+    this.unread = unread
     this.headers = response.req.headers
     this.#response = response
     this.#address = response.req.socket.remoteAddress
@@ -58,14 +63,17 @@ export class HttpTransport {
   readonly inFlight = new InFlight()
   readonly #site: () => Site
   readonly #listeners: Listeners
+  readonly #hold: () => Holding
 
   constructor(site: () => Site, listeners: Listeners) {
     this.#site = site
     this.#listeners = listeners
+    this.#hold = holdings(site)
   }
 
   /** A request for a path that is not the gateway's goes to `next`, if there is one. */
   readonly handle = (request: IncomingMessage, response: ServerResponse, next?: () => void): void => {
+    if (!response.socket) return void this.#handleInTurn(request, response, next)
     const site = this.#site()
     const url = request.url ?? ''
     const endpoint = site.endpoints.get(url)
@@ -74,6 +82,13 @@ export class HttpTransport {
     const loosely = site.endpoints.get(path)
     if (loosely) return void this.#serve(request, response, site, loosely)
     this.#serveOther(path, request, response, next)
+  }
+
+  #handleInTurn(request: IncomingMessage, response: ServerResponse, next?: () => void): Promise<void> {
+    return waitForTurn(response).then(
+      () => this.handle(request, response, next),
+      (refusal) => this.#send(refused(undefined, refusal), response),
+    )
   }
 
   #serveOther(path: string, request: IncomingMessage, response: ServerResponse, next?: () => void): void {
@@ -95,6 +110,7 @@ export class HttpTransport {
   async #serve(request: IncomingMessage, response: ServerResponse, site: Site, endpoint: Endpoint): Promise<void> {
     let reply: Reply
     let caller: Caller | undefined
+    const holding = this.#hold()
     try {
       checkOrigin(request, response, site.listen)
       if (request.method === 'OPTIONS') return answerPreflight(request, response)
@@ -102,13 +118,15 @@ export class HttpTransport {
       caller = admitting instanceof Promise ? await admitting : admitting
       if (asksForLegacyStream(request)) return this.#listen(response, endpoint.path)
       if (request.method !== 'POST') throw new Refusal('method_not_allowed', 'Send MCP messages with POST.')
-      const body = await readBody(request, site.limits.max_request_size)
+      const body = await readBody(request, site.limits.max_request_size, holding.request)
       if (!body) return
-      const line = new HttpLine(endpoint.server, caller, this.inFlight, response)
+      const line = new HttpLine(endpoint.server, caller, this.inFlight, holding.reply, response)
       reply = await respond(parseMessage(body, site.limits.max_json_depth), line)
       if (reply.kind === 'listen') return this.#listen(response, endpoint.path, reply.request)
     } catch (error) {
       reply = refused(undefined, asRefusal(error, site.telemetry))
+    } finally {
+      if (holding.isCounted) releaseOnceRead(response, holding, site.limits.request_timeout)
     }
     if (reply.kind === 'response' && reply.refusal) {
       // Someone who has not said who they are is asked to, rather than forbidden.

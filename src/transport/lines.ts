@@ -1,3 +1,5 @@
+import { Gathered } from '../base/gathered.ts'
+
 const NEWLINE = 0x0a
 
 /** Cuts bytes into lines. A line past the limit is reported at once and dropped as it comes, so it takes no memory. */
@@ -5,8 +7,8 @@ export class LineSplitter {
   readonly #maxSize: () => number
   readonly #onLine: (line: Buffer) => void
   readonly #onTooLong: () => void
-  #pieces: Buffer[] | undefined = []
-  #size = 0
+  readonly #line = new Gathered()
+  #isTooLong = false
 
   constructor(maxSize: () => number, onLine: (line: Buffer) => void, onTooLong: () => void) {
     this.#maxSize = maxSize
@@ -25,18 +27,17 @@ export class LineSplitter {
   }
 
   #add(piece: Buffer): void {
-    if (!this.#pieces) return
-    this.#size += piece.length
-    this.#pieces.push(piece)
-    if (this.#size <= this.#maxSize()) return
-    this.#pieces = undefined
+    if (this.#isTooLong) return
+    this.#line.add(piece)
+    if (this.#line.size <= this.#maxSize()) return
+    this.#line.take()
+    this.#isTooLong = true
     this.#onTooLong()
   }
 
   endLine(): void {
-    const line = this.#pieces?.length === 1 ? this.#pieces[0] : this.#pieces && Buffer.concat(this.#pieces)
-    this.#pieces = []
-    this.#size = 0
-    if (line?.some((byte) => byte > 0x20)) this.#onLine(line)
+    const line = this.#line.take()
+    this.#isTooLong = false
+    if (line.some((byte) => byte > 0x20)) this.#onLine(line)
   }
 }

@@ -16,6 +16,14 @@ export interface Site {
   /** By path. */
   endpoints: ReadonlyMap<string, Endpoint>
   listen: { host: string; public_url?: string; allowed_origins: readonly string[] }
-  limits: { max_request_size: number; max_json_depth: number; max_streams: number }
+  limits: {
+    max_request_size: number
+    max_total_request_size: number
+    max_unread_size: number
+    max_json_depth: number
+    max_streams: number
+    max_connections: number
+    request_timeout: number
+  }
   telemetry: Telemetry
 }

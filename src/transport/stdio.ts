@@ -7,10 +7,11 @@ import type { Wire } from '../base/wire.ts'
 import { InFlight } from '../mcp/in-flight.ts'
 import type { Line } from '../mcp/line.ts'
 import type { Listeners } from '../mcp/listeners.ts'
-import { parseMessage, type Request } from '../mcp/message.ts'
+import { parseMessage, type Request, readId } from '../mcp/message.ts'
 import { respond } from '../mcp/respond.ts'
 import { errorResponse } from '../mcp/response.ts'
 import { asRefusal } from '../mcp/telemetry.ts'
+import { type Holding, holdings, NO_ROOM_FOR_REQUEST } from './holding.ts'
 import { tooLarge } from './http-body.ts'
 import { LineSplitter } from './lines.ts'
 import type { Site } from './site.ts'
@@ -24,6 +25,7 @@ export class StdioTransport {
   readonly #output: Writable
   readonly #inFlight = new InFlight()
   readonly #answering = new Set<Promise<void>>()
+  readonly #hold: () => Holding
   #unsent = ''
   #hasShakenHands = false
 
@@ -33,6 +35,7 @@ export class StdioTransport {
     this.#listeners = listeners
     this.#input = input
     this.#output = output
+    this.#hold = holdings(site)
   }
 
   /** Settles once the input has ended, or been destroyed, and every request in it is answered. */
@@ -60,9 +63,12 @@ export class StdioTransport {
 
   async #answer(bytes: Buffer): Promise<void> {
     const { limits, telemetry } = this.#site()
+    const holding = this.#hold()
     try {
       const message = parseMessage(bytes, limits.max_json_depth)
-      const line = this.#line()
+      if (!holding.request.take(bytes.length))
+        return this.#send(errorResponse(readId(objectOf(message).id), NO_ROOM_FOR_REQUEST))
+      const line = { ...this.#line(), unread: holding.reply }
       const reply = await respond(message, line)
       if (reply.kind === 'response') this.#send(reply.json)
       else if (reply.kind === 'listen') this.#listen(line, reply.request)
@@ -72,6 +78,9 @@ export class StdioTransport {
       }
     } catch (error) {
       this.#send(errorResponse(undefined, asRefusal(error, telemetry)))
+    } finally {
+      // The callback of an empty write waits for all that was written before it.
+      if (holding.isCounted) this.#output.write('', () => holding.release())
     }
   }
 

@@ -1,4 +1,5 @@
 import type { Dispatcher } from 'undici'
+import { Budget } from '../base/budget.ts'
 import type { Blame } from '../base/error.ts'
 import { percentEncode, type ReceivedHeaders, type Supplied } from '../base/http.ts'
 import { lazy, remember } from '../base/lazy.ts'
@@ -22,6 +23,7 @@ export interface BackendOptions {
   tls?: { cert?: string }
   timeout: number
   max_response_size: number
+  max_total_response_size: number
   max_calls_in_flight: number
   /** Values from the environment that look like secrets, wherever they were put. */
   secrets: readonly string[]
@@ -42,6 +44,7 @@ export class Backend {
   readonly options: BackendOptions
   readonly headers: [string, Template][]
   readonly masker: Masker
+  readonly answers = new Budget(() => this.options.max_total_response_size)
   callsInFlight = 0
   readonly #description: Description
   readonly #blame: Blame

@@ -1,33 +1,72 @@
+import { promisify } from 'node:util'
 import zlib from 'node:zlib'
 import { headerOf, type ReceivedHeaders } from '../base/http.ts'
 
-type Decode = (bytes: Buffer, options: { maxOutputLength: number }) => Buffer
-
 const MAX_CODINGS = 3
+/** Decoding this much holds up other calls for less than a millisecond. */
+const SMALL = 256 * 1024
 
-const DECODERS = new Map<string, Decode | undefined>([
-  ['identity', (bytes) => bytes],
-  ['gzip', zlib.gunzipSync],
-  ['x-gzip', zlib.gunzipSync],
-  ['br', zlib.brotliDecompressSync],
-  // Some servers leave off the zlib wrapper (RFC 9110, section 8.4.1.2).
-  [
-    'deflate',
-    (bytes, options) => (((bytes[0] ?? 0) & 0x0f) === 8 ? zlib.inflateSync : zlib.inflateRawSync)(bytes, options),
-  ],
-  // Node has it from 22.15.
-  ['zstd', (zlib as { zstdDecompressSync?: Decode }).zstdDecompressSync],
+/** Zlib's name for each decoder. Node has zstd from 22.15. */
+const DECODERS = new Map([
+  ['gzip', 'gunzip'],
+  ['x-gzip', 'gunzip'],
+  ['br', 'brotliDecompress'],
+  ['deflate', 'inflate'],
+  ['zstd', 'zstdDecompress'],
 ])
 
-/** Undoes `Content-Encoding`, and stops as soon as the output passes `maxSize`. */
-export function decodeContent(bytes: Buffer, headers: ReceivedHeaders, maxSize: number): Buffer {
-  const declared = headerOf(headers, 'content-encoding')
-  // Some servers put the charset in this header.
-  if (!declared || bytes.length === 0 || /^(none|binary|utf-?8)$/i.test(declared)) return bytes
+/** The codings to undo, outermost first. */
+function codingsOf(declared: string): string[] {
   const codings = declared.toLowerCase().split(',')
-  return codings.reduceRight((coded, coding) => {
-    const decode = DECODERS.get(coding.trim())
-    if (!decode || codings.length > MAX_CODINGS) throw new Error('Unknown content coding')
-    return decode(coded, { maxOutputLength: maxSize })
-  }, bytes)
+  if (codings.length > MAX_CODINGS) throw new Error('Too many content codings')
+  const names = codings.map((coding) => coding.trim())
+  // Some servers put the charset in this header.
+  return names.filter((name) => !/^(identity|none|binary|utf-?8)$/.test(name)).reverse()
+}
+
+/** All of zlib's decoders are called as `gunzip` is. */
+function decoderOf(coding: string, bytes: Buffer): 'gunzip' {
+  // Some servers leave off the zlib wrapper (RFC 9110, section 8.4.1.2).
+  const name = coding === 'deflate' && ((bytes[0] ?? 0) & 0x0f) !== 8 ? 'inflateRaw' : DECODERS.get(coding)
+  if (!name || !(name in zlib)) throw new Error('Unknown content coding')
+  return name as 'gunzip'
+}
+
+/** Undoes `Content-Encoding` at once. A body that is large or faulty gives nothing, and is left to `decodeInTurn`. */
+export function decodeSmall(bytes: Buffer, headers: ReceivedHeaders, maxSize: number): Buffer | undefined {
+  const declared = headerOf(headers, 'content-encoding')
+  if (!declared || bytes.length === 0) return bytes
+  if (bytes.length > SMALL) return undefined
+  const options = { maxOutputLength: Math.min(maxSize, SMALL) }
+  try {
+    return codingsOf(declared).reduce((coded, coding) => zlib[`${decoderOf(coding, coded)}Sync`](coded, options), bytes)
+  } catch {
+    return undefined
+  }
+}
+
+const lastTurns = new WeakMap<object, Promise<unknown>>()
+
+/**
+ * Undoes `Content-Encoding` off the main thread, and stops as soon as the output passes `maxSize`. An owner's bodies
+ * take turns, so that a backend that sends compression bombs takes one thread and one body's memory.
+ */
+export function decodeInTurn(
+  owner: object,
+  bytes: Buffer,
+  headers: ReceivedHeaders,
+  maxSize: number,
+  isWanted: () => boolean,
+): Promise<Buffer> {
+  const decoding = Promise.resolve(lastTurns.get(owner)).then(async () => {
+    if (!isWanted()) throw new Error('No longer wanted')
+    let body = bytes
+    for (const coding of codingsOf(headerOf(headers, 'content-encoding') ?? '')) {
+      body = await promisify(zlib[decoderOf(coding, body)])(body, { maxOutputLength: maxSize, chunkSize: SMALL })
+    }
+    return body
+  })
+  const forget = (): void => {}
+  lastTurns.set(owner, decoding.then(forget, forget))
+  return decoding
 }

@@ -1,8 +1,10 @@
 import type { Dispatcher } from 'undici'
+import type { Share } from '../base/budget.ts'
 import type { Cancellation } from '../base/cancellation.ts'
 import { causeCodeOf } from '../base/error.ts'
+import { Gathered } from '../base/gathered.ts'
 import type { HttpReply, HttpRequest, ReceivedHeaders } from '../base/http.ts'
-import { decodeContent } from './content-coding.ts'
+import { decodeInTurn, decodeSmall } from './content-coding.ts'
 import { ExchangeFailure, type FailureKind } from './failure.ts'
 
 /** A request with its whole path, ready for the wire. */
@@ -14,6 +16,7 @@ export interface Bounds {
   /** On the clock of `performance.now()`. */
   deadline: number
   maxSize: number
+  share?: Share
   cancellation?: Cancellation
 }
 
@@ -21,17 +24,23 @@ export interface Bounds {
 class Collector implements Dispatcher.DispatchHandler {
   readonly #resolve: (reply: HttpReply) => void
   readonly #reject: (failure: ExchangeFailure) => void
+  readonly #dispatcher: Dispatcher
   readonly #bounds: Bounds
   readonly #timer: NodeJS.Timeout
-  readonly #chunks: Buffer[] = []
+  readonly #body = new Gathered()
   #controller: Dispatcher.DispatchController | undefined
   #failure: ExchangeFailure | undefined
   #status: number | undefined
   #statusText = ''
   #headers: ReceivedHeaders = {}
-  #size = 0
 
-  constructor(bounds: Bounds, resolve: (reply: HttpReply) => void, reject: (failure: ExchangeFailure) => void) {
+  constructor(
+    dispatcher: Dispatcher,
+    bounds: Bounds,
+    resolve: (reply: HttpReply) => void,
+    reject: (failure: ExchangeFailure) => void,
+  ) {
+    this.#dispatcher = dispatcher
     this.#bounds = bounds
     this.#resolve = resolve
     this.#reject = reject
@@ -41,6 +50,7 @@ class Collector implements Dispatcher.DispatchHandler {
 
   #settle(): void {
     clearTimeout(this.#timer)
+    this.#bounds.share?.release()
     if (this.#bounds.cancellation) this.#bounds.cancellation.onCancel = undefined
   }
 
@@ -66,24 +76,30 @@ class Collector implements Dispatcher.DispatchHandler {
   }
 
   onResponseData(_: Dispatcher.DispatchController, chunk: Buffer): void {
-    this.#size += chunk.length
-    this.#chunks.push(chunk)
-    const { maxSize } = this.#bounds
-    if (this.#size > maxSize || Number(this.#headers['content-length']) > maxSize) this.#fail('too_large')
+    const { maxSize, share } = this.#bounds
+    const size = this.#body.size + chunk.length
+    if (size > maxSize || Number(this.#headers['content-length']) > maxSize) this.#fail('too_large')
+    else if (share?.take(chunk.length) === false) this.#fail('no_room')
+    else this.#body.add(chunk)
   }
 
   onResponseEnd(): void {
     if (this.#failure) return
-    this.#settle()
-    const headers = this.#headers
-    const coded = this.#chunks.length === 1 ? (this.#chunks[0] as Buffer) : Buffer.concat(this.#chunks, this.#size)
-    try {
-      const body = decodeContent(coded, headers, this.#bounds.maxSize)
-      this.#resolve({ status: this.#status as number, statusText: this.#statusText, headers, body })
-    } catch (error) {
-      const kind = causeCodeOf(error) === 'ERR_BUFFER_TOO_LARGE' ? 'too_large' : 'undecodable'
-      this.#reject(new ExchangeFailure(kind, { wasSent: true, status: this.#status }))
+    const coded = this.#body.take()
+    const { maxSize } = this.#bounds
+    const body = decodeSmall(coded, this.#headers, maxSize)
+    if (body) this.#finish(body)
+    else {
+      decodeInTurn(this.#dispatcher, coded, this.#headers, maxSize, () => !this.#failure).then(
+        (decoded) => this.#finish(decoded),
+        (error) => this.#fail(causeCodeOf(error) === 'ERR_BUFFER_TOO_LARGE' ? 'too_large' : 'undecodable'),
+      )
     }
+  }
+
+  #finish(body: Buffer): void {
+    this.#settle()
+    this.#resolve({ status: this.#status as number, statusText: this.#statusText, headers: this.#headers, body })
   }
 
   onResponseError(_: Dispatcher.DispatchController, error: Error): void {
@@ -96,6 +112,6 @@ export function exchange(dispatcher: Dispatcher, outgoing: Outgoing, bounds: Bou
   return new Promise((resolve, reject) => {
     if (bounds.cancellation?.isCancelled) reject(new ExchangeFailure('cancelled', { wasSent: false }))
     else if (bounds.deadline <= performance.now()) reject(new ExchangeFailure('timeout', { wasSent: false }))
-    else dispatcher.dispatch(outgoing as Dispatcher.DispatchOptions, new Collector(bounds, resolve, reject))
+    else dispatcher.dispatch(outgoing as Dispatcher.DispatchOptions, new Collector(dispatcher, bounds, resolve, reject))
   })
 }

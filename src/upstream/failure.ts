@@ -1,6 +1,6 @@
 import { formatSize } from '../base/text.ts'
 
-export type FailureKind = 'timeout' | 'cancelled' | 'broken' | 'too_large' | 'undecodable'
+export type FailureKind = 'timeout' | 'cancelled' | 'broken' | 'too_large' | 'no_room' | 'undecodable'
 
 interface Progress {
   /** Whether any of the request can have reached the server. */
@@ -44,6 +44,8 @@ export class ExchangeFailure extends Error {
         return 'was not waited for, as the call was cancelled'
       case 'too_large':
         return `answered ${status} with a body larger than ${formatSize(maxSize)} (${sizeSetting})`
+      case 'no_room':
+        return `answered ${status} while too many large answers were arriving (max_total_response_size)`
       case 'undecodable':
         return `answered ${status} with a body that does not decode as its Content-Encoding says`
       case 'broken':

@@ -1,3 +1,4 @@
+import { Share } from '../base/budget.ts'
 import type { Cancellation } from '../base/cancellation.ts'
 import { FerruleError } from '../base/error.ts'
 import type { HttpReply, HttpRequest, ReceivedHeaders } from '../base/http.ts'
@@ -63,6 +64,9 @@ function explain(
     maxSize: options.max_response_size,
     sizeSetting: 'max_response_size',
   })
+  if (failure.kind === 'no_room' && isRepeatable) {
+    return new Refusal('unavailable', `The backend ${what}.`, { retryAfterSeconds: 1 })
+  }
   const advice = !wasSent
     ? ' Nothing was sent.'
     : isRepeatable
@@ -83,7 +87,12 @@ export async function send(
   sending: Sending,
 ): Promise<HttpReply> {
   const { timeout, max_response_size: maxSize } = backend.options
-  const bounds = { deadline: performance.now() + timeout, maxSize, cancellation: sending.cancellation }
+  const bounds = {
+    deadline: performance.now() + timeout,
+    maxSize,
+    share: new Share(backend.answers),
+    cancellation: sending.cancellation,
+  }
   const tokens = channel.credentials.map(({ value }) => value).find((value) => typeof value !== 'string')
   let outgoing = addressed(backend, channel, request, sending)
   let [mayReconnect, mayRenew, redirects] = [isRepeatable, isRepeatable, 0]
