@@ -23,6 +23,7 @@ export interface Findings {
 }
 
 const VARIANTS = 4
+let client = new AjvJsonSchemaValidator()
 /** What was found in each schema, by its digest: versions of one API repeat most of them. */
 const verdicts = new Map<string, { faults: string[]; compileError?: string }>()
 
@@ -59,8 +60,10 @@ function examineCatalog(catalog: Catalog): Findings {
     result.largestSchema = Math.max(result.largestSchema, text.length)
     const { faults, compileError } = remember(verdicts, side + hash('sha1', text), () => {
       const faults = schemaFaults(JSON.parse(text), side)
+      // A validator keeps all that it has compiled, which for the largest documents is gigabytes.
+      if (verdicts.size % 200 === 0) client = new AjvJsonSchemaValidator()
       try {
-        client().getValidator(JSON.parse(text))
+        client.getValidator(JSON.parse(text))
         return { faults }
       } catch (error) {
         return { faults, compileError: messageOf(error) }
@@ -70,7 +73,6 @@ function examineCatalog(catalog: Catalog): Findings {
     return faults
   }
 
-  const client = lazy(() => new AjvJsonSchemaValidator())
   const tools = [...catalog.tools.values()].filter((tool) => unlessBroken(tool, () => tool.definition))
   result.tools = tools.length
   const definitions = tools.map(({ definition }) => definition)

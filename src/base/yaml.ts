@@ -40,6 +40,13 @@ function expandedSize(value: unknown, sizes: Map<object, number>): number {
   })
 }
 
+/** What comes along with pasted text, and which the parser's own message does not name. */
+const PASTED: [sign: RegExp, remedy: string][] = [
+  [/^\s*```/, 'Remove the Markdown fence around it.'],
+  [/^\s*\/[/*]/, 'Remove the comment at its top: JSON has none, and those of YAML start with #.'],
+  [/(^ *|:)\u00a0/m, 'Replace its non-breaking spaces with plain ones.'],
+]
+
 /** Parses YAML 1.2 with merge keys. Errors name the line but quote nothing, since the line may hold a secret. */
 export function parseYaml(text: string, name: string, maxSize: number): unknown {
   let value: unknown
@@ -48,7 +55,8 @@ export function parseYaml(text: string, name: string, maxSize: number): unknown 
   } catch (cause) {
     if (!(cause instanceof YAMLException)) throw cause
     const at = cause.mark ? `${name}:${cause.mark.line + 1}` : name
-    throw new FerruleError('invalid_document', `Not valid YAML: ${cause.reason}.`, { at })
+    const remedy = PASTED.find(([sign]) => sign.test(text))?.[1] ?? ''
+    throw new FerruleError('invalid_document', `Not valid YAML: ${cause.reason}. ${remedy}`.trimEnd(), { at })
   }
   if (/(^|[\s[{,])&[^\s,]/.test(text) && expandedSize(value, new Map()) > maxSize) {
     const message = 'Its YAML aliases contain themselves, or expand past max_document_size. Use $ref instead.'

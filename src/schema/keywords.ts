@@ -19,12 +19,6 @@ const INPUT_HINTS = ['format', 'contentEncoding', 'contentMediaType']
 const LONGEST_EXAMPLE = 120
 const LONGEST_VALUE_LIST = 1000
 
-function numberOf(value: unknown): number | undefined {
-  if (value === undefined) return undefined
-  const number = conform(value, ['number'])
-  return Number.isFinite(number) ? (number as number) : undefined
-}
-
 /** Parsing has rounded an integer past 2^53, and showing it would lead an agent to send the wrong one. */
 function isRounded(value: unknown): boolean {
   return typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER
@@ -51,19 +45,25 @@ export function annotations(schema: JsonObject, direction: Direction, types: str
   return keywords
 }
 
-function addBounds(keywords: JsonObject, schema: JsonObject, direction: Direction): void {
+function addBounds(keywords: JsonObject, schema: JsonObject, direction: Direction, warn: Warn): void {
+  function numberAt(key: string): number | undefined {
+    if (schema[key] == null || flagOf(schema[key]) !== undefined) return undefined
+    const number = conform(schema[key], ['number'])
+    if (number === undefined) warn(`"${key}" is ignored, as it is not a number. Correct it.`)
+    return Number.isFinite(number) ? (number as number) : undefined
+  }
   for (const [inclusive, exclusive] of BOUNDS) {
-    const bound = numberOf(schema[inclusive])
+    const bound = numberAt(inclusive)
     if (bound !== undefined) keywords[flagOf(schema[exclusive]) ? exclusive : inclusive] = bound
-    const strictBound = numberOf(schema[exclusive])
+    const strictBound = numberAt(exclusive)
     if (strictBound !== undefined) keywords[exclusive] = strictBound
   }
   for (const key of COUNTS) {
-    const count = numberOf(schema[key])
+    const count = numberAt(key)
     if (count !== undefined && Number.isInteger(count) && count >= 0) keywords[key] = count
   }
   // Clients divide in floating point, by which 0.07 is no multiple of 0.01.
-  const step = numberOf(schema.multipleOf) ?? 0
+  const step = numberAt('multipleOf') ?? 0
   if (step > 0 && (direction === 'input' || Number.isInteger(step))) keywords.multipleOf = step
   if (flagOf(schema.uniqueItems)) keywords.uniqueItems = true
 }
@@ -104,7 +104,7 @@ export function leafKeywords(schema: JsonObject, direction: Direction, warn: War
   if (types.length > 0 && values?.includes(null) && !types.includes('null')) types.push('null')
   const keywords: JsonObject = types.length === 0 ? {} : { type: types.length === 1 ? types[0] : types }
   Object.assign(keywords, annotations(schema, direction, types))
-  if (Object.keys(schema).some((key) => BOUND_KEYWORDS.has(key))) addBounds(keywords, schema, direction)
+  if (Object.keys(schema).some((key) => BOUND_KEYWORDS.has(key))) addBounds(keywords, schema, direction, warn)
   const constant = schema.const === undefined ? undefined : conform(schema.const, types)
   if (constant !== undefined && !isRounded(constant)) keywords.const = constant
   if (direction === 'input') {

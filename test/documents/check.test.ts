@@ -31,6 +31,7 @@ const WARNED: [operation: object, place: string, reason: string][] = [
   [{ parameters: [param('query a', text, { style: 'matrix' })] }, '/parameters/0', 'so "form" is used'],
   [{ parameters: [param('query a', { type: 'money' })] }, '/parameters/0/schema', 'The type "money" is ignored'],
   [{ parameters: [param('query a', { pattern: '(?i)a' })] }, '/parameters/0/schema', 'Rewrite it in ECMAScript'],
+  [{ parameters: [param('query a', { maximum: 'n/a' })] }, '/parameters/0/schema', '"maximum" is ignored'],
   [{ requestBody: { content: {} } }, '/requestBody', 'Give it a media type'],
   [{ responses: { 200: { $ref: '#/absent' } } }, '/responses/200', 'Response 200 is ignored'],
   [gives(named('Absent')), '/responses/200/content/application~1json/schema', 'A schema is left open'],
@@ -104,6 +105,9 @@ const aliases = Array.from({ length: 40 }, (_, index) => `k${index + 1}: &a${ind
 test.each([
   ['api.json', '{\n"openapi": "3.0.0",\n}', 'api.json:3: Not valid JSON'],
   ['api.yaml', 'openapi: 3.0.0\npaths: {}\npaths: {}', 'api.yaml:3: Not valid YAML'],
+  ['api.yaml', '```yaml\nopenapi: 3.0.0\n```', 'Remove the Markdown fence'],
+  ['api.json', '// The zoo\n{\n"openapi": "3.0.0"\n}', 'Remove the comment'],
+  ['api.yaml', 'openapi:\u00a03.0.0\npaths: {}', 'non-breaking spaces'],
   ['api.yaml', '', 'api.yaml: '],
   ['api.yaml', 'asyncapi: 3.0.0', 'not an OpenAPI document'],
   ['api.yaml', 'openapi: 4.0.0', '"4.0.0" is not supported'],
