@@ -1,5 +1,6 @@
 import type { Guarded, Permit, RateLimit } from '../base/permit.ts'
 import { Refusal } from '../base/refusal.ts'
+import { type Allowance, allowanceOf, type Excess } from './allowance.ts'
 import type { Counters } from './counters.ts'
 
 export interface Identity {
@@ -15,8 +16,9 @@ export interface Rights {
   rateLimit?: RateLimit
 }
 
-function overLimit(what: string, { calls, seconds }: RateLimit, retryAfterSeconds: number): Refusal {
-  const message = `Over ${what} rate_limit of ${calls} in ${seconds} s. Try again in ${retryAfterSeconds} s.`
+function overLimit({ allowance: { owner, calls, seconds }, milliseconds }: Excess): Refusal {
+  const retryAfterSeconds = Math.max(1, Math.ceil(milliseconds / 1000))
+  const message = `Over ${owner} rate_limit of ${calls} in ${seconds} s. Try again in ${retryAfterSeconds} s.`
   return new Refusal('rate_limited', message, { retryAfterSeconds })
 }
 
@@ -27,33 +29,30 @@ export class Caller implements Permit {
   readonly label: Omit<Identity, 'token'>
   /** The same for the same caller on the same server, on every replica and across reloads. */
   readonly key: string
-  readonly #rights: Rights
+  readonly #scopes: readonly string[]
+  readonly #allowances: readonly Allowance[]
   readonly #counters: Counters
 
-  constructor(server: string, identity: Identity, rights: Rights, counters: Counters) {
+  constructor(server: string, identity: Identity, { scopes, rateLimit }: Rights, counters: Counters) {
     this.identity = identity
     this.label = { kind: identity.kind, name: identity.name }
     this.key = `${server}:${identity.kind}:${JSON.stringify(identity.name ?? '')}`
-    this.#rights = rights
+    this.#scopes = scopes
+    this.#allowances = rateLimit ? [allowanceOf(this.key, "the subscription's", rateLimit)] : []
     this.#counters = counters
   }
 
   may({ scopes }: Guarded): boolean {
-    return this.identity.kind === 'operator' || scopes.every((scope) => this.#rights.scopes.includes(scope))
+    return this.identity.kind === 'operator' || scopes.every((scope) => this.#scopes.includes(scope))
   }
 
-  charge(tool: Guarded): Promise<void> | undefined {
-    return this.#rights.rateLimit || tool.rateLimit ? this.#count(tool) : undefined
-  }
-
-  /** A call that one limit refuses does not use up the other. */
-  async #count({ name, rateLimit: toolLimit }: Guarded): Promise<void> {
-    const { rateLimit } = this.#rights
-    const wait = rateLimit && (await this.#counters.take(this.key, rateLimit))
-    if (wait) throw overLimit("the subscription's", rateLimit, wait)
-    const toolWait = toolLimit && (await this.#counters.take(`${this.key}:tool:${name}`, toolLimit))
-    if (!toolWait) return
-    if (rateLimit) await this.#counters.giveBack(this.key, rateLimit)
-    throw overLimit("this tool's", toolLimit, toolWait)
+  charge({ name, rateLimit }: Guarded): Promise<void> | undefined {
+    const allowances = rateLimit
+      ? [...this.#allowances, allowanceOf(`${this.key}:tool:${name}`, "this tool's", rateLimit)]
+      : this.#allowances
+    if (allowances.length === 0) return undefined
+    return this.#counters.take(allowances).then((excess) => {
+      if (excess) throw overLimit(excess)
+    })
   }
 }

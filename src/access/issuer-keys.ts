@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { createLocalJWKSet, errors, type JSONWebKeySet, type JWTVerifyGetKey } from 'jose'
 import { messageOf } from '../base/error.ts'
-import { objectOf, stringOf } from '../base/json.ts'
+import { objectOf } from '../base/json.ts'
 import type { Log } from '../base/log.ts'
 import { Refusal } from '../base/refusal.ts'
 
@@ -11,6 +11,8 @@ export type FetchJson = (url: string) => Promise<unknown>
 const MAX_AGE_MS = 300_000
 /** Tokens with made-up key ids must not turn into a flood of requests to the issuer. */
 const LEAST_GAP_MS = 1000
+/** How long a call waits for keys that are merely old. */
+const PATIENCE_MS = 1000
 
 /** Where an issuer's metadata may be: RFC 8414, section 3.1, then OpenID Connect Discovery, section 4. */
 function metadataUrls(issuer: string): string[] {
@@ -42,7 +44,8 @@ export class IssuerKeys {
 
   readonly find: JWTVerifyGetKey = async (header, token) => {
     if (this.#keys) {
-      if (performance.now() - this.#triedAt > MAX_AGE_MS) void this.#refresh()
+      const isOld = performance.now() - this.#triedAt > MAX_AGE_MS
+      if (isOld) await Promise.race([this.#refresh(), sleep(PATIENCE_MS, undefined, { ref: false })])
       try {
         return await this.#keys(header, token)
       } catch (error) {
@@ -83,10 +86,13 @@ export class IssuerKeys {
     for (const url of metadataUrls(this.issuer)) {
       try {
         const { issuer, jwks_uri } = objectOf(await this.#fetchJson(url))
-        if (issuer !== this.issuer)
+        if (issuer !== this.issuer) {
           throw new Error(`calls itself ${JSON.stringify(issuer)}, which oauth.issuer must match`)
-        return stringOf(jwks_uri) ?? (await Promise.reject(new Error('names no jwks_uri (set oauth.jwks_uri)')))
+        }
+        if (typeof jwks_uri === 'string') return jwks_uri
+        throw new Error('names no jwks_uri (set oauth.jwks_uri)')
       } catch (error) {
+        // An issuer seldom serves both, so a 404 is the less telling failure.
         if (!failure || !messageOf(error).startsWith('answered 404')) failure = error
       }
     }

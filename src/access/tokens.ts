@@ -14,6 +14,8 @@ export interface Claims {
 const MAX_REMEMBERED = 10_000
 /** A token whose signing key was withdrawn is trusted for no longer than this after the key set shows it. */
 const REMEMBERED_MS = 60_000
+/** How far the issuer's clock may be ahead of ours. Expiry gets no such grace. */
+const CLOCK_SKEW_SECONDS = 10
 
 function claimsOf(payload: JWTPayload): Claims {
   const clientId = stringOf(payload.client_id ?? payload.azp ?? payload.cid ?? payload.appid)
@@ -23,11 +25,18 @@ function claimsOf(payload: JWTPayload): Claims {
   return { subject, clientId, scopes: Array.isArray(scope) ? scope.map(String) : String(scope).split(' ') }
 }
 
+const EXPIRED = 'it has expired'
+
 function reasonOf(error: unknown): string {
-  if (error instanceof errors.JWTExpired) return 'it has expired'
-  if (error instanceof errors.JWTClaimValidationFailed)
+  if (error instanceof errors.JWTExpired) return EXPIRED
+  if (error instanceof errors.JWTClaimValidationFailed) {
     return `its "${error.claim}" claim is ${error.reason === 'missing' ? 'missing' : 'wrong'}`
+  }
   return 'it is neither a known key nor a token that the issuer signed'
+}
+
+function invalid(reason: string): Refusal {
+  return new Refusal('invalid_token', `The credential is not valid: ${reason}.`)
 }
 
 /** Checks JWT access tokens. An agent sends the same one with every call, so its signature is checked once. */
@@ -45,23 +54,14 @@ export class TokenVerifier {
   async verify(token: string, audience: string): Promise<Claims> {
     const known = this.#verified.get(token)
     if (known?.audience === audience && Date.now() < known.until) return known.claims
-    try {
-      const { payload } = await jwtVerify(token, this.keys.find, {
-        issuer: this.keys.issuer,
-        audience,
-        requiredClaims: ['exp'],
-      })
-      const claims = claimsOf(payload)
-      this.#verified.set(token, {
-        audience,
-        claims,
-        until: Math.min(Number(payload.exp) * 1000, Date.now() + REMEMBERED_MS),
-      })
-      return claims
-    } catch (error) {
-      throw error instanceof Refusal
-        ? error
-        : new Refusal('invalid_token', `The credential is not valid: ${reasonOf(error)}.`)
-    }
+    const rules = { issuer: this.keys.issuer, audience, requiredClaims: ['exp'], clockTolerance: CLOCK_SKEW_SECONDS }
+    const { payload } = await jwtVerify(token, this.keys.find, rules).catch((error) => {
+      throw error instanceof Refusal ? error : invalid(reasonOf(error))
+    })
+    const expiresAt = Number(payload.exp) * 1000
+    if (expiresAt <= Date.now()) throw invalid(EXPIRED)
+    const claims = claimsOf(payload)
+    this.#verified.set(token, { audience, claims, until: Math.min(expiresAt, Date.now() + REMEMBERED_MS) })
+    return claims
   }
 }

@@ -72,3 +72,12 @@ export function isUnsafeSegment(segment: string): boolean {
 export function isLoopback(hostname: string): boolean {
   return /^(localhost|127(\.\d{1,3}){3}|::1|\[::1\])$/i.test(hostname)
 }
+
+export function basicAuthorization(userAndPassword: string): string {
+  return `Basic ${Buffer.from(userAndPassword).toString('base64')}`
+}
+
+/** Whether the name of a header, a query parameter or an environment variable suggests that it holds a secret. */
+export function isSecretName(name: string): boolean {
+  return /auth|key|token|secret|pass|cookie|credential|signature/i.test(name)
+}

@@ -1,4 +1,6 @@
 import { writeFile } from 'node:fs/promises'
+import { isAbsolute, relative } from 'node:path'
+import { fileURLToPath } from 'node:url'
 import { causeCodeOf, FerruleError } from '../base/error.ts'
 import { clip, printable } from '../base/text.ts'
 import type { Description } from '../openapi/description.ts'
@@ -10,7 +12,14 @@ const FILE = 'ferrule.yaml'
 
 /** JSON's strings are YAML's too. */
 function quoted(text: string): string {
-  return /^[A-Za-z./][\w./-]*$/.test(text) ? text : JSON.stringify(text.replaceAll('${', '$$${'))
+  return /^[A-Za-z./][\w./-]*$/.test(text) ? text : JSON.stringify(text)
+}
+
+/** The JSON Schema that this installation ships, by a path that the YAML language server understands. */
+function schemaPath(): string {
+  const path = fileURLToPath(new URL('../../config.schema.json', import.meta.url))
+  const nearby = relative('.', path)
+  return nearby.startsWith('..') || isAbsolute(nearby) ? path : `./${nearby}`
 }
 
 function credentialLines(name: string, { securitySchemes }: Description): string[] {
@@ -32,6 +41,7 @@ function configFor(document: string, description: Description): string {
       .join('-') || 'api'
   const serverUrl = description.operations[0]?.serverUrl
   return [
+    `# yaml-language-server: $schema=${schemaPath()}`,
     '# Start with: ferrule serve --config ferrule.yaml',
     '# Changes to this file and to the document apply while it runs.',
     'listen: { host: 127.0.0.1, port: 8080 }',

@@ -9,7 +9,7 @@ export function parseHttpUrl(text: string): URL | undefined {
 function parseHostPattern(text: string): { hostname: string; isWildcard: boolean; port?: number } | undefined {
   const [, wildcard, host, port] = /^(\*\.)?([^\s*/:@?#\\,]+|\[[\da-f:.]+\])(?::(\d{1,5}))?$/i.exec(text) ?? []
   const hostname = host && URL.parse(`http://${host}`)?.hostname
-  if (!hostname || Number(port) > 65_535 || (wildcard && (isIP(hostname) || hostname.startsWith('[')))) return undefined
+  if (!hostname || Number(port) > 65_535) return undefined
   return { hostname, isWildcard: wildcard !== undefined, port: port === undefined ? undefined : Number(port) }
 }
 

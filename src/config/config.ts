@@ -1,10 +1,9 @@
-import { resolve } from 'node:path'
-import { pathToFileURL } from 'node:url'
 import type * as z from 'zod'
-import { type Blame, FerruleError } from '../base/error.ts'
-import { mapValues } from '../base/json.ts'
+import { type Blame, blameUnder, FerruleError } from '../base/error.ts'
+import { mapValues, ownValue } from '../base/json.ts'
 import type { KeyPath } from '../base/yaml.ts'
 import { explainIssues, wordIssue } from './explain.ts'
+import { withLocations } from './locations.ts'
 import { configSchema, serverSchema } from './schema.ts'
 import { expandVariables, secretsIn } from './variables.ts'
 
@@ -16,7 +15,13 @@ type ParsedServer = z.output<typeof serverSchema>
 
 /** Its `openapi` and `overlays` are URLs, and the paths in its `tls` are absolute. */
 export type ApiConfig = Parsed['apis'][string] & { secrets: string[] }
-export type ServerConfig = ParsedServer & { apis: NonNullable<ParsedServer['apis']>; path: string }
+
+export interface ServerConfig extends ParsedServer {
+  apis: NonNullable<ParsedServer['apis']>
+  path: string
+  /** False where a key or a token would change nothing: without access control, or public with no subscriber. */
+  readsCredentials: boolean
+}
 
 /** The one form that a file, flags or an object takes, with every default set. */
 export interface Config extends Omit<Parsed, 'apis' | 'servers'> {
@@ -40,20 +45,9 @@ export function keysOf(path: KeyPath): string {
   return path.map((key, index) => (typeof key === 'number' ? `[${key}]` : `${index ? '.' : ''}${String(key)}`)).join('')
 }
 
-function locateApi(api: Parsed['apis'][string], folder: string, fail: (key: string) => Error): Parsed['apis'][string] {
-  const urlOf = (key: string, location: string): string => {
-    if (!/^[a-z][a-z\d+.-]+:\/\//i.test(location)) return pathToFileURL(resolve(folder, location)).href
-    const url = URL.parse(location)
-    if (!url || !/^(https?|file):$/.test(url.protocol)) throw fail(key)
-    url.hash = ''
-    return url.href
-  }
-  return {
-    ...api,
-    openapi: urlOf('openapi', api.openapi),
-    overlays: api.overlays.map((overlay) => urlOf('overlays', overlay)),
-    tls: api.tls && mapValues(api.tls, (path) => path && resolve(folder, path)),
-  }
+function readsCredentials(name: string, server: ParsedServer, { consumers, oauth }: Parsed): boolean {
+  if (!server.public) return (consumers ?? oauth) !== undefined
+  return [...Object.values(consumers ?? {}), oauth].some((holder) => holder && ownValue(holder.subscriptions, name))
 }
 
 export function parseConfig({ value, folder, placeOf, isSingle }: WrittenConfig): Config {
@@ -62,13 +56,14 @@ export function parseConfig({ value, folder, placeOf, isSingle }: WrittenConfig)
   if (error) throw explainIssues(error.issues, value, blame)
   const secrets = secretsIn(value)
   const apis = mapValues(data.apis, (api, name) => ({
-    ...locateApi(api, folder, (key) => blame(['apis', name, key], 'Expected a path, or an http or https URL.')),
+    ...withLocations(api, folder, blameUnder(blame, 'apis', name)),
     secrets,
   }))
   const servers = mapValues(data.servers ?? mapValues(apis, () => serverSchema.parse({})), (server, name) => ({
     ...server,
     apis: server.apis ?? { [name]: { exclude: [], read_only: false } },
     path: isSingle ? '/mcp' : `/${name}/mcp`,
+    readsCredentials: readsCredentials(name, server, data),
   }))
   return { ...data, apis, servers, blame }
 }

@@ -1,9 +1,10 @@
+import { type Blame, blameUnder } from '../base/error.ts'
 import { isLoopback } from '../base/http.ts'
-import { ownValue } from '../base/json.ts'
+import { objectOf, ownValue } from '../base/json.ts'
 import { didYouMean } from '../base/suggest.ts'
-import { headersIn, urlPartAfter } from '../base/template.ts'
+import { headersIn, type Template, urlPartAfter } from '../base/template.ts'
 import type { KeyPath } from '../base/yaml.ts'
-import type { Config } from './config.ts'
+import type { ApiConfig, Config } from './config.ts'
 
 const CALLER_CREDENTIALS = ['authorization', 'x-api-key']
 
@@ -42,34 +43,40 @@ function checkConsumers(config: Config): void {
   if (oauth) assertKnown(config, 'servers', oauth.subscriptions, ['oauth', 'subscriptions'])
 }
 
-function checkApis({ apis, servers, consumers, oauth, blame }: Config): void {
-  const holders = [...Object.values(consumers ?? {}), ...(oauth ? [oauth] : [])]
-  const readsCredentials = (server: string): boolean =>
-    (consumers ?? oauth) !== undefined &&
-    (!servers[server]?.public || holders.some(({ subscriptions }) => ownValue(subscriptions, server)))
-  for (const [name, { base_url = [], allowed_hosts, headers, credentials }] of Object.entries(apis)) {
-    const callerPicksHost = base_url.some(
-      (part, index) => typeof part !== 'string' && urlPartAfter(base_url.slice(0, index)) !== 'path',
-    )
-    if (callerPicksHost && !allowed_hosts) {
-      throw blame(['apis', name, 'base_url'], 'Its host comes from the caller, so this API needs allowed_hosts.')
-    }
-    const isGuarded = Object.entries(servers).some(
-      ([server, drawn]) => ownValue(drawn.apis, name) && readsCredentials(server),
-    )
-    for (const [key, templates] of Object.entries({ base_url: [base_url], headers: Object.values(headers) })) {
-      const forwarded = templates.flatMap(headersIn).find((header) => CALLER_CREDENTIALS.includes(header))
-      if (!isGuarded || !forwarded) continue
-      const message = `The header ${forwarded} admits callers to the gateway, so it may not go to a backend.`
-      throw blame(['apis', name, key], `${message} Use "credentials", or another header.`)
-    }
-    for (const [scheme, given] of Object.entries(credentials)) {
-      if (oauth || typeof given === 'string' || !('grant' in given) || given.grant !== 'token_exchange') continue
-      throw blame(
-        ['apis', name, 'credentials', scheme, 'grant'],
-        'Only callers admitted by "oauth" have a token to exchange.',
-      )
-    }
+function checkCallerHosts({ base_url = [], allowed_hosts }: ApiConfig, blame: Blame): void {
+  const isCallers = base_url.some(
+    (part, index) => typeof part !== 'string' && urlPartAfter(base_url.slice(0, index)) !== 'path',
+  )
+  if (isCallers && !allowed_hosts) {
+    throw blame(['base_url'], 'Its host comes from the caller, so this API needs allowed_hosts.')
+  }
+}
+
+function checkForwarding({ base_url = [], headers }: ApiConfig, blame: Blame): void {
+  const check = (template: Template, path: KeyPath): void => {
+    const header = headersIn(template).find((name) => CALLER_CREDENTIALS.includes(name))
+    if (!header) return
+    const message = `The header ${header} admits callers to the gateway, so it may not go to a backend.`
+    throw blame(path, `${message} Use "credentials", or another header.`)
+  }
+  check(base_url, ['base_url'])
+  for (const template of Object.values(headers)) check(template, ['headers'])
+}
+
+function checkNoExchange({ credentials }: ApiConfig, blame: Blame): void {
+  for (const [scheme, given] of Object.entries(credentials)) {
+    if (objectOf(given).grant !== 'token_exchange') continue
+    throw blame(['credentials', scheme, 'grant'], 'Only callers admitted by "oauth" have a token to exchange.')
+  }
+}
+
+function checkApis(config: Config): void {
+  const guarded = Object.values(config.servers).filter((server) => server.readsCredentials)
+  for (const [name, api] of Object.entries(config.apis)) {
+    const blame = blameUnder(config.blame, 'apis', name)
+    checkCallerHosts(api, blame)
+    if (guarded.some(({ apis }) => ownValue(apis, name))) checkForwarding(api, blame)
+    if (!config.oauth) checkNoExchange(api, blame)
   }
 }
 

@@ -1,11 +1,18 @@
 import { type Blame, messageOf } from '../base/error.ts'
-import { isObject, mapValues } from '../base/json.ts'
+import { isSecretName } from '../base/http.ts'
+import { isObject, mapValues, stringOf } from '../base/json.ts'
 import { isConstant, type Template } from '../base/template.ts'
 import type { KeyPath } from '../base/yaml.ts'
 
 const VARIABLE = /(\$\$\{|\$\{[^}]*\}?)/
 const ENVIRONMENT = /^\$\{env\.(\w+)\}$/
-const SECRET_NAME = /auth|key|token|secret|pass|credential/i
+const WITHOUT_BRACES = /\$(env\.|http_)\w/
+const USAGE = 'A variable is ${env.NAME} or ${http_header_name}.'
+
+/** A secret that was read from a file often brings the file's last line break along. */
+function environmentValue(name: string): string | undefined {
+  return stringOf(process.env[name])?.replace(/\r?\n$|\r$/, '')
+}
 
 function readVariable(variable: string): Template[number] {
   if (variable === '$${') return '${'
@@ -13,14 +20,15 @@ function readVariable(variable: string): Template[number] {
   if (header) return { header: header.toLowerCase().replaceAll('_', '-') }
   const name = ENVIRONMENT.exec(variable)?.[1]
   // The text is not quoted, since it may be part of a password.
-  if (!name) throw new Error('A variable is ${env.NAME} or ${http_header_name}. Write $${ for a literal ${.')
-  const value = process.env[name]
-  if (typeof value !== 'string') throw new Error(`The environment variable ${name} is not set.`)
+  if (!name) throw new Error(`${USAGE} Write $\${ for a literal \${.`)
+  const value = environmentValue(name)
+  if (value === undefined) throw new Error(`The environment variable ${name} is not set.`)
   return value
 }
 
 /** Puts in the environment's values, which are never read for variables themselves. */
 export function parseTemplate(text: string): Template {
+  if (WITHOUT_BRACES.test(text)) throw new Error(`${USAGE} This one lacks its braces.`)
   const parts = text.split(VARIABLE).map((piece, index) => (index % 2 ? readVariable(piece) : piece))
   return parts.filter((part) => part !== '')
 }
@@ -51,6 +59,6 @@ export function secretsIn(value: unknown): string[] {
     .split(VARIABLE)
     .flatMap((piece) => ENVIRONMENT.exec(piece)?.[1] ?? [])
   return names
-    .filter((name) => SECRET_NAME.test(name) && !/_(UR[IL]|ID|HOST|FILE|PATH)$/i.test(name))
-    .flatMap((name) => process.env[name] ?? [])
+    .filter((name) => isSecretName(name) && !/_(UR[IL]|ID|HOST|FILE|PATH)$/i.test(name))
+    .flatMap((name) => environmentValue(name) ?? [])
 }

@@ -1,11 +1,12 @@
-import type { Blame } from '../base/error.ts'
+import { type Blame, blameUnder, FerruleError } from '../base/error.ts'
 import { remember } from '../base/lazy.ts'
-import type { Config } from '../config/config.ts'
+import type { ApiConfig, Config } from '../config/config.ts'
 import type { Description } from '../openapi/description.ts'
 import { Schemas } from '../schema/schemas.ts'
 import type { Api } from '../tools/api.ts'
 import { buildCatalog, type Catalog } from '../tools/catalog.ts'
 import { Backend } from '../upstream/backend.ts'
+import type { Tls } from '../upstream/dispatcher.ts'
 import type { Document } from './document.ts'
 import type { Documents } from './documents.ts'
 import { type Pools, readTls } from './pools.ts'
@@ -35,8 +36,26 @@ export interface Building {
 
 const schemasOf = new WeakMap<Description, Schemas>()
 
-function blameUnder({ blame }: Config, ...above: string[]): Blame {
-  return (path, message) => blame([...above, ...path], message)
+async function inputsOf(
+  name: string,
+  config: Config,
+  documents: Documents,
+): Promise<{ tls?: Tls; document: Document }> {
+  const options = config.apis[name] as ApiConfig
+  const tls = await readTls(options.tls, blameUnder(config.blame, 'apis', name))
+  return { tls, document: await documents.get(options, tls, config.limits) }
+}
+
+/** Reads a config's new documents side by side, so that its build waits for none. The build tells what failed. */
+export async function readDocuments(config: Config, documents: Documents): Promise<void> {
+  await Promise.allSettled(Object.keys(config.apis).map((name) => inputsOf(name, config, documents)))
+}
+
+/** A file that cannot be opened is a mistake in the config rather than in the document. */
+function placed(failure: unknown, blame: Blame): unknown {
+  return failure instanceof FerruleError && failure.code === 'invalid_usage'
+    ? blame(['openapi'], failure.message)
+    : failure
 }
 
 async function buildApi(
@@ -44,13 +63,12 @@ async function buildApi(
   config: Config,
   { documents, pools, previous, keepsDocuments }: Building,
 ): Promise<BuiltApi> {
-  const options = config.apis[name] as Config['apis'][string]
-  const blame = blameUnder(config, 'apis', name)
-  const tls = await readTls(options.tls, blame)
-  const document = await documents.get(options, tls, config.limits)
+  const options = config.apis[name] as ApiConfig
+  const blame = blameUnder(config.blame, 'apis', name)
+  const { tls, document } = await inputsOf(name, config, documents)
   const before = previous?.apis.get(name)
   const description = keepsDocuments && before?.document === document ? before.api.description : document.description
-  if (!description) throw document.failure
+  if (!description) throw placed(document.failure, blame)
   const maxJsonDepth = config.limits.max_json_depth
   const key = JSON.stringify([options, tls, maxJsonDepth])
   if (before?.key === key && before.api.description === description) return before
@@ -78,7 +96,7 @@ export async function buildCatalogs(config: Config, building: Building): Promise
       JSON.stringify(building.previous?.config.servers[name]) === JSON.stringify(options)
     servers.set(
       name,
-      before && isSame ? before : await buildCatalog(options, apis, blameUnder(config, 'servers', name)),
+      before && isSame ? before : await buildCatalog(options, apis, blameUnder(config.blame, 'servers', name)),
     )
   }
   return { config, apis: built, servers }

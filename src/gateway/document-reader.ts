@@ -10,6 +10,7 @@ import type { ApiConfig } from '../config/config.ts'
 import { type DocumentFile, nameOf, parseFile } from '../openapi/file.ts'
 import { isListed } from '../upstream/allowed-hosts.ts'
 import { download } from '../upstream/download.ts'
+import { remoteSourcesOf } from '../upstream/sources.ts'
 
 /** The settings that decide what is read. */
 export interface DocumentSettings
@@ -73,9 +74,15 @@ export class DocumentReader {
       if (this.#isOwnOrListed(new URL(url))) return
       throw refusal('A document from a URL may refer only to its own origin, or to allowed_hosts.')
     }
+    if (remoteSourcesOf(this.#settings).length > 0) {
+      throw refusal(
+        'With an overlay from a URL, a local document may not refer to other files. Keep the overlay local.',
+      )
+    }
     const outside = refusal('A local document may refer only to files under its folder or the working directory.')
     if (!url.startsWith('file:///')) throw outside
     const [root, path] = [fileURLToPath(openapi), fileURLToPath(url)]
+    // A service's working directory is often the root, which would open up every file.
     const folders = [dirname(root), process.cwd()].filter(
       (folder) => dirname(folder) !== folder || folder === dirname(root),
     )

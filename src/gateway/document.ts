@@ -2,7 +2,9 @@ import type { Dispatcher } from 'undici'
 import { FerruleError } from '../base/error.ts'
 import { type Description, loadDescription } from '../openapi/description.ts'
 import { nameOf } from '../openapi/file.ts'
+import { remoteSourcesOf } from '../upstream/sources.ts'
 import { DocumentReader, type DocumentSettings } from './document-reader.ts'
+import { Queue } from './queue.ts'
 import { Watcher } from './watch.ts'
 
 /** An API's document over time: its last good reading, and what is wrong with the newest if that is another. */
@@ -13,8 +15,8 @@ export class Document {
   readonly #dispatcher: () => Dispatcher
   readonly #watcher: Watcher | undefined
   readonly #timer: NodeJS.Timeout | undefined
+  readonly #readings = new Queue()
   #reader: DocumentReader | undefined
-  #reading: Promise<void> = Promise.resolve()
   #isChecking = false
 
   /** With `onChange`, files are watched and URLs are checked again. */
@@ -23,18 +25,17 @@ export class Document {
     this.#dispatcher = dispatcher
     if (!onChange) return
     this.#watcher = new Watcher(() => this.read().then(onChange))
-    if ([settings.openapi, ...settings.overlays].every((url) => url.startsWith('file:'))) return
+    if (remoteSourcesOf(settings).length === 0) return
     this.#timer = setInterval(() => this.#checkRemote(onChange), settings.refresh).unref()
   }
 
   /** Reads it anew, after any reading in progress. It never rejects. */
   read(): Promise<void> {
-    this.#reading = this.#reading
-      .then(() => this.#load())
-      .catch((error) => {
+    return this.#readings.run(() =>
+      this.#load().catch((error) => {
         this.failure = error
-      })
-    return this.#reading
+      }),
+    )
   }
 
   async #load(): Promise<void> {

@@ -1,57 +1,61 @@
+import { remember } from '../base/lazy.ts'
 import type { ApiConfig, Config } from '../config/config.ts'
 import type { Tls } from '../upstream/dispatcher.ts'
+import { remoteSourcesOf } from '../upstream/sources.ts'
 import { Document } from './document.ts'
 import type { Pools } from './pools.ts'
+
+interface Entry {
+  document: Document
+  firstReading: Promise<void>
+  /** Whether it has been handed out since the last pruning, or is about to be. */
+  use: 'awaited' | 'recent' | 'none'
+}
 
 /** The documents that are in use. One is read again only when it, or how it is read, changes. */
 export class Documents {
   readonly #pools: Pools
-  readonly #onChange: (() => void) | undefined
-  readonly #byKey = new Map<string, Document>()
-  readonly #asked = new Set<Document>()
+  readonly #entries = new Map<string, Entry>()
+  #onChange: (() => void) | undefined
 
+  /** With `onChange`, files are watched and URLs are checked again. */
   constructor(pools: Pools, onChange?: () => void) {
     this.#pools = pools
     this.#onChange = onChange
   }
 
-  async get(api: ApiConfig, tls: Tls | undefined, { max_document_size }: Config['limits']): Promise<Document> {
+  async get(api: ApiConfig, tls: Tls | undefined, { max_document_size: maxSize }: Config['limits']): Promise<Document> {
     const { openapi, overlays, refresh, document_headers, allowed_hosts, timeout } = api
-    const settings = {
-      openapi,
-      overlays,
-      refresh,
-      document_headers,
-      allowed_hosts,
-      timeout,
-      maxSize: max_document_size,
-    }
-    const isLocal = [openapi, ...overlays].every((url) => url.startsWith('file:'))
-    const key = JSON.stringify(isLocal ? [openapi, overlays, max_document_size] : [settings, tls])
-    const known = this.#byKey.get(key)
-    const document = known ?? new Document(settings, this.#pools.for('documents', tls), this.#onChange)
-    this.#byKey.set(key, document)
-    this.#asked.add(document)
-    if (!known) await document.read()
-    return document
+    const settings = { openapi, overlays, refresh, document_headers, allowed_hosts, timeout, maxSize }
+    const key = JSON.stringify(remoteSourcesOf(api).length > 0 ? [settings, tls] : [openapi, overlays, maxSize])
+    const entry = remember(this.#entries, key, (): Entry => {
+      const document = new Document(settings, this.#pools.for('documents', tls), this.#onChange)
+      return { document, firstReading: document.read(), use: 'awaited' }
+    })
+    await entry.firstReading
+    entry.use = 'recent'
+    return entry.document
   }
 
+  /** Reads those again that are served or were last asked for. */
   async readAll(): Promise<void> {
-    await Promise.all(Array.from(this.#byKey.values(), (document) => document.read()))
+    const settled = [...this.#entries.values()].filter(({ use }) => use !== 'awaited')
+    await Promise.all(settled.map(({ document }) => document.read()))
   }
 
   /** Lets go of those that were not asked for since the last time. */
   prune(): void {
-    for (const [key, document] of this.#byKey) {
-      if (this.#asked.has(document)) continue
-      document.close()
-      this.#byKey.delete(key)
+    for (const [key, entry] of this.#entries) {
+      if (entry.use === 'none') {
+        entry.document.close()
+        this.#entries.delete(key)
+      } else if (entry.use === 'recent') entry.use = 'none'
     }
-    this.#asked.clear()
   }
 
   close(): void {
-    this.#asked.clear()
-    this.prune()
+    this.#onChange = undefined
+    for (const { document } of this.#entries.values()) document.close()
+    this.#entries.clear()
   }
 }

@@ -3,10 +3,11 @@ import { FerruleError, messageOf } from '../base/error.ts'
 import type { Config } from '../config/config.ts'
 import type { ConfigSource } from '../config/source.ts'
 import type { Site } from '../transport/site.ts'
-import { assertCanSend, buildCatalogs, type Catalogs } from './catalogs.ts'
+import { assertCanSend, buildCatalogs, type Catalogs, readDocuments } from './catalogs.ts'
 import { Documents } from './documents.ts'
+import { Queue } from './queue.ts'
 import { buildSite, type Services, verifierFor } from './site.ts'
-import { Watcher } from './watch.ts'
+import { WantedConfig } from './wanted-config.ts'
 
 export interface State extends Catalogs {
   site: Site
@@ -25,85 +26,90 @@ export interface Hooks {
   onSwap(state: State, previous: State | undefined): Promise<void>
 }
 
+function problemOf(failure: unknown): string {
+  return failure instanceof FerruleError ? failure.message : `Unexpected: ${messageOf(failure)}`
+}
+
 /** The state that is being served. It follows the config and the documents: it builds anew, then swaps. */
 export class Live {
   /** Set by `start`. */
   state!: State
   lastReload: Reload | undefined
-  readonly #source: ConfigSource
   readonly #services: Services
   readonly #hooks: Hooks
+  readonly #wanted: WantedConfig
   readonly #documents: Documents
-  readonly #watcher = new Watcher(() => this.#enqueue())
-  #queue: Promise<unknown> = Promise.resolve()
+  readonly #builds = new Queue()
   #isClosed = false
 
   constructor(source: ConfigSource, services: Services, hooks: Hooks) {
-    this.#source = source
+    const onChange = (): unknown => this.#rebuild()
     this.#services = services
     this.#hooks = hooks
-    this.#documents = new Documents(services.pools, () => this.#enqueue())
+    this.#documents = new Documents(services.pools, onChange)
+    this.#wanted = new WantedConfig(source, {
+      check: hooks.check,
+      prepare: (config) => readDocuments(config, this.#documents),
+      onChange,
+    })
   }
 
-  async start(): Promise<void> {
-    if (this.#source.file) this.#watcher.add(this.#source.file)
-    const starting = this.#loadConfig().then((config) => this.#apply(config, false))
-    this.#queue = starting.catch(() => this.close())
-    await starting
+  start(): Promise<void> {
+    return this.#builds.run(async () => {
+      await this.#wanted.read()
+      const { config, failure } = this.#wanted
+      if (!config) throw failure
+      await this.#swapIn(config, false)
+    })
   }
 
   /** Reads everything again, whether or not it seems to have changed. */
   async reload(): Promise<Reload | undefined> {
-    await this.#documents.readAll()
-    return this.#enqueue()
+    await Promise.all([this.#documents.readAll(), this.#wanted.read()])
+    return this.#rebuild()
   }
 
-  #enqueue(): Promise<Reload | undefined> {
-    const reloading = this.#queue.then(() => (this.#isClosed ? undefined : this.#reload()))
-    this.#queue = reloading
-    return reloading
+  #rebuild(): Promise<Reload | undefined> {
+    return this.#builds.run(async () => {
+      if (this.#isClosed || !this.state) return undefined
+      const buildFailures = await this.#swapInBest()
+      this.#documents.prune()
+      const documentFailures = Array.from(this.state.apis.values(), ({ document }) => document.failure)
+      return this.#report([this.#wanted.failure, ...buildFailures, ...documentFailures].filter(Boolean))
+    })
   }
 
-  async #loadConfig(): Promise<Config> {
-    const config = await this.#source.load()
-    for (const { tls = {} } of Object.values(config.apis))
-      for (const path of Object.values(tls)) this.#watcher.add(path)
-    this.#hooks.check(config)
-    return config
+  /** A bad document must not hold back a good config, nor the reverse. Gives the failures of what it tried first. */
+  async #swapInBest(): Promise<unknown[]> {
+    const failures: unknown[] = []
+    for (const config of new Set([this.#wanted.config as Config, this.state.config])) {
+      for (const keepsDocuments of [false, true]) {
+        try {
+          await this.#swapIn(config, keepsDocuments)
+          return failures
+        } catch (error) {
+          failures.push(error)
+        }
+      }
+    }
+    return failures
   }
 
-  async #apply(config: Config, keepsDocuments: boolean): Promise<void> {
+  async #swapIn(config: Config, keepsDocuments: boolean): Promise<void> {
     const previous: State | undefined = this.state
-    const { pools, counters } = this.#services
+    const { pools, counters, telemetry } = this.#services
     const catalogs = await buildCatalogs(config, { documents: this.#documents, pools, previous, keepsDocuments })
     for (const catalog of catalogs.servers.values()) assertCanSend(catalog)
     const tokens = await verifierFor(config, previous?.tokens, this.#services)
     await counters.share(config.redis)
-    this.state = { ...catalogs, tokens, site: buildSite(catalogs, tokens, this.#services) }
+    const site = buildSite(catalogs, { counters, tokens, isWithdrawn: this.#wanted.isWithdrawn }, telemetry)
+    this.state = { ...catalogs, tokens, site }
     await this.#hooks.onSwap(this.state, previous)
   }
 
-  /** A bad document must not keep a removed key alive, nor a bad config hold back a good document. */
-  async #reload(): Promise<Reload> {
-    const failures: unknown[] = []
-    const succeeds = (step: Promise<unknown>): Promise<boolean> =>
-      step.then(
-        () => true,
-        (error) => failures.push(error) < 0,
-      )
-    const loading = this.#loadConfig()
-    const configs = (await succeeds(loading)) ? [await loading, this.state.config] : [this.state.config]
-    for (const config of configs) {
-      if ((await succeeds(this.#apply(config, false))) || (await succeeds(this.#apply(config, true)))) break
-    }
-    this.#documents.prune()
-    for (const { document } of this.state.apis.values()) if (document.failure) failures.push(document.failure)
-    const problems = [
-      ...new Set(
-        failures.map((error) => (error instanceof FerruleError ? error.message : `Unexpected: ${messageOf(error)}`)),
-      ),
-    ]
+  #report(failures: unknown[]): Reload {
     const { log } = this.#services
+    const problems = [...new Set(failures.map(problemOf))]
     for (const problem of problems) log.error(`The reload failed, and the last good state is still served. ${problem}`)
     if (problems.length === 0) log.info('Reloaded.')
     this.lastReload = { at: new Date(), problems }
@@ -112,12 +118,12 @@ export class Live {
 
   close(): void {
     this.#isClosed = true
-    this.#watcher.close()
+    this.#wanted.close()
     this.#documents.close()
   }
 
-  /** Settles once no reload is in progress. */
-  async idle(): Promise<void> {
-    await this.#queue
+  /** Settles once no build is in progress. */
+  idle(): Promise<void> {
+    return this.#builds.idle()
   }
 }

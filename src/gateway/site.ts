@@ -1,5 +1,5 @@
 import type { Counters } from '../access/counters.ts'
-import { Gate } from '../access/gate.ts'
+import { Gate, type GateServices } from '../access/gate.ts'
 import type { FetchJson } from '../access/issuer-keys.ts'
 import type { TokenVerifier } from '../access/tokens.ts'
 import type { Log } from '../base/log.ts'
@@ -48,14 +48,11 @@ export async function verifierFor(
 }
 
 /** Puts a gate in front of each catalog. */
-export function buildSite(
-  { config, servers }: Catalogs,
-  tokens: TokenVerifier | undefined,
-  { telemetry, counters }: Services,
-): Site {
+export function buildSite({ config, servers }: Catalogs, services: GateServices, telemetry: Telemetry): Site {
   const endpoints = Array.from(servers, ([name, catalog]): [string, Endpoint] => {
-    const { path, public: isPublic } = config.servers[name] as ServerConfig
-    const gate = new Gate(name, isPublic, config, { counters, tokens })
+    const options = config.servers[name] as ServerConfig
+    const { path } = options
+    const gate = new Gate(name, options, config, services)
     const scopes = [...new Set([...catalog.tools.values()].flatMap((tool) => tool.scopes))]
     return [path, { path, server: { name, catalog, telemetry }, gate, scopes }]
   })

@@ -1,3 +1,4 @@
+import { isIP } from 'node:net'
 import { isConstant } from '../base/template.ts'
 import { plural } from '../base/text.ts'
 import type { Api } from '../tools/api.ts'
@@ -14,9 +15,11 @@ export function settingWarnings({ description, backend }: Api): string[] {
       : []
     : description.operations.flatMap(({ serverUrl }) => serverUrl ?? [])
   const isOutside = allowed_hosts && [...new Set(fixedUrls)].some((url) => !isListed(allowed_hosts, new URL(url)))
+  const hasAddressWildcard = allowed_hosts?.some(({ hostname, isWildcard }) => isWildcard && isIP(hostname))
   return [
     ...(description.routes.length === 0 ? ['The document has no operations.'] : []),
     ...(isOutside ? ["The backend's host is not in allowed_hosts, so requests to it are refused."] : []),
+    ...(hasAddressWildcard ? ['A wildcard in allowed_hosts never matches an IP address. List each address.'] : []),
     ...backend
       .unusedCredentials()
       .map((name) => `No operation lists the scheme "${name}", so its credential is never sent. Use "headers".`),

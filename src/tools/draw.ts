@@ -1,4 +1,4 @@
-import type { Blame } from '../base/error.ts'
+import { type Blame, blameUnder, messageOf } from '../base/error.ts'
 import { ownValue } from '../base/json.ts'
 import { lazy } from '../base/lazy.ts'
 import { uniqueName } from '../base/names.ts'
@@ -25,7 +25,7 @@ function pickOperations(drawing: Drawing, apis: ReadonlyMap<string, Api>, blame:
   return Object.entries(drawing.apis).flatMap(([apiName, selection]) => {
     const api = apis.get(apiName) as Api
     const named = [...nameOperations(api.description.operations)]
-    const selected = selectOperations(named, selection, (path, message) => blame(['apis', apiName, ...path], message))
+    const selected = selectOperations(named, selection, blameUnder(blame, 'apis', apiName))
     return selected.map(([operation, name]) => ({ api, operation, name }))
   })
 }
@@ -53,7 +53,7 @@ async function readSettings({ tools }: Drawing, picks: Pick[], blame: Blame): Pr
     try {
       return [name, { ...settings, select: compileSelect(select) }]
     } catch (error) {
-      throw blame(['tools', name, 'select'], (error as Error).message)
+      throw blame(['tools', name, 'select'], messageOf(error))
     }
   })
   return Object.fromEntries(await Promise.all(entries))

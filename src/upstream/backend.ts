@@ -1,7 +1,7 @@
 import type { Dispatcher } from 'undici'
 import { Budget } from '../base/budget.ts'
 import type { Blame } from '../base/error.ts'
-import { percentEncode, type ReceivedHeaders, type Supplied } from '../base/http.ts'
+import type { ReceivedHeaders, Supplied } from '../base/http.ts'
 import { lazy, remember } from '../base/lazy.ts'
 import { Refusal } from '../base/refusal.ts'
 import { isConstant, type Template } from '../base/template.ts'
@@ -10,11 +10,13 @@ import type { Operation } from '../openapi/operation.ts'
 import { type HostPattern, isListed } from './allowed-hosts.ts'
 import { type ConfiguredCredential, type Credential, compileCredential } from './credentials.ts'
 import type { Download } from './download.ts'
-import { Masker } from './mask.ts'
+import type { Masker } from './mask.ts'
+import { maskerFor } from './secrets.ts'
+import { remoteSourcesOf, type Sources } from './sources.ts'
 import { compileTarget, type FindTarget } from './target.ts'
 
 /** The part of an API's config that says how its requests are sent. */
-export interface BackendOptions {
+export interface BackendOptions extends Sources {
   base_url?: Template
   allowed_hosts?: HostPattern[]
   /** Names are in lower case. */
@@ -37,7 +39,6 @@ export interface Channel {
 }
 
 const TOKEN_REPLY_SIZE = 1 << 20
-const SECRET_HEADER = /auth|key|token|secret|pass|cookie|credential|signature/
 
 /** One API's addresses, credentials and limits. */
 export class Backend {
@@ -77,16 +78,7 @@ export class Backend {
     this.#credentials = new Map(
       Object.entries(options.credentials).map(([name, given]) => [name, compileCredential(name, given, setting)]),
     )
-    const credentials = [...this.#credentials.values()]
-    const secretHeaders = this.headers.filter(([name, template]) => SECRET_HEADER.test(name) && isConstant(template))
-    this.masker = new Masker(
-      [
-        ...options.secrets,
-        ...credentials.flatMap(({ secrets }) => secrets),
-        ...secretHeaders.map(([, template]) => template.join('').replace(/^[A-Za-z]+ /, '')),
-      ],
-      credentials.filter((one) => one.in === 'query').map(({ name, value }) => `${percentEncode(name)}=${value}`),
-    )
+    this.masker = maskerFor(options, [...this.#credentials.values()])
   }
 
   get dispatcher(): Dispatcher {
@@ -100,10 +92,9 @@ export class Backend {
 
   /** A document from a URL can change under us, so it does not decide where secrets go. */
   #isTrusted(url: URL): boolean {
-    const own = [this.#description.url, this.#fixedBaseUrl()].map((known) => known && URL.parse(known)?.origin)
-    return (
-      this.#description.url.startsWith('file:') || own.includes(url.origin) || isListed(this.options.allowed_hosts, url)
-    )
+    const remote = remoteSourcesOf(this.options)
+    const origins = [...remote, this.#fixedBaseUrl() ?? ''].map((known) => URL.parse(known)?.origin)
+    return remote.length === 0 || origins.includes(url.origin) || isListed(this.options.allowed_hosts, url)
   }
 
   /** Throws unless each of these operations has somewhere to go, and may take the configured secrets there. */

@@ -1,10 +1,10 @@
 import type { Blame } from '../base/error.ts'
-import { isHeaderValue, percentEncode } from '../base/http.ts'
+import { basicAuthorization, isHeaderValue, percentEncode } from '../base/http.ts'
 import { objectOf, stringOf } from '../base/json.ts'
 import { didYouMean } from '../base/suggest.ts'
 import type { Description } from '../openapi/description.ts'
 import type { SecurityScheme } from '../openapi/security.ts'
-import { basicAuthorization, type Download, download } from './download.ts'
+import { type Download, download } from './download.ts'
 import { type OAuthClient, TokenSource } from './token-source.ts'
 
 export type ConfiguredCredential = string | { username: string; password: string } | OAuthClient
@@ -89,6 +89,12 @@ function tokenUrlFinder(
   }
 }
 
+/** Swagger 2.0 has no bearer scheme, so its documents declare a key in the Authorization header instead. */
+function takesBearerTokens(scheme: SecurityScheme): boolean {
+  if (scheme.type === 'apiKey') return scheme.in === 'header' && scheme.name.toLowerCase() === 'authorization'
+  return scheme.type === 'oauth2' || (scheme.type === 'http' && scheme.scheme === 'bearer')
+}
+
 /** The scopes that the document's operations ask of a scheme. */
 function scopesAskedOf(name: string, { operations }: Description): string[] {
   return [...new Set(operations.flatMap(({ security }) => security.get(name) ?? []))]
@@ -110,6 +116,8 @@ export function compileCredential(name: string, given: ConfiguredCredential, set
     if (scheme.type === 'http' && scheme.scheme === 'basic') return basic(given.username, given.password)
     throw fail('A username and password suit only a basic scheme. Give this one its key or token.')
   }
+  if (!takesBearerTokens(scheme))
+    throw fail('An OAuth client suits only an OAuth or bearer scheme. Give this one its key.')
   const client = { ...given, scopes: given.scopes ?? scopesAskedOf(name, setting.description) }
   const tokens = new TokenSource(client, tokenUrlFinder(scheme, client, setting, fail), setting.download)
   return authorization(tokens, [given.client_secret])

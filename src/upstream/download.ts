@@ -1,4 +1,3 @@
-import { unescape as percentDecode } from 'node:querystring'
 import type { Dispatcher } from 'undici'
 import type { HttpReply } from '../base/http.ts'
 import { VERSION } from '../base/version.ts'
@@ -16,14 +15,9 @@ export interface Download extends NamedLimits {
   mayFollow?(url: URL): boolean
 }
 
-export function basicAuthorization(userAndPassword: string): string {
-  return `Basic ${Buffer.from(userAndPassword).toString('base64')}`
-}
-
 /** One request for the gateway's own needs. Its errors complete a sentence that starts with the server's role. */
 export async function requestOnce(url: URL, options: Download, form?: URLSearchParams): Promise<HttpReply> {
   const headers: Record<string, string> = { 'user-agent': USER_AGENT, accept: 'application/json, */*;q=0.8' }
-  if (url.username) headers.authorization = basicAuthorization(percentDecode(`${url.username}:${url.password}`))
   if (form) headers['content-type'] = 'application/x-www-form-urlencoded'
   Object.assign(headers, options.headersFor?.(url))
   const request = {

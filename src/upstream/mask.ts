@@ -17,6 +17,13 @@ export interface ShownRequest {
   body?: Buffer
 }
 
+/** How a secret may stand in a backend's answer. Some JSON writers escape slashes. */
+function formsOf(secret: string): string[] {
+  if (secret.length < SHORTEST_SECRET) return []
+  const inJson = JSON.stringify(secret).slice(1, -1)
+  return [secret, percentEncode(secret), inJson, inJson.replaceAll('/', '\\/')]
+}
+
 /** Keeps the gateway's secrets out of what it shows and passes on. */
 export class Masker {
   readonly #secrets: string[]
@@ -24,10 +31,7 @@ export class Masker {
 
   /** `queryPairs` are the credentials that stand in a URL, as `name=value`. */
   constructor(secrets: readonly string[], queryPairs: readonly string[]) {
-    const forms = secrets
-      .filter((secret) => secret.length >= SHORTEST_SECRET)
-      .flatMap((secret) => [secret, percentEncode(secret), JSON.stringify(secret).slice(1, -1)])
-    this.#secrets = [...new Set(forms)].sort((a, b) => b.length - a.length)
+    this.#secrets = [...new Set(secrets.flatMap(formsOf))].sort((a, b) => b.length - a.length)
     const pairs = queryPairs.map(escapeRegExp).join('|')
     this.#queryPair = pairs ? new RegExp(`(?<=[?&;]|\\\\u0026)(?:${pairs})(?![\\w%.~-])`, 'g') : undefined
   }
@@ -37,10 +41,10 @@ export class Masker {
   }
 
   text(text: string, tokens: readonly string[] = []): string {
-    return [...this.#secrets, ...tokens].reduce(
-      (masked, secret) => masked.replaceAll(secret, MASK),
-      this.#maskLinks(text),
-    )
+    const masked = this.#secrets.reduce((rest, secret) => rest.replaceAll(secret, MASK), this.#maskLinks(text))
+    // Most texts are headers, far shorter than a token.
+    const possible = tokens.filter((token) => token.length <= text.length)
+    return possible.flatMap(formsOf).reduce((rest, token) => rest.replaceAll(token, MASK), masked)
   }
 
   /** Backends echo credentials in links and in errors. The data of a successful answer is otherwise left exact. */

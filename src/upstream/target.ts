@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer'
 import { isUnsafeSegment, percentEncode, type ReceivedHeaders } from '../base/http.ts'
 import { Refusal } from '../base/refusal.ts'
 import { isConstant, type Template, type UrlPart, urlPartAfter } from '../base/template.ts'
@@ -22,11 +23,16 @@ function toTarget(text: string, allowed: readonly HostPattern[] | undefined): Ta
   return { origin: url.origin, basePath: url.pathname.replace(/\/+$/, ''), query: url.search.slice(1) }
 }
 
+/** Node reads a header's bytes as Latin-1, which is what `fetch` sends; curl sends UTF-8. */
+function textOf(header: string): string {
+  const bytes = Buffer.from(header, 'latin1')
+  return isUtf8(bytes) ? bytes.toString() : header
+}
+
 const FILLERS: Record<UrlPart, (value: string) => string | undefined> = {
   whole: (value) => (/^https?:\/\/[^\s?#\\@]+$/i.test(value) ? value : undefined),
   host: (value) => (/^[A-Za-z0-9.:-]+$/.test(value) ? value : undefined),
-  // Node reads a header's bytes as Latin-1.
-  path: (value) => (isUnsafeSegment(value) ? undefined : percentEncode(Buffer.from(value, 'latin1').toString())),
+  path: (value) => (isUnsafeSegment(value) ? undefined : percentEncode(textOf(value))),
 }
 
 export function compileTarget(baseUrl: Template, allowed: readonly HostPattern[] | undefined): FindTarget {

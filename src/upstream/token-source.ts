@@ -1,8 +1,8 @@
 import { LRUCache } from 'lru-cache'
 import { FerruleError, messageOf } from '../base/error.ts'
-import { isHeaderValue } from '../base/http.ts'
+import { basicAuthorization, isHeaderValue } from '../base/http.ts'
 import { type JsonObject, objectOf, stringOf } from '../base/json.ts'
-import { basicAuthorization, type Download, requestOnce } from './download.ts'
+import { type Download, requestOnce } from './download.ts'
 
 export interface OAuthClient {
   client_id: string

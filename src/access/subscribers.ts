@@ -1,0 +1,70 @@
+import { ownValue } from '../base/json.ts'
+import { remember } from '../base/lazy.ts'
+import type { RateLimit } from '../base/permit.ts'
+import { Caller, type Identity } from './caller.ts'
+import type { Counters } from './counters.ts'
+import type { Claims } from './tokens.ts'
+
+type Subscriptions = Record<string, { scopes?: string[]; rate_limit?: RateLimit }>
+
+/** The part of the config that says who may call. */
+export interface AccessOptions {
+  consumers?: Record<string, { keys: string[]; client_ids: string[]; subscriptions: Subscriptions }>
+  oauth?: { issuer: string; audience?: string; subscriptions: Subscriptions }
+}
+
+/** What someone who has proved who they are is to one server. */
+export type Standing = Caller | 'unsubscribed'
+
+/** Where a subscription and a token both state scopes, the caller has those that they share. */
+function scopesOf({ kind }: Identity, granted: string[] | undefined, claimed: string[] | undefined): string[] {
+  if (granted) return granted.filter((scope) => claimed?.includes(scope) ?? true)
+  return kind === 'subject' ? (claimed ?? []) : []
+}
+
+/** The rights that the holders of keys and tokens have on one server. */
+export class Subscribers {
+  readonly #server: string
+  readonly #options: AccessOptions
+  readonly #counters: Counters
+  readonly #byDigest = new Map<string, Standing>()
+  readonly #byClaims = new WeakMap<Claims, Standing>()
+  readonly #byClient = new Map<string | undefined, { name: string; subscriptions: Subscriptions }>()
+
+  constructor(server: string, options: AccessOptions, counters: Counters) {
+    this.#server = server
+    this.#options = options
+    this.#counters = counters
+    for (const [name, { keys, client_ids, subscriptions }] of Object.entries(options.consumers ?? {})) {
+      const standing = this.#standing({ kind: 'consumer', name }, subscriptions)
+      for (const digest of keys) this.#byDigest.set(digest, standing)
+      for (const client of client_ids) this.#byClient.set(client, { name, subscriptions })
+    }
+  }
+
+  get hasKeys(): boolean {
+    return this.#byDigest.size > 0
+  }
+
+  holderOf(keyDigest: string): Standing | undefined {
+    return this.#byDigest.get(keyDigest)
+  }
+
+  /** A token of a consumer's client counts as that consumer; any other, as its own subject. */
+  bearerOf(token: string, claims: Claims): Standing {
+    return remember(this.#byClaims, claims, () => {
+      const consumer = this.#byClient.get(claims.clientId)
+      const identity: Identity = consumer
+        ? { kind: 'consumer', name: consumer.name, token }
+        : { kind: 'subject', name: claims.subject, token }
+      return this.#standing(identity, (consumer ?? this.#options.oauth)?.subscriptions ?? {}, claims.scopes)
+    })
+  }
+
+  #standing(identity: Identity, subscriptions: Subscriptions, claimedScopes?: string[]): Standing {
+    const subscription = ownValue(subscriptions, this.#server)
+    if (!subscription) return 'unsubscribed'
+    const scopes = scopesOf(identity, subscription.scopes, claimedScopes)
+    return new Caller(this.#server, identity, { scopes, rateLimit: subscription.rate_limit }, this.#counters)
+  }
+}

@@ -1,0 +1,40 @@
+import { resolve } from 'node:path'
+import { unescape as percentDecode } from 'node:querystring'
+import { pathToFileURL } from 'node:url'
+import type * as z from 'zod'
+import type { Blame } from '../base/error.ts'
+import { basicAuthorization } from '../base/http.ts'
+import { mapValues } from '../base/json.ts'
+import type { KeyPath } from '../base/yaml.ts'
+import type { apiSchema } from './api.ts'
+
+type ParsedApi = z.output<typeof apiSchema>
+
+/** The API with its documents as URLs and its `tls` paths absolute. */
+export function withLocations(api: ParsedApi, folder: string, blame: Blame): ParsedApi {
+  function urlOf(location: string, path: KeyPath): URL {
+    if (!/^[a-z][a-z\d+.-]+:\/\//i.test(location)) return pathToFileURL(resolve(folder, location))
+    const url = URL.parse(location)
+    if (!url || !/^(https?|file):$/.test(url.protocol)) throw blame(path, 'Expected a path, or an http or https URL.')
+    url.hash = ''
+    return url
+  }
+  const overlays = api.overlays.map((overlay, index) => {
+    const { href, username, password } = urlOf(overlay, ['overlays', index])
+    if (username || password) throw blame(['overlays', index], "An overlay's URL cannot have user info.")
+    return href
+  })
+  const openapi = urlOf(api.openapi, ['openapi'])
+  const { username, password } = openapi
+  // Left in the URL, user info would pass to every relative server URL of the document.
+  const login = (username || password) && {
+    authorization: basicAuthorization(percentDecode(`${username}:${password}`)),
+  }
+  return {
+    ...api,
+    openapi: Object.assign(openapi, { username: '', password: '' }).href,
+    overlays,
+    document_headers: { ...login, ...api.document_headers },
+    tls: api.tls && mapValues(api.tls, (path) => path && resolve(folder, path)),
+  }
+}
