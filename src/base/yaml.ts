@@ -1,24 +1,13 @@
-import {
-  CORE_SCHEMA,
-  defineScalarTag,
-  EVENT_ID,
-  floatCoreTag,
-  getScalarValue,
-  intCoreTag,
-  load,
-  mergeTag,
-  NOT_RESOLVED,
-  parseEvents,
-  type ScalarTagDefinition,
-  YAMLException,
-} from 'js-yaml'
+import type * as Yaml from 'js-yaml'
 import { FerruleError } from './error.ts'
-import { remember } from './lazy.ts'
+import { lazy, lazyModule, remember } from './lazy.ts'
 
+const yaml = lazyModule<typeof Yaml>('js-yaml')
 const MAX_DEPTH = 500
 
 /** `007` and `1.10` stay text, since a number would lose what was written; readers convert where they need one. */
-function keepingSpelling(tag: ScalarTagDefinition<number>): ScalarTagDefinition<number> {
+function keepingSpelling(tag: Yaml.ScalarTagDefinition<number>): Yaml.ScalarTagDefinition<number> {
+  const { defineScalarTag, NOT_RESOLVED } = yaml()
   return defineScalarTag(tag.tagName, {
     ...tag,
     resolve: (source, isExplicit, name) => {
@@ -28,7 +17,10 @@ function keepingSpelling(tag: ScalarTagDefinition<number>): ScalarTagDefinition<
   })
 }
 
-const schema = CORE_SCHEMA.withTags(mergeTag, keepingSpelling(intCoreTag), keepingSpelling(floatCoreTag))
+const schema = lazy(() => {
+  const { CORE_SCHEMA, mergeTag, intCoreTag, floatCoreTag } = yaml()
+  return CORE_SCHEMA.withTags(mergeTag, keepingSpelling(intCoreTag), keepingSpelling(floatCoreTag))
+})
 
 /** The size that a value would have with its aliases written out; infinite if one contains itself. */
 function expandedSize(value: unknown, sizes: Map<object, number>): number {
@@ -49,9 +41,10 @@ const PASTED: [sign: RegExp, remedy: string][] = [
 
 /** Parses YAML 1.2 with merge keys. Errors name the line but quote nothing, since the line may hold a secret. */
 export function parseYaml(text: string, name: string, maxSize: number): unknown {
+  const { load, YAMLException } = yaml()
   let value: unknown
   try {
-    value = load(text, { schema, maxDepth: MAX_DEPTH, maxTotalMergeKeys: Math.max(text.length, 10_000) })
+    value = load(text, { schema: schema(), maxDepth: MAX_DEPTH, maxTotalMergeKeys: Math.max(text.length, 10_000) })
   } catch (cause) {
     if (!(cause instanceof YAMLException)) throw cause
     const at = cause.mark ? `${name}:${cause.mark.line + 1}` : name
@@ -73,6 +66,7 @@ interface Outline {
 }
 
 function outlineOf(text: string): Outline {
+  const { parseEvents, getScalarValue, EVENT_ID } = yaml()
   const events = parseEvents(text, { maxDepth: MAX_DEPTH })
   let next = 1
   function read(): Outline & { text?: string } {

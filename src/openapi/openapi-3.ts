@@ -1,4 +1,5 @@
 import { arrayOf, isObject, type JsonObject, objectOf, ownValue, stringOf } from '../base/json.ts'
+import { lazy } from '../base/lazy.ts'
 import { JSON_TYPE } from '../base/media-type.ts'
 import type { Warn } from './diagnostics.ts'
 import { type Described, type Dialect, flagOf } from './dialect.ts'
@@ -80,6 +81,7 @@ function readServerUrl(levels: JsonObject[], references: References): string {
 }
 
 export function openApi3(root: JsonObject, references: References): Dialect {
+  const rootServerUrl = lazy(() => readServerUrl([root], references))
   return {
     securitySchemes: objectOf(references.peek(objectOf(references.peek(root.components)).securitySchemes)),
     inputs: (described) => ({
@@ -87,6 +89,7 @@ export function openApi3(root: JsonObject, references: References): Dialect {
       body: readBody(described, references),
     }),
     responseContent: (response) => readContent(response.content, references),
-    serverUrl: ({ operation, item }) => readServerUrl([operation, item, root], references),
+    serverUrl: ({ operation, item }) =>
+      (operation.servers ?? item.servers) ? readServerUrl([operation, item, root], references) : rootServerUrl(),
   }
 }

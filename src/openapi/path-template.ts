@@ -13,7 +13,8 @@ const FOREIGN_SYNTAX =
   /\{[?&][^{}]*\}|(?<=\/):(\w+)|<(?:\w+:)?(\w+)>|\{([+*]{0,2})([\w.-]+)([*?]|[:=](?:[^{}]|\{[\d,]*\})*)?\}/g
 
 /** Frameworks leak their own route syntax into documents. It counts as a variable only if one is declared so. */
-function inOpenApiSyntax(path: string, declared: ReadonlySet<string>): string {
+function inOpenApiSyntax(path: string, parameters: Parameter[]): string {
+  const declared = new Set(parameters.filter((one) => one.in === 'path').map(({ name }) => name))
   return path.replace(
     FOREIGN_SYNTAX,
     (whole, colon?: string, angled?: string, lead = '', braced?: string, tail = '') => {
@@ -28,8 +29,9 @@ function inOpenApiSyntax(path: string, declared: ReadonlySet<string>): string {
 
 /** A query written into the path and declared as a parameter too must be sent once. */
 function withoutRepeats({ path, parameters }: Templated): Templated {
-  const [, start, query, fragment = ''] = /^([^?#]*)\?([^#]*)(#.*)?$/s.exec(path) ?? []
-  if (query === undefined) return { path, parameters }
+  const parts = /^([^?#]*)\?([^#]*)(#.*)?$/s.exec(path)
+  if (!parts) return { path, parameters }
+  const [, start, query = '', fragment = ''] = parts
   const isInQuery = (name: string): boolean => parameters.some((one) => one.in === 'query' && one.name === name)
   const isInPath = (name: string): boolean => parameters.some((one) => one.in === 'path' && one.name === name)
   const pairs = query.split('&').filter((pair) => {
@@ -45,9 +47,10 @@ function withoutRepeats({ path, parameters }: Templated): Templated {
 
 /** Makes the path's variables and its parameters agree. */
 export function reconcilePath(written: string, declared: Parameter[], warn: Warn): Templated {
-  const names = new Set(declared.filter((one) => one.in === 'path').map(({ name }) => name))
-  const template = /[:<?*=]|\{[+&]/.test(written) ? inOpenApiSyntax(written, names) : written
-  const { path, parameters } = withoutRepeats({ path: template, parameters: declared })
+  const isPlain = !/[:<?*=]|\{[+&]/.test(written)
+  const { path, parameters } = isPlain
+    ? { path: written, parameters: declared }
+    : withoutRepeats({ path: inOpenApiSyntax(written, declared), parameters: declared })
   const variables = new Set(path.split('#')[0]?.match(TEMPLATE_VARIABLE))
   const kept = parameters.filter(({ name, in: location }) => {
     // `{key+}` is a widespread way to write a variable that spans segments.

@@ -20,6 +20,7 @@ export function splitReference(reference: string): [url: string, fragment: strin
 /** Documents often leave out the percent-encoding that a fragment should have. */
 function childOf(node: unknown, token: string): unknown {
   if (typeof node !== 'object' || node === null) return undefined
+  if (!/[%~]/.test(token)) return ownValue(node as JsonObject, token)
   const unescaped = (text: string): string => text.replaceAll('~1', '/').replaceAll('~0', '~')
   const child = (text: string): unknown => ownValue(node as JsonObject, unescaped(text))
   return child(percentDecode(token)) ?? child(token)

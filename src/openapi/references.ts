@@ -69,7 +69,10 @@ export class References {
   target(reference: string): unknown {
     const known = this.#targets.get(reference)
     if (known === null) throw endless(reference)
-    if (known !== undefined) return known
+    return known ?? this.#find(reference)
+  }
+
+  #find(reference: string): unknown {
     const [location, fragment] = splitReference(reference)
     const url = location || this.#rootUrl
     let found: unknown
