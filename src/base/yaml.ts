@@ -7,12 +7,11 @@ const MAX_DEPTH = 500
 
 /** `007` and `1.10` stay text, since a number would lose what was written; readers convert where they need one. */
 function keepingSpelling(tag: Yaml.ScalarTagDefinition<number>): Yaml.ScalarTagDefinition<number> {
-  const { defineScalarTag, NOT_RESOLVED } = yaml()
-  return defineScalarTag(tag.tagName, {
+  return yaml().defineScalarTag<number>(tag.tagName, {
     ...tag,
     resolve: (source, isExplicit, name) => {
       const number = tag.resolve(source, isExplicit, name)
-      return isExplicit || String(number) === source ? number : NOT_RESOLVED
+      return isExplicit || String(number) === source ? number : yaml().NOT_RESOLVED
     },
   })
 }
