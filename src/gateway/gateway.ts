@@ -115,7 +115,7 @@ export class Gateway {
     this.live.close()
     this.#listeners.endAll()
     // The port stays open meanwhile, so that a load balancer can see /readyz and loses no call that it still sends.
-    for (const call of [...this.http.inFlight]) while (this.http.inFlight.has(call)) await sleep(DRAIN_POLL_MS)
+    for (const call of [...this.http.inFlight.all]) while (this.http.inFlight.all.includes(call)) await sleep(DRAIN_POLL_MS)
     if (this.#listening) {
       const timeouts = Object.values(this.live.state.config.apis).map(({ timeout }) => timeout)
       await stopListening(this.#listening.server, Math.max(...timeouts))
