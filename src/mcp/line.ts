@@ -5,6 +5,7 @@ import type { ReceivedHeaders } from '../base/http.ts'
 import type { Catalog } from '../tools/catalog.ts'
 import type { CallContext } from '../tools/tool.ts'
 import type { InFlight } from './in-flight.ts'
+import type { Request } from './message.ts'
 import type { Telemetry } from './telemetry.ts'
 
 export interface McpServer {
@@ -20,11 +21,18 @@ export interface Line {
   inFlight: InFlight
   /** Tells this client from others, as far as a transport without sessions can. */
   readonly sender: string
+  /** As the HTTP header states it, or as the handshake on stdio agreed it. */
+  revision: string | undefined
   /** Absent on stdio. */
   headers?: ReceivedHeaders
   /** Counts the reply, which stays in memory until its client has read it. */
   unread?: Share
   witness?: CallContext['witness']
+  /** Opens the stream that a `subscriptions/listen` asks for, or throws a `Refusal`. */
+  listen(request: Request): void
+  /** The two steps of the handshake, for a transport that has one client. */
+  onInitialize?(revision: string): void
+  onInitialized?(): void
   /** Arranges for a call to be cancelled if its client hangs up. */
   cancelOnHangUp?(cancellation: Cancellation): void
 }

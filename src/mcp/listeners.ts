@@ -1,4 +1,5 @@
 import { objectOf } from '../base/json.ts'
+import { Refusal } from '../base/refusal.ts'
 import { toWire, type Wire, wire } from '../base/wire.ts'
 import type { Request } from './message.ts'
 import { META } from './revisions.ts'
@@ -31,8 +32,9 @@ function listOf(stream: Stream): Promise<Wire | undefined> {
 export class Listeners {
   readonly #listeners = new Set<Listener>()
 
-  get size(): number {
-    return this.#listeners.size
+  assertHasRoom(maxStreams: number): void {
+    if (this.#listeners.size < maxStreams) return
+    throw new Refusal('unavailable', 'Too many streams are open (max_streams).', { retryAfterSeconds: 5 })
   }
 
   /** Gives the function that stops listening. */

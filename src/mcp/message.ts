@@ -17,7 +17,8 @@ export interface Request extends Notification {
 export function parseMessage(bytes: Buffer, maxDepth: number): unknown {
   if (!isUtf8(bytes)) throw new Refusal('parse_error', 'The message is not UTF-8.')
   try {
-    return parseJson(bytes, maxDepth)
+    // .NET's and PowerShell's writers begin with a byte order mark, which RFC 8259 lets a parser ignore.
+    return parseJson(bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf ? bytes.subarray(3) : bytes, maxDepth)
   } catch (error) {
     if (!(error instanceof FerruleError)) throw error
     throw new Refusal(error.code === 'limit_exceeded' ? 'invalid_request' : 'parse_error', error.message)

@@ -1,14 +1,13 @@
-import { headerOf } from '../base/http.ts'
 import { objectOf } from '../base/json.ts'
 import { Refusal } from '../base/refusal.ts'
-import { clip } from '../base/text.ts'
-import { type Wire, wire, wireArray } from '../base/wire.ts'
-import { isModernRequest } from './era.ts'
+import { type Wire, wireArray } from '../base/wire.ts'
+import { describe } from './describe.ts'
+import { assertSupported, revisionOf } from './era.ts'
 import type { Line } from './line.ts'
-import { type Request, readId, readMessage } from './message.ts'
+import { type Notification, readId, readMessage } from './message.ts'
 import { withoutRoom } from './no-room.ts'
-import { errorResponse, membersOf, resultResponse, SERVER_INFO } from './response.ts'
-import { allowsBatches, LEGACY, SUPPORTED } from './revisions.ts'
+import { errorResponse, resultResponse } from './response.ts'
+import { hasBatches, MODERN } from './revisions.ts'
 import { asRefusal } from './telemetry.ts'
 import { callTool } from './tools-call.ts'
 
@@ -17,67 +16,54 @@ export type Reply =
   | { kind: 'response'; json: Wire; refusal?: Refusal }
   | { kind: 'accepted' }
   | { kind: 'cancelled' }
-  | { kind: 'listen'; request: Request }
+  | { kind: 'listening' }
 
 const MAX_BATCH = 100
-const CAPABILITIES = { tools: { listChanged: true } }
-/** A reload can change the list at any time, and what a caller sees depends on its credentials. */
-const CACHING = { ttlMs: 5000, cacheScope: 'private' }
 
-export function refused(id: Wire | undefined, refusal: Refusal): Reply {
-  return { kind: 'response', json: errorResponse(id, refusal), refusal }
+export function refused(id: Wire | undefined, refusal: Refusal, revision: string | undefined): Reply {
+  return { kind: 'response', json: errorResponse(id, refusal, revision), refusal }
 }
 
-/** The members of a result, for each method but `tools/call`. */
-async function describe({ method, params }: Request, { server, caller }: Line, isModern: boolean): Promise<Wire> {
-  const { instructions } = server.catalog
-  if (method === 'tools/list') {
-    if (params.cursor) throw new Refusal('invalid_params', 'The list has one page, so no cursor is valid.')
-    const tools = wire`"tools":${await server.catalog.list(caller)}`
-    return isModern ? wire`${tools},${membersOf(CACHING)}` : tools
+function heed(notification: Notification | undefined, line: Line): Reply {
+  assertSupported(line.revision)
+  if (notification?.method === 'notifications/initialized') line.onInitialized?.()
+  if (notification?.method === 'notifications/cancelled') {
+    line.inFlight.cancel(readId(notification.params.requestId), line.sender)
   }
-  if (method === 'server/discover' && isModern) {
-    return membersOf({ supportedVersions: SUPPORTED, capabilities: CAPABILITIES, instructions, ...CACHING })
-  }
-  if (method === 'initialize' && !isModern) {
-    const protocolVersion = LEGACY.find((revision) => revision === params.protocolVersion) ?? LEGACY[0]
-    return membersOf({ protocolVersion, capabilities: CAPABILITIES, serverInfo: SERVER_INFO, instructions })
-  }
-  if (method === 'ping' && !isModern) return membersOf({})
-  const message = `Unknown method ${JSON.stringify(clip(method, 80))}. This server has tools alone.`
-  throw new Refusal(isModern ? 'unknown_method' : 'unknown_legacy_method', message)
+  return { kind: 'accepted' }
 }
 
+/** All that a later message can depend on is done before the first `await`, so messages take effect in their order. */
 async function respondToOne(value: unknown, line: Line, isBatched = false): Promise<Reply> {
   const id = readId(objectOf(value).id)
   try {
     const message = readMessage(value, id)
-    if (!message || !('id' in message)) {
-      if (message?.method === 'notifications/cancelled')
-        line.inFlight.cancel(readId(message.params.requestId), line.sender)
-      return { kind: 'accepted' }
+    if (!message || !('id' in message)) return heed(message, line)
+    const revision = revisionOf(message, line)
+    const isModern = revision === MODERN
+    if (isBatched && (isModern || message.method === 'initialize')) {
+      throw new Refusal('invalid_request', 'This request cannot be part of a batch. Send it alone.')
     }
-    const isModern = isModernRequest(message, line.headers)
-    if (isModern && isBatched) throw new Refusal('invalid_request', 'This revision has no batches.')
-    if (isModern && message.method === 'subscriptions/listen') return { kind: 'listen', request: message }
-    const members = await (message.method === 'tools/call' ? callTool : describe)(message, line, isModern)
+    if (isModern && message.method === 'subscriptions/listen') {
+      line.listen(message)
+      return { kind: 'listening' }
+    }
+    const members = await (message.method === 'tools/call' ? callTool : describe)(message, line, revision)
     if (members === undefined) return { kind: 'cancelled' }
     const held = line.unread?.take(members.length) === false ? withoutRoom(message.method) : members
     return { kind: 'response', json: resultResponse(message.id, held, isModern) }
   } catch (error) {
-    return refused(id, asRefusal(error, line.server.telemetry))
+    return refused(id, asRefusal(error, line.server.telemetry), line.revision)
   }
 }
 
 async function respondToBatch(values: unknown[], line: Line): Promise<Reply> {
-  if (!allowsBatches(line.headers && headerOf(line.headers, 'mcp-protocol-version'))) {
-    return refused(
-      undefined,
-      new Refusal('invalid_request', 'This revision has no batches. Send one message at a time.'),
-    )
+  assertSupported(line.revision)
+  if (!hasBatches(line.revision)) {
+    throw new Refusal('invalid_request', 'This revision has no batches. Send one message at a time.')
   }
   if (values.length === 0 || values.length > MAX_BATCH) {
-    return refused(undefined, new Refusal('invalid_request', `A batch holds from 1 to ${MAX_BATCH} messages.`))
+    throw new Refusal('invalid_request', `A batch holds from 1 to ${MAX_BATCH} messages.`)
   }
   const replies = await Promise.all(values.map((value) => respondToOne(value, line, true)))
   const responses = replies.flatMap((reply) => (reply.kind === 'response' ? [reply.json] : []))
@@ -85,7 +71,7 @@ async function respondToBatch(values: unknown[], line: Line): Promise<Reply> {
   return replies.find(({ kind }) => kind === 'cancelled') ?? { kind: 'accepted' }
 }
 
-/** Answers one parsed message or batch. It never rejects. */
+/** Answers one parsed message or batch. It rejects with a `Refusal` where a batch is refused as a whole. */
 export function respond(value: unknown, line: Line): Promise<Reply> {
   return Array.isArray(value) ? respondToBatch(value, line) : respondToOne(value, line)
 }

@@ -1,7 +1,7 @@
 import type { Refusal, RefusalKind } from '../base/refusal.ts'
 import { VERSION } from '../base/version.ts'
 import { toWire, type Wire, wire } from '../base/wire.ts'
-import { META } from './revisions.ts'
+import { hasNullIds, META } from './revisions.ts'
 
 export const SERVER_INFO = { name: 'ferrule', version: VERSION }
 
@@ -42,7 +42,8 @@ export function resultResponse(id: Wire, members: Wire, isModern: boolean): Wire
     : wire`{"jsonrpc":"2.0","id":${id},"result":{${members}}}`
 }
 
-export function errorResponse(id: Wire | undefined, { kind, message, details }: Refusal): Wire {
+export function errorResponse(id: Wire | undefined, { kind, message, details }: Refusal, revision?: string): Wire {
   const error = toWire({ code: CODES[kind], message, data: details.data })
+  if (id === undefined && !hasNullIds(revision)) return wire`{"jsonrpc":"2.0","error":${error}}`
   return wire`{"jsonrpc":"2.0","id":${id ?? toWire(null)},"error":${error}}`
 }

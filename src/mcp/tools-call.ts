@@ -2,12 +2,13 @@ import { Cancellation } from '../base/cancellation.ts'
 import { headerOf, type ReceivedHeaders } from '../base/http.ts'
 import { isObject, type JsonObject, objectOf, stringOf } from '../base/json.ts'
 import { Refusal } from '../base/refusal.ts'
-import { type Wire, wire } from '../base/wire.ts'
+import { toWire, type Wire, wire, wireToBytes } from '../base/wire.ts'
 import type { ToolResult } from '../tools/catalog.ts'
 import type { CallContext } from '../tools/tool.ts'
 import type { Pending } from './in-flight.ts'
 import type { Line } from './line.ts'
 import type { Request } from './message.ts'
+import { hasAudio, MODERN } from './revisions.ts'
 import type { CallRecord, TraceParent } from './telemetry.ts'
 
 const NO_HEADERS: ReceivedHeaders = {}
@@ -19,13 +20,23 @@ function traceParentOf(params: JsonObject, headers: ReceivedHeaders): TraceParen
   return { traceparent: headerOf(headers, 'traceparent'), tracestate: headerOf(headers, 'tracestate') }
 }
 
+/** A client from before audio blocks would refuse the whole result. It gets the same bytes as a resource. */
+function withoutAudio(result: ToolResult): ToolResult {
+  if (!result.content.includes('{"type":"audio"')) return result
+  const blocks = JSON.parse(wireToBytes(result.content).toString()).map((block: JsonObject) => {
+    const resource = { uri: 'ferrule:response-body', mimeType: block.mimeType, blob: block.data }
+    return block.type === 'audio' ? { type: 'resource', resource } : block
+  })
+  return { ...result, content: toWire(blocks) }
+}
+
 export function resultMembers({ content, structured, isError }: ToolResult): Wire {
   if (structured) return wire`"content":${content},"structuredContent":${structured}`
   return isError ? wire`"content":${content},"isError":true` : wire`"content":${content}`
 }
 
 /** The members of the call's result, or nothing if it was cancelled. Only the name and the arguments go further. */
-export async function callTool({ id, params }: Request, line: Line, isModern: boolean): Promise<Wire | undefined> {
+export async function callTool({ id, params }: Request, line: Line, revision: string): Promise<Wire | undefined> {
   const { name } = params
   const args = params.arguments ?? {}
   if (typeof name !== 'string') throw new Refusal('invalid_params', '"name" must be the name of a tool.')
@@ -47,7 +58,7 @@ export async function callTool({ id, params }: Request, line: Line, isModern: bo
     toolName: undefined,
   }
   // Before the stateless revision, a lost connection does not mean that the call is unwanted.
-  if (isModern) line.cancelOnHangUp?.(cancellation)
+  if (revision === MODERN) line.cancelOnHangUp?.(cancellation)
   inFlight.add(call)
   let outcome: CallRecord['outcome'] = 'cancelled'
   let status: number | undefined
@@ -56,8 +67,9 @@ export async function callTool({ id, params }: Request, line: Line, isModern: bo
     status = result.status
     if (cancellation.isCancelled) return undefined
     outcome = result.isError ? 'error' : 'ok'
-    return resultMembers(result)
+    return resultMembers(hasAudio(revision) ? result : withoutAudio(result))
   } catch (error) {
+    if (cancellation.isCancelled && error instanceof Refusal) return undefined
     outcome = error instanceof Refusal ? error.kind : 'internal'
     throw error
   } finally {

@@ -3,6 +3,7 @@ import { JSON_TYPE } from '../base/media-type.ts'
 import type { Refusal, RefusalKind } from '../base/refusal.ts'
 import type { Wire } from '../base/wire.ts'
 import type { Stream } from '../mcp/listeners.ts'
+import type { Reply } from '../mcp/respond.ts'
 import type { Holding } from './holding.ts'
 
 /** Clients show a JSON-RPC error to the model only if it comes with 200, so that is used wherever the protocol lets it. */
@@ -72,7 +73,12 @@ export function openEvents(response: ServerResponse): Pick<Stream, 'send' | 'end
   }
 }
 
-/** A cancelled request gets no response, but its POST must end: a stream with no event does both. */
-export function sendNoEvents(response: ServerResponse): void {
-  response.writeHead(200, STREAM_HEADERS).end()
+export function sendReply(response: ServerResponse, reply: Reply): void {
+  if (reply.kind === 'response') {
+    if (reply.refusal) sendRefusal(response, reply.refusal, reply.json)
+    else sendJson(response, 200, reply.json)
+  }
+  if (reply.kind === 'accepted') response.writeHead(202, { 'content-length': 0 }).end()
+  // A cancelled request gets no response, but its POST must end: a stream with no event does both.
+  if (reply.kind === 'cancelled') response.writeHead(200, STREAM_HEADERS).end()
 }

@@ -1,12 +1,8 @@
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import type { Caller } from '../access/caller.ts'
-import type { Share } from '../base/budget.ts'
-import type { Cancellation } from '../base/cancellation.ts'
-import { headerOf, type ReceivedHeaders } from '../base/http.ts'
 import { Refusal } from '../base/refusal.ts'
 import { toWire, type Wire } from '../base/wire.ts'
 import { InFlight } from '../mcp/in-flight.ts'
-import type { Line, McpServer } from '../mcp/line.ts'
 import type { Listeners } from '../mcp/listeners.ts'
 import { parseMessage, type Request } from '../mcp/message.ts'
 import { type Reply, refused, respond } from '../mcp/respond.ts'
@@ -15,49 +11,21 @@ import { asRefusal } from '../mcp/telemetry.ts'
 import { admit } from './admission.ts'
 import { type Holding, holdings } from './holding.ts'
 import { readBody } from './http-body.ts'
-import { openEvents, releaseOnceRead, sendJson, sendNoEvents, sendRefusal } from './http-reply.ts'
+import { type Exchanges, HttpLine, statedRevision } from './http-line.ts'
+import { openEvents, releaseOnceRead, sendJson, sendReply } from './http-reply.ts'
 import { answerPreflight, checkOrigin } from './origin.ts'
 import { waitForTurn } from './pipelining.ts'
 import { challengeOf, metadataAt } from './protected-resource.ts'
 import type { Endpoint, Site } from './site.ts'
 
-class HttpLine implements Line {
-  readonly server: McpServer
-  readonly caller: Caller
-  readonly inFlight: InFlight
-  readonly headers: ReceivedHeaders
-  readonly unread: Share
-  readonly #response: ServerResponse
-  readonly #address: string | undefined
-
-  constructor(server: McpServer, caller: Caller, inFlight: InFlight, unread: Share, response: ServerResponse) {
-    this.server = server
-    this.caller = caller
-    this.inFlight = inFlight
-    this.unread = unread
-    this.headers = response.req.headers
-    this.#response = response
-    this.#address = response.req.socket.remoteAddress
-  }
-
-  get sender(): string {
-    const { 'user-agent': agent, 'x-forwarded-for': forwarded, authorization } = this.headers
-    return JSON.stringify([this.caller.key, this.#address, forwarded, agent, authorization])
-  }
-
-  cancelOnHangUp(cancellation: Cancellation): void {
-    this.#response.on('close', () => cancellation.cancel())
-  }
-}
-
 /** Before the stateless revision, a client that has shaken hands asks for its stream with a GET. */
-function asksForLegacyStream({ method, headers }: IncomingMessage): boolean {
-  const revision = headerOf(headers, 'mcp-protocol-version') ?? ''
-  return method === 'GET' && LEGACY.includes(revision) && headers.accept?.includes('text/event-stream') === true
+function asksForLegacyStream(request: IncomingMessage): boolean {
+  if (request.method !== 'GET' || !request.headers.accept?.includes('text/event-stream')) return false
+  return LEGACY.includes(statedRevision(request) ?? '')
 }
 
 /** Streamable HTTP without sessions. */
-export class HttpTransport {
+export class HttpTransport implements Exchanges {
   /** While this is set, `/readyz` says not ready and no connection is kept alive. */
   isDraining = false
   readonly inFlight = new InFlight()
@@ -87,7 +55,7 @@ export class HttpTransport {
   #handleInTurn(request: IncomingMessage, response: ServerResponse, next?: () => void): Promise<void> {
     return waitForTurn(response).then(
       () => this.handle(request, response, next),
-      (refusal) => this.#send(refused(undefined, refusal), response),
+      (refusal) => this.#send(refused(undefined, refusal, statedRevision(request)), response),
     )
   }
 
@@ -103,7 +71,8 @@ export class HttpTransport {
     } else if (next) next()
     else {
       const where = this.#site().endpoints.has('/mcp') ? '/mcp' : '/<server>/mcp'
-      this.#send(refused(undefined, new Refusal('not_found', `Nothing is served here. MCP is at ${where}.`)), response)
+      const refusal = new Refusal('not_found', `Nothing is served here. MCP is at ${where}.`)
+      this.#send(refused(undefined, refusal, statedRevision(request)), response)
     }
   }
 
@@ -116,15 +85,14 @@ export class HttpTransport {
       if (request.method === 'OPTIONS') return answerPreflight(request, response)
       const admitting = admit(request, site, endpoint)
       caller = admitting instanceof Promise ? await admitting : admitting
-      if (asksForLegacyStream(request)) return this.#listen(response, endpoint.path)
+      if (asksForLegacyStream(request)) return this.openStream(response, endpoint.path)
       if (request.method !== 'POST') throw new Refusal('method_not_allowed', 'Send MCP messages with POST.')
       const body = await readBody(request, site.limits.max_request_size, holding.request)
       if (!body) return
-      const line = new HttpLine(endpoint.server, caller, this.inFlight, holding.reply, response)
+      const line = new HttpLine(this, endpoint, caller, holding.reply, response)
       reply = await respond(parseMessage(body, site.limits.max_json_depth), line)
-      if (reply.kind === 'listen') return this.#listen(response, endpoint.path, reply.request)
     } catch (error) {
-      reply = refused(undefined, asRefusal(error, site.telemetry))
+      reply = refused(undefined, asRefusal(error, site.telemetry), statedRevision(request))
     } finally {
       if (holding.isCounted) releaseOnceRead(response, holding, site.limits.request_timeout)
     }
@@ -143,24 +111,20 @@ export class HttpTransport {
 
   #send(reply: Reply, response: ServerResponse): void {
     if (this.isDraining) response.shouldKeepAlive = false
-    if (reply.kind === 'cancelled') sendNoEvents(response)
-    else if (reply.kind !== 'response') response.writeHead(202, { 'content-length': 0 }).end()
-    else if (reply.refusal) sendRefusal(response, reply.refusal, reply.json)
-    else sendJson(response, 200, reply.json)
+    sendReply(response, reply)
   }
 
-  #listen(response: ServerResponse, path: string, request?: Request): void {
-    if (this.isDraining || this.#listeners.size >= this.#site().limits.max_streams) {
-      const reason = this.isDraining ? 'The gateway is shutting down.' : 'Too many streams are open (max_streams).'
-      this.#send(refused(request?.id, new Refusal('unavailable', reason, { retryAfterSeconds: 5 })), response)
-    } else if (!response.req.socket.destroyed) {
-      const currentList = async (): Promise<Wire> => {
-        const site = this.#site()
-        const endpoint = site.endpoints.get(path)
-        if (!endpoint) throw new Refusal('not_found', 'The server is gone.')
-        return endpoint.server.catalog.list(await admit(response.req, site, endpoint))
-      }
-      response.on('close', this.#listeners.add({ ...openEvents(response), currentList }, request))
+  /** Turns a response into a stream of list changes. The caller is admitted anew at each reload. */
+  openStream(response: ServerResponse, path: string, request?: Request): void {
+    if (this.isDraining) throw new Refusal('unavailable', 'The gateway is shutting down.', { retryAfterSeconds: 5 })
+    this.#listeners.assertHasRoom(this.#site().limits.max_streams)
+    if (response.req.socket.destroyed) return
+    const currentList = async (): Promise<Wire> => {
+      const site = this.#site()
+      const endpoint = site.endpoints.get(path)
+      if (!endpoint) throw new Refusal('not_found', 'The server is gone.')
+      return endpoint.server.catalog.list(await admit(response.req, site, endpoint))
     }
+    response.on('close', this.#listeners.add({ ...openEvents(response), currentList }, request))
   }
 }

@@ -1,19 +1,24 @@
 import { Gathered } from '../base/gathered.ts'
+import { EDGE } from '../mcp/edge-id.ts'
 
 const NEWLINE = 0x0a
 
-/** Cuts bytes into lines. A line past the limit is reported at once and dropped as it comes, so it takes no memory. */
-export class LineSplitter {
-  readonly #maxSize: () => number
-  readonly #onLine: (line: Buffer) => void
-  readonly #onTooLong: () => void
-  readonly #line = new Gathered()
-  #isTooLong = false
+export interface LineHandlers {
+  maxSize(): number
+  onLine(line: Buffer): void
+  /** Gets the two ends of the line. */
+  onTooLong(head: Buffer, tail: Buffer): void
+}
 
-  constructor(maxSize: () => number, onLine: (line: Buffer) => void, onTooLong: () => void) {
-    this.#maxSize = maxSize
-    this.#onLine = onLine
-    this.#onTooLong = onTooLong
+/** Cuts bytes into lines, and skips blank ones. A line past the limit is dropped as it comes, so it takes no memory. */
+export class LineSplitter {
+  readonly #handlers: LineHandlers
+  readonly #line = new Gathered()
+  /** Set once the line is too long. From then on `#line` holds only its tail. */
+  #head: Buffer | undefined
+
+  constructor(handlers: LineHandlers) {
+    this.#handlers = handlers
   }
 
   push(chunk: Buffer): void {
@@ -27,17 +32,18 @@ export class LineSplitter {
   }
 
   #add(piece: Buffer): void {
-    if (this.#isTooLong) return
     this.#line.add(piece)
-    if (this.#line.size <= this.#maxSize()) return
-    this.#line.take()
-    this.#isTooLong = true
-    this.#onTooLong()
+    if (!this.#head && this.#line.size <= this.#handlers.maxSize()) return
+    const held = this.#line.take()
+    this.#head ??= Buffer.from(held.subarray(0, EDGE))
+    this.#line.add(held.subarray(-EDGE))
   }
 
   endLine(): void {
+    const head = this.#head
     const line = this.#line.take()
-    this.#isTooLong = false
-    if (line.some((byte) => byte > 0x20)) this.#onLine(line)
+    this.#head = undefined
+    if (head) this.#handlers.onTooLong(head, line)
+    else if (line.some((byte) => byte > 0x20)) this.#handlers.onLine(line)
   }
 }
