@@ -9,8 +9,8 @@ export interface JsonShape {
   depth: number
   /** Whether there is white space between tokens. */
   isSpaced: boolean
-  /** Whether some number may not survive a double. */
-  hasLongNumber: boolean
+  /** The start and the end, in turn, of each number that may not survive a double. */
+  longNumbers: number[]
 }
 
 /** The offset of the quote that closes the string opening at `start`. */
@@ -24,26 +24,35 @@ function endOfString(bytes: Uint8Array, start: number): number {
   return at
 }
 
+function isDigitOrSign(byte: number): boolean {
+  return byte >= 0x2b && byte <= 0x39 && byte !== 0x2c
+}
+
+/** Setting the case bit folds E into e, and the square brackets into the curly ones. */
+function folded(byte: number): number {
+  return byte | 0x20
+}
+
 /** Learns in one pass what `JSON.parse` does not tell. It does not check that the bytes are JSON. */
 export function scanJson(bytes: Uint8Array): JsonShape {
-  const shape = { depth: 0, isSpaced: false, hasLongNumber: false }
+  const shape: JsonShape = { depth: 0, isSpaced: false, longNumbers: [] }
   let depth = 0
-  let numberLength = 0
   for (let at = 0; at < bytes.length; at += 1) {
     const byte = bytes[at] as number
-    if (byte >= 0x2b && byte <= 0x39 && byte !== 0x2c) {
-      numberLength += 1
-      if (numberLength >= LONG_NUMBER_LENGTH) shape.hasLongNumber = true
-      continue
-    }
-    // Setting the case bit folds E into e, and the square brackets into the curly ones.
-    const folded = byte | 0x20
     if (byte === QUOTE) at = endOfString(bytes, at)
     else if (byte <= SPACE) shape.isSpaced = true
-    else if (folded === 0x7b) shape.depth = Math.max(shape.depth, ++depth)
-    else if (folded === 0x7d) depth -= 1
-    else if (folded === 0x65 && numberLength > 0) shape.hasLongNumber = true
-    numberLength = 0
+    else if (folded(byte) === 0x7b) shape.depth = Math.max(shape.depth, ++depth)
+    else if (folded(byte) === 0x7d) depth -= 1
+    else if (isDigitOrSign(byte)) {
+      const start = at
+      let hasExponent = false
+      for (; at + 1 < bytes.length; at += 1) {
+        const next = bytes[at + 1] as number
+        if (folded(next) === 0x65) hasExponent = true
+        else if (!isDigitOrSign(next)) break
+      }
+      if (hasExponent || at + 1 - start >= LONG_NUMBER_LENGTH) shape.longNumbers.push(start, at + 1)
+    }
   }
   return shape
 }

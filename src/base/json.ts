@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto'
-import { parse as parseLossless } from 'lossless-json'
 import { FerruleError, messageOf } from './error.ts'
 import { LONG_NUMBER_LENGTH, scanJson } from './json-scan.ts'
 
@@ -61,16 +60,54 @@ export function parseNumber(text: string): number | ExactNumber {
   return isShort || String(number) === text ? number : new ExactNumber(text)
 }
 
+const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?$/i
+
+/** Puts each exact number in the place of the object that stands for it. */
+function unmark(value: unknown, exact: readonly ExactNumber[]): unknown {
+  if (typeof value !== 'object' || value === null) return value
+  const node = value as JsonObject
+  if (Array.isArray(value))
+    for (let index = 0; index < value.length; index += 1) value[index] = unmark(value[index], exact)
+  else {
+    for (const key in node) {
+      if (key === EXACT_MARK) return exact[node[key] as number]
+      if (typeof node[key] === 'object') node[key] = unmark(node[key], exact)
+    }
+  }
+  return value
+}
+
+/** `JSON.parse` cannot show a number's digits before Node 21, so an object that no input can guess stands in. */
+function parseExactly(bytes: Buffer, longNumbers: readonly number[]): unknown {
+  const exact: ExactNumber[] = []
+  let marked = ''
+  let copied = 0
+  for (let index = 0; index < longNumbers.length; index += 2) {
+    const [start, end] = [longNumbers[index] as number, longNumbers[index + 1] as number]
+    const token = bytes.toString('latin1', start, end)
+    const number = NUMBER.test(token) && parseNumber(token)
+    if (!(number instanceof ExactNumber)) continue
+    marked += `${bytes.toString('utf8', copied, start)}{"${EXACT_MARK}":${exact.push(number) - 1}}`
+    copied = end
+  }
+  if (exact.length === 0) return JSON.parse(bytes.toString())
+  try {
+    return unmark(JSON.parse(marked + bytes.toString('utf8', copied)), exact)
+  } catch (error) {
+    // The error should speak of the text as it came.
+    JSON.parse(bytes.toString())
+    throw error
+  }
+}
+
 /** Parses UTF-8 JSON, keeping long numbers exact. */
 export function parseJson(bytes: Buffer, maxDepth: number): unknown {
-  const { depth, hasLongNumber } = scanJson(bytes)
+  const { depth, longNumbers } = scanJson(bytes)
   if (depth > maxDepth) {
     throw new FerruleError('limit_exceeded', `The JSON is nested more than ${maxDepth} deep (max_json_depth).`)
   }
-  const text = bytes.toString()
   try {
-    if (!hasLongNumber) return JSON.parse(text)
-    return parseLossless(text, undefined, { parseNumber, onDuplicateKey: ({ newValue }) => newValue })
+    return parseExactly(bytes, longNumbers)
   } catch (cause) {
     throw new FerruleError('invalid_json', `Not valid JSON: ${messageOf(cause)}`, { cause })
   }

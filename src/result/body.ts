@@ -40,7 +40,7 @@ function asUtf8(bytes: Buffer, charset = 'utf-8'): Buffer | undefined {
 
 function readJson(utf8: Buffer, maxDepth: number, wantsValue: boolean): Body | undefined {
   const trimmed = utf8[utf8.length - 1] === 0x0a ? utf8.subarray(0, -1) : utf8
-  const { depth, isSpaced, hasLongNumber } = scanJson(trimmed)
+  const { depth, isSpaced, longNumbers } = scanJson(trimmed)
   if (depth > maxDepth) return { kind: 'too-deep' }
   const written = bytesToWire(trimmed)
   let value: unknown
@@ -56,7 +56,7 @@ function readJson(utf8: Buffer, maxDepth: number, wantsValue: boolean): Body | u
     bytes,
     wire: isSpaced ? bytesToWire(bytes) : written,
     value: wantsValue ? value : undefined,
-    hasLongNumber,
+    hasLongNumber: longNumbers.length > 0,
   }
 }
 
