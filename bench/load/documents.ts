@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../src/base/json.ts'
 
 const PROSE = 'Says what this is for, at about the length that descriptions have in real documents.'
-const RESOURCES_PER_MEGABYTE = 1e6 / 4300
+const RESOURCES_PER_MEGABYTE = 1e6 / 4680
 
 function reference(index: number): JsonObject {
   return { $ref: `#/components/schemas/Thing${index}` }

@@ -1,3 +1,4 @@
+import { FerruleError } from '../base/error.ts'
 import type { Warn } from './diagnostics.ts'
 import type { Parameter } from './operation.ts'
 import { readParameter, TEMPLATE_VARIABLE } from './parameter.ts'
@@ -47,6 +48,12 @@ function withoutRepeats({ path, parameters }: Templated): Templated {
 
 /** Makes the path's variables and its parameters agree. */
 export function reconcilePath(written: string, declared: Parameter[], warn: Warn): Templated {
+  if (/#.*\/.*\{/.test(written)) {
+    throw new FerruleError(
+      'invalid_document',
+      'Its path goes on after a "#", which is never sent. Make that a {variable}.',
+    )
+  }
   const isPlain = !/[:<?*=]|\{[+&]/.test(written)
   const { path, parameters } = isPlain
     ? { path: written, parameters: declared }

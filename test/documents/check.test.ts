@@ -73,6 +73,7 @@ test.each([
     swaggerOf({ 'POST /x': takes(text) }),
     'error: api.yaml:6 #/paths/~1x/post: POST /x is skipped',
   ],
+  ['a path that goes on after a #', documentOf({ 'POST /#env/birds/{id}': {} }), 'is skipped. Its path goes on'],
   ['two bodies', swaggerOf({ 'POST /x': { parameters: [param('body a'), param('body b')] } }), '"b" alone is sent'],
 ])('%s does not go unnoticed', async (_, document, line) => {
   expect((await check(document)).lines).toContainEqual(expect.stringContaining(line))
