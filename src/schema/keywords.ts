@@ -53,10 +53,10 @@ function addBounds(keywords: JsonObject, schema: JsonObject, direction: Directio
     return Number.isFinite(number) ? (number as number) : undefined
   }
   for (const [inclusive, exclusive] of BOUNDS) {
-    const bound = numberAt(inclusive)
-    if (bound !== undefined) keywords[flagOf(schema[exclusive]) ? exclusive : inclusive] = bound
-    const strictBound = numberAt(exclusive)
-    if (strictBound !== undefined) keywords[exclusive] = strictBound
+    const [bound, strictBound] = [numberAt(inclusive), numberAt(exclusive)]
+    // Past 2^53 a value and its bound round to the same number, so being equal to it proves nothing.
+    if (bound !== undefined) keywords[flagOf(schema[exclusive]) && !isRounded(bound) ? exclusive : inclusive] = bound
+    if (strictBound !== undefined) keywords[isRounded(strictBound) ? inclusive : exclusive] = strictBound
   }
   for (const key of COUNTS) {
     const count = numberAt(key)
