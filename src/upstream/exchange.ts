@@ -25,6 +25,7 @@ class Collector implements Dispatcher.DispatchHandler {
   readonly #resolve: (reply: HttpReply) => void
   readonly #reject: (failure: ExchangeFailure) => void
   readonly #dispatcher: Dispatcher
+  readonly #method: string
   readonly #bounds: Bounds
   readonly #timer: NodeJS.Timeout
   readonly #body = new Gathered()
@@ -36,11 +37,13 @@ class Collector implements Dispatcher.DispatchHandler {
 
   constructor(
     dispatcher: Dispatcher,
+    method: string,
     bounds: Bounds,
     resolve: (reply: HttpReply) => void,
     reject: (failure: ExchangeFailure) => void,
   ) {
     this.#dispatcher = dispatcher
+    this.#method = method
     this.#bounds = bounds
     this.#resolve = resolve
     this.#reject = reject
@@ -73,12 +76,13 @@ class Collector implements Dispatcher.DispatchHandler {
     this.#status = status
     this.#statusText = statusText
     this.#headers = headers
+    const hasBody = this.#method !== 'HEAD' && status !== 204 && status !== 304
+    if (hasBody && Number(headers['content-length']) > this.#bounds.maxSize) this.#fail('too_large')
   }
 
   onResponseData(_: Dispatcher.DispatchController, chunk: Buffer): void {
     const { maxSize, share } = this.#bounds
-    const size = this.#body.size + chunk.length
-    if (size > maxSize || Number(this.#headers['content-length']) > maxSize) this.#fail('too_large')
+    if (this.#body.size + chunk.length > maxSize) this.#fail('too_large')
     else if (share?.take(chunk.length) === false) this.#fail('no_room')
     else this.#body.add(chunk)
   }
@@ -112,6 +116,9 @@ export function exchange(dispatcher: Dispatcher, outgoing: Outgoing, bounds: Bou
   return new Promise((resolve, reject) => {
     if (bounds.cancellation?.isCancelled) reject(new ExchangeFailure('cancelled', { wasSent: false }))
     else if (bounds.deadline <= performance.now()) reject(new ExchangeFailure('timeout', { wasSent: false }))
-    else dispatcher.dispatch(outgoing as Dispatcher.DispatchOptions, new Collector(dispatcher, bounds, resolve, reject))
+    else {
+      const collector = new Collector(dispatcher, outgoing.method, bounds, resolve, reject)
+      dispatcher.dispatch(outgoing as Dispatcher.DispatchOptions, collector)
+    }
   })
 }

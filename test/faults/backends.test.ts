@@ -4,7 +4,7 @@ import { expect, test } from 'vitest'
 import { json, type Reply, write } from '../support/backend.ts'
 import { envelopeOf, textOf } from '../support/client.ts'
 import { serveZoo } from '../support/gateway.ts'
-import { byteByByte, METHODS, MiB, serveCapped, WRITES } from './support.ts'
+import { byteByByte, METHODS, MiB, serveCapped, times, WRITES } from './support.ts'
 
 const OK = 'HTTP/1.1 200 OK\r\ncontent-type: text/plain\r\n'
 const sends = (bytes: string) => (response: ServerResponse) => response.socket?.end(bytes)
@@ -122,7 +122,7 @@ test('compression bombs hold up no call to another backend', async () => {
   const { mcp, farm, backend } = await serveCapped({ reply: (response) => waiting.push(response) })
   const small = bombOf(32)
   const finished: string[] = []
-  const calls = Array.from({ length: 60 }, async () => finished.push(textOf((await mcp.call('get')).result)))
+  const calls = times(60, async () => finished.push(textOf((await mcp.call('get')).result)))
   await farm.call('get')
   await expect.poll(() => waiting.length).toBe(calls.length)
 
@@ -137,10 +137,10 @@ test('compression bombs hold up no call to another backend', async () => {
 
 test('a stalled backend gets max_calls_in_flight calls, and the rest get 503 while another is served', async () => {
   const { mcp, farm, backend } = await serveCapped({ api: { max_calls_in_flight: 5 }, reply: () => {} })
-  const stalled = Array.from({ length: 5 }, () => mcp.call('post'))
+  const stalled = times(5, () => mcp.call('post'))
   await expect.poll(() => backend.requests.length).toBe(5)
 
-  for (const { status, headers, error } of await Promise.all(Array.from({ length: 100 }, () => mcp.call('post')))) {
+  for (const { status, headers, error } of await Promise.all(times(100, () => mcp.call('post')))) {
     expect([status, headers.get('retry-after')]).toEqual([503, '1'])
     expect(error.message).toContain('(max_calls_in_flight)')
   }
@@ -156,7 +156,7 @@ test('answers that never finish hold max_total_response_size at most, and give i
   const { mcp, backend } = await serveCapped({ api: { max_total_response_size: '2MiB' } })
   backend.reply = (response) => response.write(Buffer.alloc(1.5 * MiB))
   const refusals: string[] = []
-  const calls = Array.from({ length: 20 }, async (_, index) => {
+  const calls = times(20, async (index) => {
     const { status, raw } = await mcp.call(index % 2 ? 'get' : 'post')
     if (raw.includes('(max_total_response_size)')) refusals.push(`${status} ${raw.includes('may have been')}`)
   })

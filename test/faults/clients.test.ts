@@ -2,11 +2,7 @@ import type { ServerResponse } from 'node:http'
 import { expect, test } from 'vitest'
 import { json, write } from '../support/backend.ts'
 import { envelopeOf, textOf } from '../support/client.ts'
-import { byteByByte, head, KiB, LONG_LIST, MiB, message, posted, serveCapped } from './support.ts'
-
-const call = (id: number, name: string, args = {}) => message(id, 'tools/call', { name, arguments: args })
-const upload = (size: number) => ({ requestBody: 'x'.repeat(size) })
-const times = <T>(count: number, make: (index: number) => T) => Array.from({ length: count }, (_, at) => make(at))
+import { byteByByte, call, head, KiB, LONG_LIST, MiB, message, posted, serveCapped, times, upload } from './support.ts'
 
 test.for([
   ['nothing', '', 408, 'request_timeout'],

@@ -68,6 +68,11 @@ async function openRaw(origin: string) {
 
 export const message = (id: number, method: string, params = {}) => ({ jsonrpc: '2.0', id, method, params })
 
+export const call = (id: number, name: string, args = {}) => message(id, 'tools/call', { name, arguments: args })
+export const upload = (size: number) => ({ requestBody: 'x'.repeat(size) })
+export const times = <T>(count: number, make: (index: number) => T) =>
+  Array.from({ length: count }, (_, at) => make(at))
+
 export const head = (framing: string) =>
   `POST /zoo/mcp HTTP/1.1\r\nhost: localhost\r\ncontent-type: application/json\r\n${framing}\r\n\r\n`
 
