@@ -5,7 +5,7 @@ export function essenceOf(mediaType: string): string {
 }
 
 export function isJsonType(mediaType: string): boolean {
-  return /[/+]json$/.test(essenceOf(mediaType))
+  return /[/+]json$|\/x-amz-json-/.test(essenceOf(mediaType))
 }
 
 export function isXmlType(mediaType: string): boolean {

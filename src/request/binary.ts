@@ -15,7 +15,8 @@ export function decodeBase64(given: unknown, name: string): Buffer {
   const text = String(given).replace(/^data:[^,]*;base64,/, '')
   const bytes = Buffer.from(text, 'base64')
   if (bytes.toString('base64') === text) return bytes
+  // Line breaks, the URL-safe alphabet and missing padding change no byte.
   const digits = text.replace(/[\r\n]/g, '').replace(/={1,2}$/, '')
-  if (typeof given === 'string' && !/[^\w+/-]/.test(digits) && digits.length % 4 !== 1) return bytes
+  if (bytes.toString('base64url') === digits.replaceAll('+', '-').replaceAll('/', '_')) return bytes
   throw badArgument(name, 'must be base64')
 }

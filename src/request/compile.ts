@@ -5,8 +5,11 @@ import { isJsonType, JSON_TYPE } from '../base/media-type.ts'
 import type { Operation } from '../openapi/operation.ts'
 import { type Schemas, successesOf } from '../schema/schemas.ts'
 import { BODY_ARGUMENT } from './argument.ts'
+import { contentWriter } from './body.ts'
+import type { Body } from './body-format.ts'
 import { compilePlace } from './parameters.ts'
 import { compilePath } from './path.ts'
+import { checkRepetition } from './repetition.ts'
 import type { Signature } from './signature.ts'
 import { compileValidation } from './validate.ts'
 
@@ -19,8 +22,6 @@ export interface RequestOptions {
 
 /** It sees the arguments and nothing else, so no part of the JSON-RPC message can reach a backend. */
 export type ToRequest = (args: JsonObject) => HttpRequest
-
-type Body = { type: string; content: string | Buffer }
 
 /** Asks for JSON where a successful response offers it, else for whatever is declared. */
 function acceptOf(operation: Operation): string {
@@ -55,10 +56,16 @@ export function compileRequest(signature: Signature, schemas: Schemas, options: 
     const place = compilePlace(argument, options.supplied)
     return place ? [{ key: argument.key, place }] : []
   })
+  const contents = parameters.flatMap(({ key, parameter: { content } }) =>
+    content ? [{ key, write: contentWriter(content, schemas.flattener) }] : [],
+  )
+  const textKeys = [...parameters.map(({ key }) => key), ...(body?.isText ? [BODY_ARGUMENT] : [])]
   const accept = acceptOf(operation)
   const standIn = lazy(() => standInBody(signature, schemas, options))
   return (given) => {
     const args = validate(given)
+    for (const key of textKeys) if (typeof args[key] === 'object') checkRepetition(args[key], key)
+    for (const { key, write } of contents) if (Object.hasOwn(args, key)) args[key] = write(args[key])
     const request: HttpRequest = { method: operation.method, path: toPath(args), headers: { accept }, body: undefined }
     for (const { key, place } of places) if (Object.hasOwn(args, key)) place(request, args[key])
     const sent = body && Object.hasOwn(args, BODY_ARGUMENT) ? body.encode(args[BODY_ARGUMENT]) : standIn()

@@ -1,12 +1,16 @@
-import { ExactNumber, isObject, mapValues, parseJson, parseNumber } from '../base/json.ts'
-import { remember } from '../base/lazy.ts'
+import { defineValue, ExactNumber, isObject, type JsonObject, objectOf, parseJson, parseNumber } from '../base/json.ts'
+import { lazy, remember } from '../base/lazy.ts'
 import type { Flattener } from '../schema/flatten.ts'
+import { isNullable } from '../schema/keywords.ts'
 import { alternativesOf } from '../schema/merge.ts'
 import { likelyTypes } from '../schema/types.ts'
 
 const JSON_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$/
 
-/** Reads a value the one way that fits its schema, when it does not fit as it came. `isDeep` looks inside it too. */
+/**
+ * Reads a value the one way that fits its schema, when it does not fit as it came. `isDeep` looks inside it too.
+ * Gives nothing for a null that means absent.
+ */
 export type Forgive = (value: unknown, isDeep: boolean) => unknown
 
 interface Options {
@@ -17,12 +21,11 @@ interface Options {
 }
 
 /** The types that a schema admits; none when it, or one of its alternatives, admits any. */
-function admittedTypes(flattener: Flattener, schema: unknown): Set<string> {
-  const [own, ...others] = flattener.variantsOf(schema)
+function admittedTypes([own, ...others]: JsonObject[]): string[] {
   const ownTypes = own ? likelyTypes(own) : []
-  if (ownTypes.length > 0) return new Set(ownTypes)
+  if (ownTypes.length > 0) return ownTypes
   const leaves = others.filter((other) => alternativesOf(other).length === 0).map(likelyTypes)
-  return new Set(leaves.some((types) => types.length === 0) ? [] : leaves.flat())
+  return leaves.some((types) => types.length === 0) ? [] : leaves.flat()
 }
 
 function fromText(text: string, types: Set<string>, { maxDepth, isText }: Options): unknown {
@@ -34,44 +37,68 @@ function fromText(text: string, types: Set<string>, { maxDepth, isText }: Option
     }
   }
   if ((types.has('integer') || types.has('number')) && JSON_NUMBER.test(text)) {
-    const number = parseNumber(text)
     // Text is the only way in which a JavaScript client can send an integer past 2^53.
-    const isHuge = Math.abs(Number(text)) > Number.MAX_SAFE_INTEGER
-    if (isText || isHuge) return number
+    if (isText || Math.abs(Number(text)) > Number.MAX_SAFE_INTEGER) return parseNumber(text)
   }
   return isText && types.has('boolean') && /^(true|false)$/.test(text) ? text === 'true' : text
 }
 
-export function compileForgiveness(root: unknown, options: Options): Forgive {
-  const { flattener, isText } = options
-  const compiled = new Map<unknown, Forgive>()
+function isExactInteger(value: unknown): boolean {
+  return Number.isSafeInteger(value) || (value instanceof ExactNumber && /^-?\d+$/.test(value.text))
+}
 
-  function compile(schema: unknown): Forgive {
-    const types = admittedTypes(flattener, schema)
-    const properties = flattener.propertiesOf(schema)
-    const variants = flattener.variantsOf(schema)
-    // Under alternatives a member may have several readings, and is left as it is.
-    const isPlain = variants.length === 1
-    const { items, additionalProperties } = flattener.flatten(schema)
-    const takesDigits = isText && types.has('string') && !types.has('integer') && !types.has('number')
-    return (given, isDeep) => {
-      const value = typeof given === 'string' && !types.has('string') ? fromText(given, types, options) : given
-      if (takesDigits && (Number.isSafeInteger(value) || (value instanceof ExactNumber && /^\d+$/.test(value.text)))) {
-        return String(value)
+/** Forgives the value itself, and nothing inside it. */
+function compileReading(variants: JsonObject[], types: Set<string>, options: Options): (value: unknown) => unknown {
+  const strings = variants.filter((variant) => likelyTypes(variant).includes('string'))
+  const takes = (text: string): boolean => strings.some((one) => !Array.isArray(one.enum) || one.enum.includes(text))
+  const takesDigits = options.isText && types.has('string') && !types.has('integer') && !types.has('number')
+  const dropsNull = options.isText && !types.has('null') && !variants.some(isNullable)
+  return (value) => {
+    if (typeof value === 'string') return takes(value) ? value : fromText(value, types, options)
+    if (value === null) return dropsNull ? undefined : null
+    return takesDigits && isExactInteger(value) ? String(value) : value
+  }
+}
+
+export function compileForgiveness(root: unknown, options: Options): Forgive {
+  const compiled = new Map<string, Forgive>()
+  const ids = new Map<unknown, number>()
+
+  /** `schemas` are all that the alternatives around a value say of it. Any one of them may be the one that is meant. */
+  function compile(schemas: unknown[]): Forgive {
+    const readings = schemas.map((schema) => options.flattener.variantsOf(schema))
+    const admitted = readings.map(admittedTypes)
+    if (admitted.length === 0 || admitted.some((types) => types.length === 0)) return (value) => value
+    const variants = readings.flat()
+    const read = compileReading(variants, new Set(admitted.flat()), options)
+    const under = (keyword: string): Forgive => forgiverOf(variants.map((one) => one[keyword]).filter(isObject))
+    const item = lazy(() => under('items'))
+    const other = lazy(() => under('additionalProperties'))
+    const members = lazy(() => {
+      const declared = new Map<string, unknown[]>()
+      for (const [key, schema] of variants.flatMap(({ properties }) => Object.entries(objectOf(properties)))) {
+        remember(declared, key, (): unknown[] => []).push(schema)
       }
-      if (!isDeep || !isPlain) return value
-      if (Array.isArray(value)) return items ? value.map((item) => forgiverOf(items)(item, true)) : value
+      return new Map(Array.from(declared, ([key, all]) => [key, lazy(() => forgiverOf(all))]))
+    })
+    return (given, isDeep) => {
+      const value = read(given)
+      if (!isDeep) return value
+      if (Array.isArray(value)) return value.map((one) => item()(one, true) ?? null)
       if (!isObject(value)) return value
-      return mapValues(value, (member, key) => {
-        const memberSchema = properties.get(key) ?? additionalProperties
-        return memberSchema ? forgiverOf(memberSchema)(member, true) : member
-      })
+      const forgiven: JsonObject = {}
+      for (const key of Object.keys(value)) {
+        const member = (members().get(key) ?? other)()(value[key], true)
+        if (member !== undefined) defineValue(forgiven, key, member)
+      }
+      return forgiven
     }
   }
 
-  function forgiverOf(schema: unknown): Forgive {
-    return remember(compiled, schema, () => compile(schema))
+  function forgiverOf(schemas: unknown[]): Forgive {
+    const key = [...new Set(schemas.map((schema) => remember(ids, schema, () => ids.size)))].sort().join()
+    return remember(compiled, key, () => compile(schemas))
   }
 
-  return forgiverOf(root)
+  return forgiverOf([root])
 }

@@ -1,28 +1,29 @@
 import { percentEncode } from '../base/http.ts'
-import { type JsonObject, printJson } from '../base/json.ts'
-import { isJsonType } from '../base/media-type.ts'
-import type { Encoding, Media, Serialization } from '../openapi/operation.ts'
-import { type Encode, encodeExcept, type Pair, scalarText, toPairs } from './style.ts'
+import { isObject } from '../base/json.ts'
+import type { Media, Serialization } from '../openapi/operation.ts'
+import type { Flattener } from '../schema/flatten.ts'
+import { fieldWriter } from './field.ts'
+import { type Encode, encodeExcept, joinPairs, type Pair, scalarText, toPairs } from './style.ts'
 
 /** `#`, `[` and `]` are not allowed in a query, and `&`, `=` and `+` mean something there. */
 const encodeReserved = encodeExcept("/:@!$'()*,;?")
+
+/** For text that is a whole query already. */
+export const encodeQuery = encodeExcept("/:@!$&'()*+,;=?")
 
 export function encodeInQuery({ allowReserved }: Serialization): Encode {
   return allowReserved ? encodeReserved : percentEncode
 }
 
-export function isSentAsJson(encoding: Encoding | undefined): boolean {
-  return isJsonType(encoding?.contentType?.split(',')[0] ?? '')
-}
-
-/** Without a style, a list repeats its name and an object is JSON (OpenAPI 3.1, Encoding Object). */
-export function formPairs(fields: JsonObject, { encoding }: Media): Pair[] {
-  return Object.entries(fields).flatMap(([name, value]) => {
-    const how = encoding.get(name)
+/** Writes an object as `application/x-www-form-urlencoded`. A string is taken to be written so already. */
+export function formWriter(media: Media, flattener: Flattener): (value: unknown) => string {
+  const writeField = fieldWriter(media, flattener)
+  function pairsOf([name, value]: [string, unknown]): Pair[] {
     if (value === null) return []
-    if (how?.serialization)
-      return toPairs(name, value, how.serialization, encodeInQuery(how.serialization), percentEncode)
-    const texts = isSentAsJson(how) ? [printJson(value)] : [value].flat().map(scalarText)
-    return texts.map((text): Pair => [percentEncode(name), percentEncode(text)])
-  })
+    const how = media.encoding.get(name)?.serialization
+    if (how) return toPairs(name, value, how, encodeInQuery(how), percentEncode)
+    const key = percentEncode(name)
+    return writeField(name, value).map(({ content }) => [key, percentEncode(content)])
+  }
+  return (value) => (isObject(value) ? joinPairs(Object.entries(value).flatMap(pairsOf), '&') : scalarText(value))
 }

@@ -1,13 +1,11 @@
 import { type HttpRequest, isHeaderValue, percentEncode, type Supplied } from '../base/http.ts'
-import { isObject } from '../base/json.ts'
 import { essenceOf, FORM_TYPE, isJsonType } from '../base/media-type.ts'
 import type { Argument } from './argument.ts'
-import { encodeInQuery, formPairs } from './form.ts'
-import { inMediaType } from './path.ts'
+import { encodeInQuery, encodeQuery } from './form.ts'
 import { badArgument } from './refusal.ts'
-import { joinPairs, type Pair, toPairs, toText, verbatim } from './style.ts'
+import { joinPairs, type Pair, scalarText, toPairs, toText, verbatim } from './style.ts'
 
-/** Writes one argument's value into the request. */
+/** Writes one argument's value into the request. One with a media type comes as its text. */
 export type Place = (request: HttpRequest, value: unknown) => void
 
 function appendQuery(request: HttpRequest, query: string): void {
@@ -18,12 +16,15 @@ function appendCookies({ headers }: HttpRequest, cookies: string): void {
   if (cookies) headers.cookie = headers.cookie ? `${headers.cookie}; ${cookies}` : cookies
 }
 
+function standsIn(key: string, name: string): Error {
+  return badArgument(key, `must not set "${name}", which the gateway sends`)
+}
+
 /** The keys of an exploded object become names on the wire, and must not stand in for the gateway's own. */
 function unlessSupplied(pairs: Pair[], key: string, supplied: ReadonlySet<string>): Pair[] {
   for (const name of supplied) {
     const encoded = percentEncode(name)
-    if (pairs.some(([sent]) => sent === encoded))
-      throw badArgument(key, `must not set "${name}", which the gateway sends`)
+    if (pairs.some(([sent]) => sent === encoded)) throw standsIn(key, name)
   }
   return pairs
 }
@@ -39,17 +40,17 @@ function headerText(text: string, key: string): string {
 function inQuery({ key, parameter }: Argument, supplied: Supplied): Place {
   const encode = encodeInQuery(parameter)
   return (request, value) => {
-    const pairs = toPairs(parameter.name, inMediaType(parameter, value), parameter, encode, percentEncode)
+    const pairs = toPairs(parameter.name, value, parameter, encode, percentEncode)
     appendQuery(request, joinPairs(unlessSupplied(pairs, key, supplied.query), '&'))
   }
 }
 
 function asQueryString({ key, parameter }: Argument, supplied: Supplied): Place {
-  const { content } = parameter
+  const isForm = essenceOf(parameter.content?.type ?? '') === FORM_TYPE
   return (request, value) => {
-    if (content && essenceOf(content.type) === FORM_TYPE && isObject(value)) {
-      appendQuery(request, joinPairs(unlessSupplied(formPairs(value, content), key, supplied.query), '&'))
-    } else appendQuery(request, percentEncode(String(inMediaType(parameter, value))))
+    const query = (isForm ? encodeQuery : percentEncode)(scalarText(value))
+    for (const name of new URLSearchParams(query).keys()) if (supplied.query.has(name)) throw standsIn(key, name)
+    appendQuery(request, query)
   }
 }
 
@@ -59,7 +60,7 @@ function inHeader({ key, parameter }: Argument): Place {
   const asciiJson = (json: string): string =>
     json.replace(/[^ -~]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`)
   return (request, value) => {
-    const text = headerText(toText(name, inMediaType(parameter, value), parameter, isJson ? asciiJson : verbatim), key)
+    const text = headerText(toText(name, value, parameter, isJson ? asciiJson : verbatim), key)
     if (name === 'cookie') appendCookies(request, text)
     else request.headers[name] = text
   }
@@ -75,7 +76,7 @@ function inCookie({ key, parameter }: Argument, supplied: Supplied): Place {
   const safely = (text: string): string => encode(text).replaceAll(';', '%3B')
   const encodeName = (name: string): string => (name === parameter.name ? unescaped(name) : percentEncode(name))
   return (request, value) => {
-    const pairs = toPairs(parameter.name, inMediaType(parameter, value), parameter, safely, encodeName)
+    const pairs = toPairs(parameter.name, value, parameter, safely, encodeName)
     appendCookies(request, joinPairs(unlessSupplied(pairs, key, supplied.cookie), '; '))
   }
 }

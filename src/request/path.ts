@@ -1,23 +1,15 @@
 import { isUnsafeSegment, percentEncode } from '../base/http.ts'
-import { type JsonObject, ownValue, printJson } from '../base/json.ts'
-import { isJsonType } from '../base/media-type.ts'
-import type { Parameter } from '../openapi/operation.ts'
+import { type JsonObject, ownValue } from '../base/json.ts'
 import { TEMPLATE_VARIABLE } from '../openapi/parameter.ts'
 import { type Argument, isWildcard, WILDCARD } from './argument.ts'
+import { encodeQuery } from './form.ts'
 import { badArgument } from './refusal.ts'
-import { type Encode, encodeExcept, scalarText, toText } from './style.ts'
+import { type Encode, encodeExcept, toText } from './style.ts'
 
 type Fill = (args: JsonObject) => string
 
 const encodeReserved = encodeExcept("/:@!$&'()*+,;=")
-const encodeQueryLiteral = encodeExcept("/:@!$&'()*+,;=?")
 const encodeSegments: Encode = (text) => text.split('/').map(percentEncode).join('/')
-
-/** A parameter's value in its media type, or unchanged when it has a style instead. */
-export function inMediaType({ content }: Parameter, value: unknown): unknown {
-  if (!content) return value
-  return isJsonType(content.type) ? printJson(value) : scalarText(value)
-}
 
 function checkSegments(text: string, key: string): string {
   if (text.includes('/') ? text.split('/').some(isUnsafeSegment) : isUnsafeSegment(text)) {
@@ -31,7 +23,7 @@ function compileTemplate(template: string, args: Argument[], isSegment: boolean)
   const keys: string[] = []
   const pieces = template.split(TEMPLATE_VARIABLE).map((piece, index): Fill => {
     if (index % 2 === 0) {
-      const literal = (isSegment ? encodeReserved : encodeQueryLiteral)(piece)
+      const literal = (isSegment ? encodeReserved : encodeQuery)(piece)
       return () => literal
     }
     const named = (name: string): Argument | undefined => args.find(({ parameter }) => parameter.name === name)
@@ -40,7 +32,7 @@ function compileTemplate(template: string, args: Argument[], isSegment: boolean)
     const encode = isSegment ? inSegment : percentEncode
     keys.push(key)
     return (values) => {
-      const text = toText(parameter.name, inMediaType(parameter, values[key]), parameter, encode)
+      const text = toText(parameter.name, values[key], parameter, encode)
       if (isSegment && text === '') throw badArgument(key, 'must not be empty')
       return text
     }

@@ -1,5 +1,6 @@
 import { FerruleError } from '../base/error.ts'
 import { type JsonObject, objectOf, withPlainNumbers } from '../base/json.ts'
+import { isJsonType } from '../base/media-type.ts'
 import { didYouMean } from '../base/suggest.ts'
 import { clip } from '../base/text.ts'
 import type { Schemas } from '../schema/schemas.ts'
@@ -47,7 +48,8 @@ export function compileValidation(signature: Signature, schemas: Schemas, maxDep
   const { flattener } = schemas
   const readers = new Map<string, Forgive>()
   for (const { key, parameter } of parameters) {
-    const forgive = compileForgiveness(parameter.schema, { flattener, maxDepth, isText: !parameter.content })
+    const isText = !isJsonType(parameter.content?.type ?? '')
+    const forgive = compileForgiveness(parameter.schema, { flattener, maxDepth, isText })
     readers.set(key, parameter.required ? forgive : nullAsAbsent(forgive))
   }
   if (body) {

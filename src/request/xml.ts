@@ -35,7 +35,7 @@ function namespaceOf({ namespace, prefix }: JsonObject): string {
 }
 
 /** Writes a value as its schema's XML Objects lay it out, children in the schema's order. */
-export function xmlWriter(flattener: Flattener, root: unknown): (value: unknown) => string {
+export function xmlWriter(flattener: Flattener, root: unknown, defaultName = 'root'): (value: unknown) => string {
   const propertyLists = new Map<JsonObject, Map<string, unknown>>()
 
   function contentOf(value: JsonObject, schema: JsonObject, attributes: Set<string>): string {
@@ -62,14 +62,17 @@ export function xmlWriter(flattener: Flattener, root: unknown): (value: unknown)
     let content: string
     if (Array.isArray(value)) {
       const isWrapped = isRoot || xml.wrapped === true || xml.nodeType === 'element'
-      const itemKey = isWrapped ? (stringOf(xml.name) ?? key) : key
-      content = value.map((item) => element(item, flattener.flatten(schema.items), itemKey, false)).join('')
+      const ownKey = isWrapped ? (stringOf(xml.name) ?? key) : key
+      // Outside any property, the items have only their component to take a name from.
+      const itemKey = (isRoot && flattener.unwrap(schema.items).name) || ownKey
+      const items = flattener.flatten(schema.items)
+      content = value.map((item) => element(item, items, itemKey, false)).join('')
       if (!isWrapped) return content
     } else content = isObject(value) ? contentOf(value, schema, attributes) : characters(value)
     const name = qualifiedName(xml, key)
     return `<${name}${[...attributes].join('')}>${content}</${name}>`
   }
 
-  const rootName = flattener.unwrap(root).name ?? 'root'
+  const rootName = flattener.unwrap(root).name ?? defaultName
   return (value) => `<?xml version="1.0" encoding="UTF-8"?>${element(value, flattener.flatten(root), rootName, true)}`
 }

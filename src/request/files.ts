@@ -1,0 +1,85 @@
+import { isObject, type JsonObject, mapValues, objectOf, stringOf } from '../base/json.ts'
+import { BYTES_TYPE, isTextType } from '../base/media-type.ts'
+import type { Media } from '../openapi/operation.ts'
+import type { Flattener } from '../schema/flatten.ts'
+import { alternativesOf } from '../schema/merge.ts'
+import { likelyTypes } from '../schema/types.ts'
+import { BASE64_SCHEMA, isBinary } from './binary.ts'
+import { concreteType } from './body-format.ts'
+
+const FILE_SCHEMA: JsonObject = {
+  type: 'object',
+  properties: {
+    data: { ...BASE64_SCHEMA, description: 'The content of the file, in base64.' },
+    filename: { type: 'string' },
+    contentType: { type: 'string' },
+  },
+  required: ['data'],
+  additionalProperties: false,
+}
+
+export interface FileField {
+  /** The media type of its parts, unless the agent gives one. */
+  type: string
+  isList: boolean
+  /** Whether it takes a URL or an id in place of a file. Then a bare string is not base64. */
+  takesText: boolean
+}
+
+export interface FileOffer {
+  /** The body's schema, with each file as `{data, filename, contentType}`. */
+  schema: JsonObject
+  fileFieldOf(name: string): FileField | undefined
+}
+
+/** Finds the files among a multipart body's fields. */
+export function offerFiles(media: Media, flattener: Flattener): FileOffer {
+  /** By name, and under `undefined` for the names that are not declared. */
+  const files = new Map<string | undefined, FileField>()
+  const declared = new Set<string>()
+
+  function offerField(source: unknown, name?: string): unknown {
+    if (name !== undefined) declared.add(name)
+    const field = flattener.flatten(source)
+    const variants = flattener.variantsOf(field)
+    const list = variants.find((variant) => likelyTypes(variant).includes('array'))
+    const contents = list ? flattener.variantsOf(list.items) : variants
+    const encoded = name && media.encoding.get(name)?.contentType
+    // OpenAPI 3.1 describes raw bytes by a schema without a type.
+    const isUntyped = contents.every((one) => likelyTypes(one).length === 0 && !one.enum && !('const' in one))
+    const isRaw = isUntyped && (encoded ? !isTextType(encoded) : Number(flattener.description.version) >= 3.1)
+    const bytes = contents.find(isBinary)
+    if (!bytes && !(isRaw && name !== undefined)) return source
+    const choices = contents.slice(1)
+    const texts = choices.some(isBinary) ? choices.filter((one) => one.type === 'string' && !isBinary(one)) : []
+    const type = concreteType(encoded) ?? concreteType(stringOf(bytes?.contentMediaType)) ?? BYTES_TYPE
+    files.set(name, { type, isList: list !== undefined, takesText: texts.length > 0 })
+    const file = texts.length > 0 ? { anyOf: [FILE_SCHEMA, ...texts] } : FILE_SCHEMA
+    const { description, readOnly, minItems, maxItems } = field
+    return { ...(list ? { type: 'array', items: file, minItems, maxItems } : file), description, readOnly }
+  }
+
+  function offer(source: unknown, enclosing: JsonObject[]): JsonObject {
+    const schema = flattener.flatten(source)
+    if (enclosing.includes(schema)) return {}
+    const { description, required, additionalProperties: others, patternProperties } = schema
+    return {
+      type: 'object',
+      description,
+      properties: mapValues(objectOf(schema.properties), offerField),
+      required,
+      additionalProperties: isObject(others) ? offerField(others) : others,
+      patternProperties,
+      allOf: alternativesOf(schema).map((choice) => ({
+        anyOf: choice.map((one) => offer(one, [...enclosing, schema])),
+      })),
+    }
+  }
+
+  // Some documents describe the one file, and not the form around it.
+  const isLoneFile = isBinary(flattener.flatten(media.schema))
+  return {
+    schema: offer(isLoneFile ? { properties: { file: media.schema }, required: ['file'] } : media.schema, []),
+    fileFieldOf: (name) => files.get(declared.has(name) ? name : undefined),
+  }
+}
