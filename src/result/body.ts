@@ -32,7 +32,9 @@ function asUtf8(bytes: Buffer, charset = 'utf-8'): Buffer | undefined {
     return bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf ? bytes.subarray(3) : bytes
   }
   try {
-    return Buffer.from(new TextDecoder(charset, { fatal: true }).decode(bytes))
+    const decoder = new TextDecoder(charset, { fatal: true })
+    // Unless it streams, Node 20 reads windows-1252 as Latin-1, and loses the euro sign and curly quotes.
+    return Buffer.from(decoder.decode(bytes, { stream: true }) + decoder.decode())
   } catch {
     return undefined
   }

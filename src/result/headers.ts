@@ -2,31 +2,32 @@ import { headerOf, type ReceivedHeaders } from '../base/http.ts'
 
 type Kind = 'paging' | 'useful' | 'hidden'
 
-const PAGING =
-  /^(link|content-range)$|(^|-)(pag(e|es|ing|ination)|cursor|continuation|offset|next|prev|total|has-?more)/
-const CREDENTIAL =
-  /cookie|auth|token|secret|password|session|credential|signature|[cx]srf|jwt|(api|access|subscription)-?key/
-const BOILERPLATE = new RegExp(
-  `^(${`connection keep-alive proxy-.* te trailer transfer-encoding upgrade content-encoding content-length date server via
-  vary age expires pragma cache-.* accept-.* access-control-.* content-security-policy.* cross-origin-.* .*-policy
-  strict-transport-security expect-ct alt-svc nel report-to reporting-endpoints p3p server-timing timing-allow-origin
-  origin-agent-cluster cf-.* traceparent tracestate x-(frame-options|xss-protection|content-type-options|powered-by
-  |download-options|dns-prefetch-control|permitted-.*|ua-compatible|robots-tag|cache.*|served-by|timer|runtime|response-time
-  |aspnet.*|envoy-.*|amz-cf-.*|forwarded-.*|real-ip|backend.*|upstream.*|kong-.*|varnish|b3-.*|vercel-.*)`
-    .replace(/\s+\|/g, '|')
-    .split(/\s+/)
-    .join('|')})$`,
-)
+/** Matches a whole name against patterns that white space separates. */
+function anyOf(patterns: string): RegExp {
+  return new RegExp(`^(${patterns.split(/\s+/).join('|')})$`)
+}
+
+const PAGING = anyOf(`link content-range (x-)?(count|limit) .*-(results?|items?|records?)-?count
+  (.*-)?((per)?pag(e|ing|ination)|cursor|continuation|offset|next|prev|total|has-?more).*`)
+const CREDENTIAL = /auth|secret|password|session|credential|signature|[cx]srf|jwt|(api|access|refresh)-?(key|token)/
+/** These words name a credential, except in a paging header. */
+const LIKELY_CREDENTIAL = /token|subscriptionkey|(?<!idempotency)-key/
+const BOILERPLATE = anyOf(`connection keep-alive proxy-.* te trailer transfer-encoding upgrade content-encoding
+  content-length date server via vary age expires pragma cache-.* accept-.* access-control-.* content-security-policy.*
+  cross-origin-.* .*-policy strict-transport-security expect-ct alt-svc nel report-to reporting-endpoints p3p
+  server-timing timing-allow-origin origin-agent-cluster cf-.* traceparent tracestate
+  x-(frame-options|xss-protection|content-type-options|download-options|dns-prefetch-control|permitted-.*|ua-compatible)
+  x-(powered-by|robots-tag|cache.*|served-by|timer|runtime|response-time|forwarded-.*|real-ip|backend.*|upstream.*)
+  x-(aspnet.*|envoy-.*|amz-cf-.*|kong-.*|varnish|b3-.*|vercel-.*|nextjs-.*)`)
 
 const MAX_REMEMBERED = 1000
 const kinds = new Map<string, Kind>()
 
 function classify(name: string): Kind {
-  if (BOILERPLATE.test(name) || name.includes('cookie')) return 'hidden'
   if (/rate-?limit/.test(name)) return 'useful'
-  // A paging token is no credential, though its name may sound like one.
-  if (PAGING.test(name) && !/auth|secret|session/.test(name)) return 'paging'
-  return CREDENTIAL.test(name) ? 'hidden' : 'useful'
+  if (BOILERPLATE.test(name) || name.includes('cookie') || CREDENTIAL.test(name)) return 'hidden'
+  if (PAGING.test(name)) return 'paging'
+  return LIKELY_CREDENTIAL.test(name) ? 'hidden' : 'useful'
 }
 
 function kindOf(name: string): Kind {

@@ -21,7 +21,7 @@ function codingsOf(declared: string): string[] {
   if (codings.length > MAX_CODINGS) throw new Error('Too many content codings')
   const names = codings.map((coding) => coding.trim())
   // Some servers put the charset in this header.
-  return names.filter((name) => !/^(identity|none|binary|utf-?8)$/.test(name)).reverse()
+  return names.filter((name) => !/^(identity|none|binary|utf-?8)?$/.test(name)).reverse()
 }
 
 /** All of zlib's decoders are called as `gunzip` is. */

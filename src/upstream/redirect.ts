@@ -7,7 +7,9 @@ const REDIRECTS = new Set([301, 302, 303, 307, 308])
 
 export function locationOf(reply: HttpReply, from: string): URL | undefined {
   const location = REDIRECTS.has(reply.status) ? headerOf(reply.headers, 'location') : undefined
-  return location === undefined ? undefined : (URL.parse(location, from) ?? undefined)
+  // A header is read a byte to a character, and the bytes of a URL must go back as they came.
+  const escaped = location?.replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16).toUpperCase()}`)
+  return escaped === undefined ? undefined : (URL.parse(escaped, from) ?? undefined)
 }
 
 /** The request that follows a redirect, or nothing when the reply is to be handed back. */
