@@ -2,6 +2,7 @@ import { type Places, placesOf, summarize } from './accuracy.ts'
 import { costOf } from './cost.ts'
 import { readOperations } from './operations.ts'
 import { readQueries } from './queries.ts'
+import { sizesOf } from './sizes.ts'
 
 const GITHUB = '@octokit/openapi/generated/api.github.com.json'
 const SPLIT_APIS = {
@@ -36,3 +37,4 @@ for (const entries of [github, Array.from({ length: 10 }, () => github).flat()])
   cost[`${entries.length} operations, ms`] = await costOf(entries, texts)
 }
 console.table(cost)
+console.table(await sizesOf(GITHUB, texts))

@@ -4,7 +4,7 @@ import { lazy } from '../base/lazy.ts'
 import { toWire, type Wire } from '../base/wire.ts'
 import type { Validator } from '../schema/validator.ts'
 import { exactValue, type JsonBody, readBody } from './body.ts'
-import { envelopeOf, envelopeResult } from './envelope.ts'
+import { envelopeOf, envelopeResult, openingOf } from './envelope.ts'
 import { pagingHeaders } from './headers.ts'
 import { compileRepair } from './repair.ts'
 import { reshape, type Shaping } from './reshape.ts'
@@ -27,10 +27,11 @@ export function enveloped(
   { isReadOnly, maxJsonDepth }: ResultOptions,
   shaping?: Shaping,
 ): ToolResult {
-  const body = readBody(reply, maxJsonDepth, false)
+  const body = readBody(reply, maxJsonDepth, shaping?.fixedSelect !== undefined)
   const isError = reply.status >= (isReadOnly ? 400 : 300) || body.kind === 'too-deep'
   const whole = (): ReturnType<typeof envelopeOf> => envelopeOf(body, maxJsonDepth)
-  const envelope = shaping ? reshape(body, whole, isSuccess(reply) ? shaping : { maxSize: shaping.maxSize }) : whole()
+  const maxSize = shaping?.maxSize && shaping.maxSize - openingOf(reply).length - '}'.length
+  const envelope = shaping ? reshape(body, whole, isSuccess(reply) ? { ...shaping, maxSize } : { maxSize }) : whole()
   if (isError && isSuccess(reply)) envelope.note = `${SUCCEEDED} ${envelope.note}`
   return envelopeResult(reply, envelope, isError)
 }

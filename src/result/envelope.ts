@@ -35,12 +35,17 @@ export function describeBinary(type: string, size: number): Envelope {
   return { data: NULL, note: `The body (${type}, ${formatSize(size)}) is left out: it is larger than max_result_size.` }
 }
 
+/** The envelope up to its data. */
+export function openingOf({ status, statusText, headers, body }: HttpReply, note?: string): Wire {
+  const reason = statusText || (STATUS_CODES[status] ?? '')
+  const head = toWire({ note, status, statusText: reason, headers: usefulHeaders(headers, body.length > 0) })
+  return wire`${head.slice(0, -1) as Wire},"data":`
+}
+
 /** `{status, statusText, headers, data}` in a text block, after the note if there is one. */
 export function envelopeResult(reply: HttpReply, { data, note, attachment }: Envelope, isError: boolean): ToolResult {
   const { status } = reply
-  const statusText = reply.statusText || (STATUS_CODES[status] ?? '')
-  const head = toWire({ note, status, statusText, headers: usefulHeaders(reply.headers, reply.body.length > 0) })
-  const block = jsonBlock(wire`${head.slice(0, -1) as Wire},"data":${data}}`)
+  const block = jsonBlock(wire`${openingOf(reply, note)}${data}}`)
   return {
     content: attachment ? wire`[${block},${attachment}]` : wire`[${block}]`,
     structured: undefined,

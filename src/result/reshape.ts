@@ -2,7 +2,7 @@ import { FerruleError } from '../base/error.ts'
 import { printJson } from '../base/json.ts'
 import { toWire } from '../base/wire.ts'
 import { type Body, exactValue } from './body.ts'
-import { describeBinary, type Envelope } from './envelope.ts'
+import { describeBinary, type Envelope, NULL } from './envelope.ts'
 import { shorten } from './shorten.ts'
 
 export type Select = (data: unknown) => unknown
@@ -17,51 +17,62 @@ export interface Shaping {
   maxSize?: number
 }
 
-/** What the status, the headers and the note may take of the size. */
-const ENVELOPE_SHARE = 1500
+/** What the note on a shortened answer may take of the room. */
+const NOTE_SHARE = 750
+const LEAST_ROOM = 200
 
-function fitted(data: unknown, room: number, notes: string[], isSelected = false): Envelope {
-  const fits = room === Infinity || printJson(data).length <= room
-  const shortened = fits ? undefined : shorten(data, room, isSelected)
-  if (shortened) notes.push(`Shortened to fit max_result_size. ${shortened.omitted}`)
-  return { data: toWire(shortened ? shortened.data : data), note: notes.join(' ') || undefined }
+const UNSELECTABLE: Envelope = { data: NULL, note: "The body is left out: this tool's configured select failed on it." }
+
+function fitted(data: unknown, room: number, note?: string, isSelected = false): Envelope {
+  const left = room - (note === undefined ? 0 : printJson({ note }).length)
+  const whole = toWire(data)
+  // The wire counts bytes, of which a character may take several.
+  if (whole.length <= left || (whole.length <= left * 3 && printJson(data).length <= left)) return { data: whole, note }
+  const shortened = shorten(data, Math.max(left - NOTE_SHARE, LEAST_ROOM), isSelected)
+  const cuts = `Shortened to fit max_result_size. ${shortened.omitted}`
+  return { data: toWire(shortened.data), note: note === undefined ? cuts : `${note} ${cuts}` }
 }
 
-/** A failed `select` must not cost the answer, since a write cannot be sent again to get it. */
-function attempt(select: Select, data: unknown, fallback: unknown, onFailure: (reason: string) => void): unknown {
+function attempt(select: Select, data: unknown): { selected: unknown } | { reason: string } {
   try {
-    return select(data)
+    return { selected: select(data) }
   } catch (error) {
-    if (!(error instanceof FerruleError)) throw error
-    onFailure(error.message)
-    return fallback
+    if (error instanceof FerruleError) return { reason: error.message }
+    throw error
   }
 }
 
+/** A slice is how an agent asks for the rest of a long text; an expression meant for JSON finds nothing in it. */
+function reshapeText(text: string, room: number, select: Select | undefined): Envelope {
+  if (!select) return fitted(text, room)
+  const outcome = attempt(select, text)
+  if ('selected' in outcome && outcome.selected !== null) return fitted(outcome.selected, room, undefined, true)
+  return fitted(text, room, 'The body is not JSON, so select was not applied.')
+}
+
+/** The agent's failed `select` must not cost the answer, since a write cannot be sent again to get it. */
+function reshapeData(data: unknown, room: number, select: Select | undefined): Envelope {
+  if (!select) return fitted(data, room)
+  const outcome = attempt(select, data)
+  if ('selected' in outcome) return fitted(outcome.selected, room, undefined, true)
+  return fitted(data, room, `The request succeeded, but the data is unselected. ${outcome.reason}`)
+}
+
+/** `maxSize` is here what the envelope leaves for the data and the note. */
 export function reshape(
   body: Body,
   whole: () => Envelope,
   { fixedSelect, select, maxSize = Infinity }: Shaping,
 ): Envelope {
-  const room = Math.max(maxSize - ENVELOPE_SHARE, maxSize / 4)
-  if (body.kind === 'binary')
-    return (body.bytes.length * 4) / 3 > room ? describeBinary(body.type, body.bytes.length) : whole()
-  if (body.kind === 'text') {
-    // A slice is how an agent asks for the rest of a long text; an expression meant for JSON finds nothing in it.
-    const part = select && attempt(select, body.text, null, () => {})
-    return fitted(part ?? body.text, room, part === null ? ['The body is not JSON, so select was not applied.'] : [])
+  if (body.kind === 'empty' || body.kind === 'too-deep') return whole()
+  if (fixedSelect) {
+    // The operator's select may be there to hide fields, so its failure shows none.
+    const outcome = body.kind === 'json' && attempt(fixedSelect, exactValue(body))
+    return outcome && 'selected' in outcome ? reshapeData(outcome.selected, maxSize, select) : UNSELECTABLE
   }
-  if (body.kind !== 'json' || (!fixedSelect && !select && body.wire.length <= room)) return whole()
-  const notes: string[] = []
-  let data = exactValue(body)
-  // The operator's select may be there to hide fields, so its failure shows none.
-  if (fixedSelect)
-    data = attempt(fixedSelect, data, null, () =>
-      notes.push("The body is left out: this tool's configured select failed on it."),
-    )
-  if (select)
-    data = attempt(select, data, data, (reason) =>
-      notes.push(`The request succeeded, but the data is unselected. ${reason}`),
-    )
-  return fitted(data, room, notes, select !== undefined && notes.length === 0)
+  if (body.kind === 'text') return reshapeText(body.text, maxSize, select)
+  if (body.kind === 'binary') {
+    return (body.bytes.length * 4) / 3 > maxSize ? describeBinary(body.type, body.bytes.length) : whole()
+  }
+  return select || body.wire.length > maxSize ? reshapeData(exactValue(body), maxSize, select) : whole()
 }

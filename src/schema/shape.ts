@@ -4,6 +4,8 @@ import type { Flattener } from './flatten.ts'
 import { likelyTypes } from './types.ts'
 
 const LONGEST_SHAPE = 2500
+/** What a field takes besides its name, roughly. */
+const FIELD_SIZE = 8
 const MAX_DEPTH = 5
 const MAX_VALUES = 6
 
@@ -13,15 +15,20 @@ const MAX_VALUES = 6
  */
 export function shapeOf(flattener: Flattener, source: unknown): string {
   let room = 0
+  let isCut = false
 
   function objectShape(schema: JsonObject, depth: number, shown: Map<JsonObject, string>, place: string): string {
     const properties = [...flattener.propertiesOf(schema)]
     if (properties.length === 0) return 'object'
-    if (depth === 0 || room < 0) return '{…}'
+    if (depth === 0) return '{…}'
+    const size = properties.reduce((sum, [name]) => sum + name.length + FIELD_SIZE, 0)
+    const isTop = /^(\[\])*$/.test(place)
+    isCut ||= size > room
+    if (size > room && !isTop) return '{…}'
+    room -= size
     const fields = properties
       .filter(([, property]) => !flagOf(flattener.flatten(property).writeOnly))
       .map(([name, property]) => {
-        room -= name.length + 8
         const key = /^[a-z_]\w*$/i.test(name) ? name : JSON.stringify(name)
         return `${key}:${write(property, depth - 1, shown, place ? `${place}.${key}` : key)}`
       })
@@ -48,10 +55,11 @@ export function shapeOf(flattener: Flattener, source: unknown): string {
   }
 
   let shape = ''
-  for (let depth = 1; depth <= MAX_DEPTH; depth += 1) {
-    room = depth === 1 ? Infinity : LONGEST_SHAPE
+  for (let depth = 1; depth <= MAX_DEPTH && !isCut; depth += 1) {
+    room = LONGEST_SHAPE
     const deeper = write(source, depth, new Map(), '')
-    if (deeper === shape || (depth > 1 && deeper.length > LONGEST_SHAPE)) break
+    // Part of the second level is better than none; part of a deeper one could crowd out the second.
+    if (deeper === shape || (isCut && depth > 2)) break
     shape = deeper
   }
   return shape

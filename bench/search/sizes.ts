@@ -1,0 +1,26 @@
+import { fileURLToPath } from 'node:url'
+import { Cancellation } from '../../src/base/cancellation.ts'
+import { wireToBytes } from '../../src/base/wire.ts'
+import { chooseServer, inspect, OPERATOR } from '../../src/cli/inspect.ts'
+import { resultMembers } from '../../src/mcp/tools-call.ts'
+import { percentile } from '../support/statistics.ts'
+
+/** Bytes on the wire: of the default list, and of a search with a description of its first hit. */
+export async function sizesOf(file: string, queries: string[]): Promise<Record<string, number>> {
+  const sizes: Record<string, number> = {}
+  await inspect(fileURLToPath(new URL(`../node_modules/${file}`, import.meta.url)), {}, async ({ servers }) => {
+    const catalog = chooseServer(servers, undefined)
+    const context = { permit: OPERATOR, headers: {}, cancellation: new Cancellation() }
+    const pairs: number[] = []
+    for (const query of queries) {
+      const found = await catalog.call('search_tools', { query }, context)
+      const { result } = JSON.parse(`{"result":{${wireToBytes(resultMembers(found))}}}`)
+      const described = await catalog.call('describe_tool', { name: result.structuredContent.tools[0]?.name }, context)
+      pairs.push(resultMembers(found).length + resultMembers(described).length)
+    }
+    sizes['tool list'] = (await catalog.list(OPERATOR)).length
+    sizes['search and describe, median'] = percentile(pairs, 0.5)
+    sizes['search and describe, 95th percentile'] = percentile(pairs, 0.95)
+  })
+  return sizes
+}
