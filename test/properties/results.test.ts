@@ -78,7 +78,7 @@ test('both official clients accept whatever is returned as structuredContent', a
 
 test.for([
   [{ type: 'array', uniqueItems: true }, [{ valueOf: 1 }, { valueOf: 2 }]],
-  [{ const: { a: 1 } }, { toString: 1 }],
+  [{ const: { a: 1 } }, { valueOf: 1 }],
 ] as const)("an answer that would crash a client's check of %j comes in the envelope", async ([schema, all]) => {
   const { result } = await callOnce('POST /birds', gives(shape({ all: schema })), {}, { reply: json({ all }) })
   expect(result.structuredContent).toBeUndefined()
