@@ -1,3 +1,4 @@
+import { isatty } from 'node:tty'
 import { FerruleError } from '../base/error.ts'
 import { type Flags, flagSource } from '../config/flags.ts'
 import { Gateway } from '../gateway/gateway.ts'
@@ -8,7 +9,16 @@ interface ServeFlags extends Flags {
   server?: string
 }
 
-/** SIGHUP reloads. SIGTERM and SIGINT stop gently; a second of either stops at once. */
+/** SIGHUP reloads, unless it means that the terminal has closed, which must not leave the gateway running unseen. */
+function reloadOnHangUp(gateway: Gateway): void {
+  const hadTerminal = isatty(2)
+  process.on('SIGHUP', () => {
+    if (hadTerminal && !isatty(2)) process.removeAllListeners('SIGHUP').kill(process.pid, 'SIGHUP')
+    else gateway.live.reload()
+  })
+}
+
+/** SIGTERM and SIGINT stop gently; a second of either stops at once. */
 export function obeySignals(gateway: Gateway, stop: () => unknown): void {
   const onStop = (): void => {
     process.off('SIGTERM', onStop).off('SIGINT', onStop)
@@ -16,7 +26,7 @@ export function obeySignals(gateway: Gateway, stop: () => unknown): void {
     stop()
   }
   process.on('SIGTERM', onStop).on('SIGINT', onStop)
-  process.on('SIGHUP', () => gateway.live.reload())
+  reloadOnHangUp(gateway)
 }
 
 export async function serve(document: string | undefined, flags: ServeFlags): Promise<void> {
