@@ -4,7 +4,7 @@ import { Cancellation } from '../base/cancellation.ts'
 import { FerruleError, messageOf } from '../base/error.ts'
 import { isObject, type JsonObject, parseJson } from '../base/json.ts'
 import { Refusal } from '../base/refusal.ts'
-import { formatSize, printable } from '../base/text.ts'
+import { decodeFile, formatSize, printable } from '../base/text.ts'
 import { wire, wireToBytes } from '../base/wire.ts'
 import type { Flags } from '../config/flags.ts'
 import { headerPairs } from '../config/pairs.ts'
@@ -22,16 +22,15 @@ interface CallFlags extends Flags {
 }
 
 async function readArguments(given: string, maxDepth: number): Promise<JsonObject> {
-  const example = `such as '{"id": 7}'`
+  const text = given === '-' ? decodeFile(await buffer(process.stdin), 'stdin') : given
+  const expected = `The arguments must be a JSON object, such as '{"id": 7}'.`
   try {
-    const args = parseJson(given === '-' ? await buffer(process.stdin) : Buffer.from(given), maxDepth)
+    const args = parseJson(Buffer.from(text), maxDepth)
     if (isObject(args)) return args
   } catch (cause) {
-    throw new FerruleError('invalid_usage', `The arguments must be a JSON object, ${example}. ${messageOf(cause)}`, {
-      cause,
-    })
+    throw new FerruleError('invalid_usage', `${expected} ${messageOf(cause)}`, { cause })
   }
-  throw new FerruleError('invalid_usage', `The arguments must be a JSON object, ${example}.`)
+  throw new FerruleError('invalid_usage', expected)
 }
 
 function printRequest({ method, url, headers, body }: ShownRequest): void {

@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { Command } from 'commander'
+import { Command, InvalidArgumentError, Option } from 'commander'
 import { FerruleError } from '../base/error.ts'
 import { printable } from '../base/text.ts'
 import { VERSION } from '../base/version.ts'
@@ -10,17 +10,33 @@ function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value]
 }
 
-const program = new Command('ferrule')
+/** An unset shell variable leaves an empty argument. */
+function filled(value: string): string {
+  if (value === '') throw new InvalidArgumentError('It is empty.')
+  return value
+}
+
+/** Commander's complaint in the form of our own: one line, which says where to look. */
+function complain(complaint: string, write: (text: string) => void): void {
+  const [, cause = complaint, guess] = /^error: (.*?)\.?\n(?:\((Did you mean.*)\)\n)?$/s.exec(complaint) ?? []
+  const command = program.commands.find((known) => known.name() === program.args[0])
+  const remedy = guess ?? `See "ferrule ${command ? `${command.name()} ` : ''}--help".`
+  write(`ferrule: ${printable(`${cause.charAt(0).toUpperCase()}${cause.slice(1)}. ${remedy}`)}\n`)
+}
+
+const program: Command = new Command('ferrule')
   .description('Serves REST APIs to AI agents as MCP servers, from their OpenAPI documents.')
   .version(VERSION)
+  .configureOutput({ outputError: complain })
+  .addHelpText('after', '\nTry "ferrule demo", or "ferrule serve openapi.yaml" with a document of your own.')
 
 /** A command that takes a document with flags, or a config file. */
 function apiCommand(name: string, summary: string): Command {
   return program
     .command(name)
     .description(summary)
-    .argument('[document]', DOCUMENT)
-    .option('-c, --config <file>', 'a config file, instead of a document')
+    .argument('[document]', DOCUMENT, filled)
+    .option('-c, --config <file>', 'a config file, instead of a document', filled)
     .option('--base-url <url>', "where requests go (default: the document's servers)")
     .option('--header <header>', "'Name: value', sent with every request; repeatable", collect)
     .option(
@@ -62,7 +78,7 @@ apiCommand('call', 'call one tool')
   .option('--server <name>', 'which server of the config')
   .option('--caller-header <header>', "'Name: value', for ${http_name} in the config; repeatable", collect)
   .option('--dry-run', 'print the HTTP request, and do not send it')
-  .option('--json', 'print the whole MCP result')
+  .addOption(new Option('--json', 'print the whole MCP result').conflicts('dryRun'))
   .action(async (_document, _tool, _json, flags, command) => (await import('./call.ts')).call(command.args, flags))
 
 apiCommand('check', "report a document's flaws; exit 1 on errors")
@@ -72,7 +88,7 @@ apiCommand('check', "report a document's flaws; exit 1 on errors")
 program
   .command('init')
   .description('write a short, commented ferrule.yaml')
-  .argument('<document>', DOCUMENT)
+  .argument('<document>', DOCUMENT, filled)
   .action(async (document) => (await import('./init.ts')).init(document))
 
 program

@@ -22,7 +22,7 @@ export function nameOf(url: string): string {
   if (protocol !== 'file:' || host) return `${protocol}//${host}${pathname}`
   const path = fileURLToPath(url)
   const nearby = relative('.', path)
-  return nearby.startsWith('..') ? path : nearby
+  return nearby.startsWith('..') ? path : nearby || '.'
 }
 
 function parseJsonFile(text: string, name: string): unknown {
