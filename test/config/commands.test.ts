@@ -5,7 +5,7 @@ import { expect, test } from 'vitest'
 import { startBackend } from '../support/backend.ts'
 import { clientOf } from '../support/client.ts'
 import { scratch } from '../support/files.ts'
-import { bearer, serveZoo } from '../support/gateway.ts'
+import { bearer, type Setup, serveZoo } from '../support/gateway.ts'
 import { ZOO } from '../support/openapi.ts'
 import { run, start } from '../support/process.ts'
 
@@ -47,7 +47,7 @@ test("init's commented lines work once they are uncommented, whatever the docume
 test('the key that key prints is admitted by the lines that it prints', async () => {
   const [{ stdout }, again] = await Promise.all([run(['key', 'keeper: bot']), run(['key', 'keeper: bot'])])
   const [key = ''] = /fer_\S{43}/.exec(stdout) ?? []
-  const { consumers } = load(stdout.replace('subscriptions: {}', 'subscriptions: { zoo: {} }')) as { consumers: {} }
+  const { consumers } = load(stdout.replace('subscriptions: {}', 'subscriptions: { zoo: {} }')) as Setup
   const { as } = await serveZoo({ consumers })
   expect([Object.keys(consumers), (await as(bearer(key)).call('list')).status]).toEqual([['keeper: bot'], 200])
   expect(again.stdout).not.toContain(key)

@@ -79,6 +79,7 @@ describe('a mistake is told with its file, its line and the remedy', () => {
     ['listen: { port: 80800 }', 'a whole number from 0 to 65535'],
     ['listen: { host: "0.0.0.0:8080" }', 'without a port'],
     ['redis: localhost:6379', 'such as redis://'],
+    ['admin: null', 'Write "admin: {}" to turn it on'],
     ['servers: {}', 'Name at least one server'],
     ['servers: { zo: {} }', 'There is no API named "zo". Did you mean "zoo"?'],
     ['servers: { "my zoo": {} }', 'A name has only letters'],

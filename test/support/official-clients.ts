@@ -9,7 +9,7 @@ import { CLI } from './process.ts'
 export const OFFICIAL_CLIENTS = ['sdk 1.x', 'client 2.x, legacy', 'client 2.x, 2026-07-28'] as const
 
 /** An MCP URL with headers, or the arguments of a `ferrule` that speaks on stdio. */
-export type Target = { url: string; headers?: Record<string, string> } | { args: string[] }
+export type Target = { url: string; headers?: Record<string, string>; authProvider?: object } | { args: string[] }
 
 /** An official client, connected until the test ends. `options` go to its constructor. */
 export async function connect(kind: (typeof OFFICIAL_CLIENTS)[number], target: Target, options = {}) {
@@ -24,7 +24,7 @@ export async function connect(kind: (typeof OFFICIAL_CLIENTS)[number], target: T
   onTestFinished(() => client.close())
   await client.connect(
     'url' in target
-      ? new Http(new URL(target.url), { requestInit: { headers: target.headers } })
+      ? new Http(new URL(target.url), { requestInit: { headers: target.headers }, authProvider: target.authProvider })
       : new Stdio({ command: process.execPath, args: [CLI, ...target.args], stderr: 'ignore' }),
   )
   return client
