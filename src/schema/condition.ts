@@ -1,5 +1,5 @@
 import { isObject, type JsonObject, objectOf } from '../base/json.ts'
-import { declaredTypes } from './types.ts'
+import { declaredTypes, isCompound } from './types.ts'
 
 /**
  * The condition of a `not` or an `if`, when it is plain enough to keep word for word. Everywhere else we may loosen
@@ -18,7 +18,7 @@ export function exactCondition(source: unknown): JsonObject | undefined {
 }
 
 function exactKeyword(key: string, value: unknown): unknown {
-  if (key === 'const') return value
+  if (key === 'const') return isCompound(value) ? undefined : value
   if (key === 'not') return exactCondition(value)
   if (key === 'type') return value !== 'array' && declaredTypes({ type: value })[0] === value ? value : undefined
   if (key === 'properties') {
@@ -26,8 +26,7 @@ function exactKeyword(key: string, value: unknown): unknown {
     return entries.every(([, schema]) => schema) ? Object.fromEntries(entries) : undefined
   }
   if (!Array.isArray(value) || value.length === 0) return undefined
-  if (key === 'enum')
-    return value.some((one) => one !== null && typeof one === 'object') ? undefined : [...new Set(value)]
+  if (key === 'enum') return value.some(isCompound) ? undefined : [...new Set(value)]
   if (key === 'required') return [...new Set(value.map(String))]
   if (key !== 'anyOf' && key !== 'allOf') return undefined
   const members = value.map(exactCondition)

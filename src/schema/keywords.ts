@@ -2,7 +2,7 @@ import { arrayOf, type JsonObject, mapValues, objectOf, stringOf } from '../base
 import { clip } from '../base/text.ts'
 import { flagOf } from '../openapi/dialect.ts'
 import { portablePattern } from './pattern.ts'
-import { conform, declaredTypes } from './types.ts'
+import { conform, declaredTypes, isCompound } from './types.ts'
 
 /** An input schema describes arguments, an output schema the backend's answer. */
 export type Direction = 'input' | 'output'
@@ -65,7 +65,8 @@ function addBounds(keywords: JsonObject, schema: JsonObject, direction: Directio
   // Clients divide in floating point, by which 0.07 is no multiple of 0.01.
   const step = numberAt('multipleOf') ?? 0
   if (step > 0 && (direction === 'input' || Number.isInteger(step))) keywords.multipleOf = step
-  if (flagOf(schema.uniqueItems)) keywords.uniqueItems = true
+  // Some clients throw when they compare objects, if one has a key `valueOf`. So outputs ask for no such comparison.
+  if (direction === 'input' && flagOf(schema.uniqueItems)) keywords.uniqueItems = true
 }
 
 function allowedValues(schema: JsonObject, types: string[], warn: Warn): unknown[] | undefined {
@@ -106,7 +107,8 @@ export function leafKeywords(schema: JsonObject, direction: Direction, warn: War
   Object.assign(keywords, annotations(schema, direction, types))
   if (Object.keys(schema).some((key) => BOUND_KEYWORDS.has(key))) addBounds(keywords, schema, direction, warn)
   const constant = schema.const === undefined ? undefined : conform(schema.const, types)
-  if (constant !== undefined && !isRounded(constant)) keywords.const = constant
+  const isComparable = direction === 'input' || !isCompound(constant)
+  if (constant !== undefined && isComparable && !isRounded(constant)) keywords.const = constant
   if (direction === 'input') {
     if (values) keywords.enum = values
     addInputChecks(keywords, schema, warn)

@@ -69,6 +69,8 @@ export class StructureReader {
     const required = new Set(arrayOf(source.required).map(String))
     const isClosed = source.additionalProperties === false && !source.patternProperties && !hasChoices
     for (const key of hidden) required.delete(key)
+    // Ajv notices that the empty key is missing only with `allErrors`, so clients would refuse what we accept.
+    required.delete('')
     for (const key of isClosed ? required : []) {
       if (Object.hasOwn(objectOf(source.properties), key)) continue
       this.#flattener.warn(`"${key}" is required but not allowed, so it is not asked for. Declare it.`, source.required)

@@ -59,3 +59,7 @@ export function orNull(schema: JsonObject): JsonObject {
   if (Array.isArray(schema.anyOf)) widened.anyOf = [...schema.anyOf, { type: 'null' }]
   return widened
 }
+
+export function isCompound(value: unknown): boolean {
+  return typeof value === 'object' && value !== null
+}

@@ -44,23 +44,10 @@ function codeDepthOf(schema: unknown): number {
   return members.reduce((deepest, [, member]) => Math.max(deepest, codeDepthOf(member)), 0) + members.length
 }
 
-/** To compare objects, Ajv calls their `valueOf` and `toString`. Where those are data it throws, in clients too. */
-const UNCOMPARABLE: ErrorObject = {
-  keyword: 'comparable',
-  instancePath: '',
-  schemaPath: '',
-  params: {},
-  message: 'must not have a key "valueOf" or "toString" where objects are compared',
-}
-
 function check(validate: ValidateFunction, value: unknown): boolean {
   matchingStepsLeft = MATCHING_STEPS
   try {
     return validate(value)
-  } catch (error) {
-    if (!(error instanceof TypeError && /(valueOf|toString) is not a function/.test(error.message))) throw error
-    validate.errors = [UNCOMPARABLE]
-    return false
   } finally {
     forgetVerdicts()
   }
@@ -97,9 +84,7 @@ function createAjv(direction: Direction, allErrors: boolean): Ajv2020 {
     errors: false,
     error: { message: 'must not repeat an item' },
     validate: (items: unknown[]) => {
-      const texts = items.map(canonical).filter((text) => !isInput || !/\d{16}|\de\+/.test(text))
-      if (!isInput && texts.length > 1 && texts.some((text) => /"(valueOf|toString)":/.test(text)))
-        throw new TypeError('valueOf is not a function')
+      const texts = items.map(canonical).filter((text) => !/\d{16}|\de\+/.test(text))
       return new Set(texts).size === texts.length
     },
   })

@@ -1,8 +1,8 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { json } from '../support/backend.ts'
-import { envelopeOf, textOf } from '../support/client.ts'
-import { callOnce, serveZoo } from '../support/gateway.ts'
+import { textOf } from '../support/client.ts'
+import { serveZoo } from '../support/gateway.ts'
 import { connect, OFFICIAL_CLIENTS } from '../support/official-clients.ts'
 import { documentOf, gives, int, shape, text } from '../support/openapi.ts'
 import { awkwardJson, awkwardKey, forAll, LONG_NUMBER, objectOf } from './support.ts'
@@ -78,11 +78,17 @@ test('both official clients accept whatever is returned as structuredContent', a
 
 test.for([
   [{ type: 'array', uniqueItems: true }, [{ valueOf: 1 }, { valueOf: 2 }]],
-  [{ const: { a: 1 } }, { valueOf: 1 }],
-] as const)("an answer that would crash a client's check of %j comes in the envelope", async ([schema, all]) => {
-  const { result } = await callOnce('POST /birds', gives(shape({ all: schema })), {}, { reply: json({ all }) })
-  expect(result.structuredContent).toBeUndefined()
-  expect(envelopeOf(result)).toMatchObject({ note: expect.stringMatching(/succeeded.*valueOf/), data: { all } })
+  [{ anyOf: [{ const: { a: 1 } }, shape({})] }, { valueOf: 1 }],
+  [{ not: { const: { a: 1 } } }, { valueOf: 1 }],
+  [shape({ '': int }, ''), {}],
+] as const)('no quirk of a client’s validator is met by %j', async ([schema, all]) => {
+  const document = documentOf({ 'POST /birds': { operationId: 'add', ...gives(shape({ all: schema })) } })
+  const { url } = await serveZoo({ document, reply: json({ all }) })
+  for (const kind of OFFICIAL_CLIENTS) {
+    const client = await connect(kind, { url })
+    await client.listTools()
+    expect((await client.callTool({ name: 'add', arguments: {} })).structuredContent).toEqual({ all })
+  }
 })
 
 test.for(['1', LONG_NUMBER])('any key of an answer stays data, beside the number %s', async (number) => {
