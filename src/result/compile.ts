@@ -1,12 +1,11 @@
 import type { HttpReply } from '../base/http.ts'
-import { withPlainNumbers } from '../base/json.ts'
 import { lazy } from '../base/lazy.ts'
 import { toWire, type Wire } from '../base/wire.ts'
 import type { Validator } from '../schema/validator.ts'
 import { exactValue, type JsonBody, readBody } from './body.ts'
 import { envelopeOf, envelopeResult, openingOf } from './envelope.ts'
 import { pagingHeaders } from './headers.ts'
-import { compileRepair } from './repair.ts'
+import { compileRepair, withExactNumbers } from './repair.ts'
 import { reshape, type Shaping } from './reshape.ts'
 import { structuredResult, type ToolResult } from './tool-result.ts'
 
@@ -45,17 +44,16 @@ export function compileStructured(validator: Validator, { maxJsonDepth }: Result
   function conform(body: JsonBody): { json: Wire } | { violation: string } {
     const violation = validator.violationOf(body.value)
     if (violation === undefined) return { json: body.wire }
-    const value = exactValue(body)
     let mended: unknown
     try {
-      mended = repair()(value)
+      mended = repair()(body.value)
     } catch (error) {
       if (error instanceof RangeError) return { violation }
       throw error
     }
-    if (mended === value) return { violation }
-    const remaining = validator.violationOf(body.hasLongNumber ? withPlainNumbers(mended) : mended)
-    return remaining === undefined ? { json: toWire(mended) } : { violation: remaining }
+    const remaining = mended === body.value ? violation : validator.violationOf(mended)
+    if (remaining !== undefined) return { violation: remaining }
+    return { json: toWire(body.hasLongNumber ? withExactNumbers(mended, exactValue(body)) : mended) }
   }
 
   return (reply) => {

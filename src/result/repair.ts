@@ -1,5 +1,6 @@
-import { arrayOf, defineValue, isObject, type JsonObject, objectOf, withPlainNumbers } from '../base/json.ts'
+import { arrayOf, defineValue, isObject, type JsonObject, objectOf } from '../base/json.ts'
 import { lazy, remember } from '../base/lazy.ts'
+import { sharingVerdicts } from '../schema/reference-keyword.ts'
 import type { Validator } from '../schema/validator.ts'
 
 /** Gives the value itself when there is nothing to mend, else a mended copy. */
@@ -8,7 +9,6 @@ type Repair = (value: unknown) => unknown
 /** Leaves out, at any depth, each null in an optional property that does not admit null. */
 export function compileRepair(validator: Validator): Repair {
   const repairs = new Map<string, Repair>()
-  const acceptor = (path: string[]): (() => (value: unknown) => boolean) => lazy(() => validator.at(path))
 
   function repairAt(path: string[]): Repair {
     return remember(repairs, JSON.stringify(path), () => {
@@ -25,7 +25,7 @@ export function compileRepair(validator: Validator): Repair {
     const required = new Set(arrayOf(schema.required))
     const member = (at: string[]): { repair: Repair; admitsNull: () => boolean } => ({
       repair: repairAt(at),
-      admitsNull: lazy(() => acceptor(at)()(null)),
+      admitsNull: lazy(() => validator.at(at)(null)),
     })
     const members = new Map(
       Object.keys(objectOf(schema.properties)).map((key) => [key, member([...path, 'properties', key])]),
@@ -57,13 +57,12 @@ export function compileRepair(validator: Validator): Repair {
 
   /** A value that fits some alternative is left whole; otherwise the first that it can be made to fit wins. */
   function inChoice(paths: string[][]): Repair {
-    const alternatives = paths.map((path) => ({ repair: repairAt(path), accepts: acceptor(path) }))
+    const alternatives = paths.map((path) => ({ repair: repairAt(path), accepts: lazy(() => validator.at(path)) }))
     const choose: Repair = (value) => {
-      const plain = withPlainNumbers(value)
-      if (alternatives.some(({ accepts }) => accepts()(plain))) return value
+      if (alternatives.some(({ accepts }) => accepts()(value))) return value
       for (const { repair, accepts } of alternatives) {
         const mended = repair(value)
-        if (mended !== value && accepts()(withPlainNumbers(mended))) return mended
+        if (mended !== value && accepts()(mended)) return mended
       }
       return value
     }
@@ -83,5 +82,15 @@ export function compileRepair(validator: Validator): Repair {
     return steps
   }
 
-  return repairAt([])
+  const repair = repairAt([])
+  return (value) => sharingVerdicts(() => repair(value))
+}
+
+/** Puts the long numbers of the body as it came back into its mended form, which was made from rounded ones. */
+export function withExactNumbers(mended: unknown, exact: unknown): unknown {
+  if (Array.isArray(mended)) return mended.map((item, index) => withExactNumbers(item, arrayOf(exact)[index]))
+  if (!isObject(mended)) return exact
+  const copy: JsonObject = {}
+  for (const key of Object.keys(mended)) defineValue(copy, key, withExactNumbers(mended[key], objectOf(exact)[key]))
+  return copy
 }

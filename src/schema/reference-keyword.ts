@@ -6,11 +6,25 @@ const STEPS_UNREMEMBERED = 10_000
 const MOST_ERRORS = 20
 
 let steps = 0
+let isSharing = false
 const verdicts = new Map<ValidateFunction, Map<unknown, ErrorObject[] | null>>()
 
 export function forgetVerdicts(): void {
+  if (isSharing) return
   steps = 0
   if (verdicts.size > 0) verdicts.clear()
+}
+
+/** Runs checks of a value and of its parts, none of which changes meanwhile, so that no part is checked twice. */
+export function sharingVerdicts<T>(run: () => T): T {
+  isSharing = true
+  steps = STEPS_UNREMEMBERED
+  try {
+    return run()
+  } finally {
+    isSharing = false
+    forgetVerdicts()
+  }
 }
 
 function deepest(errors: ErrorObject[]): ErrorObject[] {
