@@ -25,7 +25,11 @@ export function scalarText(value: unknown): string {
   return Math.abs(value) >= 1e21 ? BigInt(value).toString() : String(value)
 }
 
-/** Null members are undefined in RFC 6570's sense, and left out. */
+/** Null items and members are undefined in RFC 6570's sense, and left out. */
+function itemsOf(list: unknown[]): unknown[] {
+  return list.filter((item) => item !== null)
+}
+
 function membersOf(value: object): [string, unknown][] {
   return Object.entries(value).filter(([, member]) => member !== null)
 }
@@ -37,8 +41,7 @@ function isCollection(value: unknown): value is object {
 /** The items of an array, or an object's keys and values in turn, between the style's delimiters. */
 function joined(value: unknown, style: Style, encode: Encode): string {
   if (!isCollection(value)) return encode(scalarText(value))
-  const members = membersOf(value)
-  const texts = Array.isArray(value) ? members.map(([, item]) => item) : members.flat()
+  const texts = Array.isArray(value) ? itemsOf(value) : membersOf(value).flat()
   const delimiter = DELIMITERS[style]
   return texts.map((text) => encode(scalarText(text))).join(delimiter ? encode(delimiter) : ',')
 }
@@ -51,18 +54,14 @@ function bracketed(name: string, value: unknown, encode: Encode, encodeName: Enc
 /** A value as the pairs of a query, a form, a cookie or a matrix. An empty array or object gives none. */
 export function toPairs(name: string, value: unknown, how: Serialization, encode: Encode, encodeName: Encode): Pair[] {
   if (how.style === 'deepObject') return bracketed(name, value, encode, encodeName)
-  if (isCollection(value)) {
-    const members = membersOf(value)
-    const nameOf = (key: string): string => encodeName(Array.isArray(value) ? name : key)
-    if (how.explode || members.length === 0) {
-      // A list inside an exploded object repeats its key, as it would if it were a parameter of its own.
-      const spread = (member: unknown): unknown[] => (Array.isArray(member) && isObject(value) ? member : [member])
-      return members.flatMap(([key, member]) =>
-        spread(member).map((one): Pair => [nameOf(key), encode(scalarText(one))]),
-      )
-    }
+  const isEmpty = isCollection(value) && Object.values(value).every((member) => member === null)
+  if (!how.explode && !isEmpty) return [[encodeName(name), joined(value, how.style, encode)]]
+  // A list inside an exploded object repeats its key, as it would if it were a parameter of its own.
+  const repeated = ([key, member]: [string, unknown]): Pair[] => {
+    const encoded = encodeName(key)
+    return (Array.isArray(member) ? itemsOf(member) : [member]).map((item) => [encoded, encode(scalarText(item))])
   }
-  return [[encodeName(name), joined(value, how.style, encode)]]
+  return isObject(value) ? membersOf(value).flatMap(repeated) : repeated([name, value])
 }
 
 export function joinPairs(pairs: readonly Pair[], separator: string): string {
