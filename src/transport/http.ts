@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import type { Caller } from '../access/caller.ts'
 import { Refusal } from '../base/refusal.ts'
-import { toWire, type Wire } from '../base/wire.ts'
+import type { Wire } from '../base/wire.ts'
 import { InFlight } from '../mcp/in-flight.ts'
 import type { Listeners } from '../mcp/listeners.ts'
 import { parseMessage, type Request } from '../mcp/message.ts'
@@ -12,16 +12,22 @@ import { admit } from './admission.ts'
 import { type Holding, holdings } from './holding.ts'
 import { readBody } from './http-body.ts'
 import { type Exchanges, HttpLine, statedRevision } from './http-line.ts'
-import { openEvents, releaseOnceRead, sendJson, sendReply } from './http-reply.ts'
+import { openEvents, releaseOnceRead, sendReply } from './http-reply.ts'
 import { answerPreflight, checkOrigin } from './origin.ts'
 import { waitForTurn } from './pipelining.ts'
-import { challengeOf, metadataAt } from './protected-resource.ts'
+import { challengeOf } from './protected-resource.ts'
+import { serveMetadata, serveProbe } from './side-paths.ts'
 import type { Endpoint, Site } from './site.ts'
 
 /** Before the stateless revision, a client that has shaken hands asks for its stream with a GET. */
 function asksForLegacyStream(request: IncomingMessage): boolean {
   if (request.method !== 'GET' || !request.headers.accept?.includes('text/event-stream')) return false
   return LEGACY.includes(statedRevision(request) ?? '')
+}
+
+function notFound({ endpoints }: Site): Refusal {
+  const where = endpoints.has('/mcp') ? '/mcp' : '/<server>/mcp'
+  return new Refusal('not_found', `Nothing is served here. MCP is at ${where}.`)
 }
 
 /** Streamable HTTP without sessions. */
@@ -49,7 +55,9 @@ export class HttpTransport implements Exchanges {
     const path = url.replace(/\/?(\?.*)?$/, '')
     const loosely = site.endpoints.get(path)
     if (loosely) return void this.#serve(request, response, site, loosely)
-    this.#serveOther(path, request, response, next)
+    if (serveProbe(path, response, this.isDraining) || serveMetadata(path, request, response, site)) return
+    if (next) next()
+    else this.#send(refused(undefined, notFound(site), statedRevision(request)), response)
   }
 
   #handleInTurn(request: IncomingMessage, response: ServerResponse, next?: () => void): Promise<void> {
@@ -57,23 +65,6 @@ export class HttpTransport implements Exchanges {
       () => this.handle(request, response, next),
       (refusal) => this.#send(refused(undefined, refusal, statedRevision(request)), response),
     )
-  }
-
-  #serveOther(path: string, request: IncomingMessage, response: ServerResponse, next?: () => void): void {
-    const isReady = path === '/healthz' || !this.isDraining
-    const isProbe = path === '/healthz' || path === '/readyz'
-    const metadata = path.startsWith('/.well-known/') ? metadataAt(path, request, this.#site()) : undefined
-    if (isProbe) sendJson(response, isReady ? 200 : 503, toWire({ status: isReady ? 'ok' : 'draining' }))
-    else if (metadata) {
-      response.setHeader('access-control-allow-origin', '*')
-      if (request.method === 'OPTIONS') answerPreflight(request, response)
-      else sendJson(response, 200, toWire(metadata))
-    } else if (next) next()
-    else {
-      const where = this.#site().endpoints.has('/mcp') ? '/mcp' : '/<server>/mcp'
-      const refusal = new Refusal('not_found', `Nothing is served here. MCP is at ${where}.`)
-      this.#send(refused(undefined, refusal, statedRevision(request)), response)
-    }
   }
 
   async #serve(request: IncomingMessage, response: ServerResponse, site: Site, endpoint: Endpoint): Promise<void> {
