@@ -1,6 +1,6 @@
 import { once } from 'node:events'
 import type { Server } from 'node:http'
-import { type AddressInfo, isIPv6 } from 'node:net'
+import { type AddressInfo, isIPv6, type Socket } from 'node:net'
 import { causeCodeOf, FerruleError } from '../base/error.ts'
 
 export interface Address {
@@ -10,8 +10,13 @@ export interface Address {
 
 const BACKLOG = 4096
 
+const socketsOf = new WeakMap<Server, Set<Socket>>()
+
 /** Gives the URL of the listening server. `setting` names what chooses another port. */
 export async function listenOn(server: Server, { host, port }: Address, setting: string): Promise<string> {
+  const sockets = new Set<Socket>()
+  socketsOf.set(server, sockets)
+  server.on('connection', (socket) => sockets.add(socket.once('close', () => sockets.delete(socket))))
   try {
     await once(server.listen({ host, port, backlog: BACKLOG }), 'listening')
   } catch (cause) {
@@ -27,6 +32,8 @@ export async function listenOn(server: Server, { host, port }: Address, setting:
 /** Stops listening, and cuts whatever connection is still open after `patience` milliseconds. */
 export async function stopListening(server: Server, patience: number): Promise<void> {
   const cutting = setTimeout(() => server.closeAllConnections(), patience)
+  // Browsers and fetch open connections ahead of need, and Node would wait for those as if they were busy.
+  for (const socket of socketsOf.get(server) ?? []) if (socket.bytesRead === 0) socket.destroy()
   await new Promise((resolve) => server.close(resolve))
   clearTimeout(cutting)
 }

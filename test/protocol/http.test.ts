@@ -1,3 +1,5 @@
+import { once } from 'node:events'
+import { connect } from 'node:net'
 import { describe, expect, test } from 'vitest'
 import { bearer, holderOf, serveZoo } from '../support/gateway.ts'
 import { MODERN, mirroring, modern, request, stating } from '../support/messages.ts'
@@ -117,3 +119,11 @@ describe('a backend gets nothing of the message, nor any header of the caller', 
     }
   })
 })
+
+test('a connection that has sent nothing does not hold up a shutdown', async () => {
+  const { gateway, origin, mcp } = await serveZoo({ api: { timeout: '10m' } })
+  const closed = once(connect(Number(new URL(origin).port), '127.0.0.1').resume(), 'close')
+  await mcp.list()
+  await gateway.close()
+  expect(await closed).toEqual([false])
+}, 20_000)
