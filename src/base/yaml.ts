@@ -38,6 +38,9 @@ const PASTED: [sign: RegExp, remedy: string][] = [
   [/(^ *|:)\u00a0/m, 'Replace its non-breaking spaces with plain ones.'],
 ]
 
+const UNQUOTED = /[\s[{,]([*!]|\$\{)/
+const QUOTE_IT = 'Put quotes round a value that starts with * or !, or holds ${.'
+
 /** Parses YAML 1.2 with merge keys. Errors name the line but quote nothing, since the line may hold a secret. */
 export function parseYaml(text: string, name: string, maxSize: number): unknown {
   const { load, YAMLException } = yaml()
@@ -47,8 +50,11 @@ export function parseYaml(text: string, name: string, maxSize: number): unknown 
   } catch (cause) {
     if (!(cause instanceof YAMLException)) throw cause
     const at = cause.mark ? `${name}:${cause.mark.line + 1}` : name
-    const remedy = PASTED.find(([sign]) => sign.test(text))?.[1] ?? ''
-    throw new FerruleError('invalid_document', `Not valid YAML: ${cause.reason}. ${remedy}`.trimEnd(), { at })
+    const line = text.split('\n')[cause.mark?.line ?? -1] ?? ''
+    const remedy = PASTED.find(([sign]) => sign.test(text))?.[1] ?? (UNQUOTED.test(line) ? QUOTE_IT : '')
+    // The name of an unknown alias or tag is often a password that lacks its quotes.
+    const reason = cause.reason.replace(/(alias|tag)\b.*/s, '$1')
+    throw new FerruleError('invalid_document', `Not valid YAML: ${reason}. ${remedy}`.trimEnd(), { at })
   }
   if (/(^|[\s[{,])&[^\s,]/.test(text) && expandedSize(value, new Map()) > maxSize) {
     const message = 'Its YAML aliases contain themselves, or expand past max_document_size. Use $ref instead.'

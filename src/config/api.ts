@@ -31,7 +31,7 @@ const baseUrl = template((parts) => {
   return undefined
 })
 
-const UNSENDABLE = 'It holds a line break or another character that a header cannot carry.'
+const UNSENDABLE = 'A header cannot carry a line break, or a character outside Latin-1.'
 
 function headers<Value>(value: z.ZodType<Value, Scalar>): z.ZodType<Record<string, Value>, Record<string, Scalar>> {
   const name = z

@@ -1,5 +1,5 @@
 import { dirname, resolve } from 'node:path'
-import { FerruleError, messageOf } from '../base/error.ts'
+import { FerruleError } from '../base/error.ts'
 import { readNamedFile } from '../base/file.ts'
 import { isObject } from '../base/json.ts'
 import { lazy } from '../base/lazy.ts'
@@ -23,17 +23,6 @@ export function validated(written: WrittenConfig): Config {
   return config
 }
 
-/** YAML's own complaint names no remedy, and may quote a password that it took for an alias or a tag. */
-function parseConfigText(text: string, path: string): unknown {
-  try {
-    return parseYaml(text, path, MAX_CONFIG_SIZE)
-  } catch (error) {
-    const complaint = messageOf(error).replace(/(: Not valid YAML: .*?(alias|tag))\b.*/s, '$1.')
-    const remedy = 'Indent with spaces, and put quotes round a value that starts with * or ! or holds ${ or ": ".'
-    throw new FerruleError('invalid_config', `${complaint} ${remedy}`)
-  }
-}
-
 export function objectSource(value: GatewayConfig): ConfigSource {
   if (!isObject(value))
     throw new FerruleError('invalid_config', 'Expected a config object, or the path of a config file.')
@@ -45,7 +34,7 @@ export function fileSource(path: string): ConfigSource {
   const file = resolve(path)
   async function load(): Promise<Config> {
     const text = decodeFile(await readNamedFile(file, path), path)
-    const value = parseConfigText(text, path)
+    const value = parseYaml(text, path, MAX_CONFIG_SIZE)
     if (!isObject(value) || 'openapi' in value || 'swagger' in value) {
       const message = 'This is not a Ferrule config. "ferrule init <document>" writes one for an OpenAPI document.'
       throw new FerruleError('invalid_config', message, { at: path })

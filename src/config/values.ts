@@ -75,7 +75,9 @@ export const size = z
   .pipe(parsed(SIZE, (written) => quantity(written, SIZE_UNITS)))
 
 /** RFC 6749, section 3.3. A comma is legal there, but here it is nearly always a list that lacks its brackets. */
-export const scopes = z.array(z.string().regex(/^[!#-+\--[\]-~]+$/, 'A scope has no spaces, commas or quotes.'))
+export const scopes = z.array(
+  z.string().regex(/^[!#-+\--[\]-~]+$/, 'A scope is ASCII, with no spaces, commas or quotes.'),
+)
 
 /** It goes into URLs and, where APIs clash, into tool names. */
 export const name = z.string().regex(/^[A-Za-z0-9][\w-]*$/, 'A name has only letters, digits, "_" and "-".')
