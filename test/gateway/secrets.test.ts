@@ -28,10 +28,10 @@ const document = documentOf(Object.fromEntries(operations), { components: { secu
 
 /** An answer that quotes all of its request, as careless servers do. */
 const quoting =
-  (status: number, escape = (text: string) => text): Reply =>
+  (status: number, rewrite = (text: string) => text): Reply =>
   (response, { url, headers, text }) => {
     const quoted = { location: `http://other.localhost${url}`, link: `<${url}>; rel="next"` }
-    write(response, json(escape(JSON.stringify({ error: text, url, headers })), status, quoted))
+    write(response, json(rewrite(JSON.stringify({ error: text, url, headers })), status, quoted))
   }
 
 test('no secret shows in logs, errors, dry runs or results', async () => {
