@@ -1,11 +1,11 @@
 import { messageOf } from '../base/error.ts'
 import { clip, plural, printable } from '../base/text.ts'
 import type { Flags } from '../config/flags.ts'
+import { type Flaw, flawsOf, linesOf } from '../gateway/flaws.ts'
 import { settingWarnings } from '../gateway/warnings.ts'
 import type { SecurityScheme } from '../openapi/security.ts'
 import type { Api } from '../tools/api.ts'
 import { unlessBroken } from '../tools/catalog.ts'
-import { type Flaw, flawsOf, linesOf } from './flaws.ts'
 import { inspect } from './inspect.ts'
 import { describeList } from './tools.ts'
 

@@ -22,6 +22,12 @@ Paste this into your MCP client's settings:
 
   ${JSON.stringify({ mcpServers: { aviary: { type: 'http', url } } })}
 
-Then ask: "Which birds are hungry? Feed them." Ctrl-C stops the demo.
+Then ask: "Which birds are hungry? Feed them."
+
+Or try the tools yourself, and see each request that the backend gets, in the console:
+
+  ${gateway.admin?.consoleUrl}
+
+Ctrl-C stops the demo.
 `)
 }

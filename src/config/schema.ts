@@ -89,6 +89,9 @@ export const configSchema = z.strictObject({
       host: listenHost.default('127.0.0.1'),
       port: port.default(8081),
       console: flag.default(true).describe('With false, only metrics are served.'),
+      metrics_token: text
+        .optional()
+        .describe('A bearer token for /metrics. Without one, only this machine may read them.'),
     })
     .optional()
     .describe('A second listener, for the console and metrics.'),

@@ -10,6 +10,7 @@ import type { ConfigSource } from '../config/source.ts'
 import { Listeners } from '../mcp/listeners.ts'
 import { createLimitedServer } from '../transport/connections.ts'
 import { HttpTransport } from '../transport/http.ts'
+import type { Admin } from './admin/admin.ts'
 import { listenOn, stopListening } from './listen.ts'
 import { Live, type State } from './live.ts'
 import { createLog, type GatewayLog } from './log.ts'
@@ -29,6 +30,8 @@ export class Gateway {
   readonly http: HttpTransport
   /** Set once it listens. */
   url: string | undefined
+  /** Set once it serves, if the config asks for it. */
+  admin: Admin | undefined
   readonly #listeners = new Listeners()
   readonly #pools = new Pools()
   readonly #counters: Counters
@@ -49,7 +52,7 @@ export class Gateway {
 
   static async open(source: ConfigSource, output: Parameters<typeof createLog>[0] = process.stdout): Promise<Gateway> {
     const gateway = new Gateway(source, createLog(output))
-    await gateway.#orClose(gateway.live.start())
+    await gateway.#orClose(gateway.live.start().then(() => gateway.telemetry.start()))
     return gateway
   }
 
@@ -95,17 +98,32 @@ export class Gateway {
     checkExposure(config)
     const server = createLimitedServer(() => this.live.state.site, this.http.handle)
     this.#listening = { server, config }
+    await this.#startAdmin()
     this.url = await listenOn(server, config.listen, '--port or listen.port')
     for (const { path, server } of site.endpoints.values()) {
       const url = (config.listen.public_url ?? this.url) + path
       this.log.info(`Serving ${plural(server.catalog.tools.size, 'tool')} at ${url}`, { server: server.name, url })
     }
+    this.#announceAdmin()
     return this.url
+  }
+
+  async #startAdmin(): Promise<void> {
+    const { admin } = this.live.state.config
+    if (admin) this.admin = await (await import('./admin/admin.ts')).startAdmin(this, admin)
+  }
+
+  #announceAdmin(): void {
+    const { metricsUrl, consoleUrl } = this.admin ?? {}
+    if (metricsUrl) this.log.info(`Metrics are at ${metricsUrl}`)
+    if (consoleUrl) this.log.announce(`The console is at ${consoleUrl}`)
   }
 
   /** Serves the server at this path until the input ends. */
   async serveStdio(path: string, input: Readable, output: Writable): Promise<void> {
     const { StdioTransport } = await import('../transport/stdio.ts')
+    await this.#startAdmin()
+    this.#announceAdmin()
     await new StdioTransport(() => this.live.state.site, path, this.#listeners, input, output).serve()
   }
 
@@ -115,11 +133,13 @@ export class Gateway {
     this.live.close()
     this.#listeners.endAll()
     // The port stays open meanwhile, so that a load balancer can see /readyz and loses no call that it still sends.
-    for (const call of [...this.http.inFlight.all]) while (this.http.inFlight.all.includes(call)) await sleep(DRAIN_POLL_MS)
+    for (const call of [...this.http.inFlight.all])
+      while (this.http.inFlight.all.includes(call)) await sleep(DRAIN_POLL_MS)
     if (this.#listening) {
       const timeouts = Object.values(this.live.state.config.apis).map(({ timeout }) => timeout)
       await stopListening(this.#listening.server, Math.max(...timeouts))
     }
+    await Promise.all([this.admin?.close(), this.telemetry.close()])
     await this.#pools.close()
     await this.live.idle()
     this.live.close()

@@ -6,6 +6,8 @@ import type { CallRecord } from '../mcp/telemetry.ts'
 
 export interface GatewayLog extends Log {
   call(call: CallRecord): void
+  /** An `info` line that is written at any level. */
+  announce: Log['info']
   setLevel(level: pino.LevelWithSilent): void
   close(): void
 }
@@ -32,17 +34,19 @@ function readable(line: string): string {
 export function createLog(output: NodeJS.WriteStream & { fd: number }): GatewayLog {
   const batches = output.isTTY ? undefined : pino.destination({ ...BATCHING, dest: output.fd, maxLength: MAX_BACKLOG })
   const options = { base: null, formatters: { level: (level: string) => ({ level }) } }
-  const logger = pino(options, batches ?? { write: (line) => output.write(readable(line)) })
+  const destination = batches ?? { write: (line: string) => output.write(readable(line)) }
+  const logger = pino(options, destination)
   const atOnce =
-    (level: keyof Log): Log['info'] =>
+    (level: keyof Log, writer = logger): Log['info'] =>
     (message, fields = {}) => {
-      logger[level](fields, '%s', message)
+      writer[level](fields, '%s', message)
       batches?.flush()
     }
   return {
     info: atOnce('info'),
     warn: atOnce('warn'),
     error: atOnce('error'),
+    announce: atOnce('info', pino(options, destination)),
     call: ({ server, caller, tool, outcome, status, milliseconds }) => {
       const consumer = caller?.kind === 'consumer' ? caller.name : undefined
       const subject = caller?.kind === 'subject' ? caller.name : undefined

@@ -6,7 +6,7 @@ import { hasNullIds, META } from './revisions.ts'
 export const SERVER_INFO = { name: 'ferrule', version: VERSION }
 
 /** JSON-RPC's and MCP's own codes. Ours must lie outside their range, and repeat the HTTP status. */
-const CODES: Record<RefusalKind, number> = {
+export const CODES: Record<RefusalKind, number> = {
   parse_error: -32700,
   invalid_request: -32600,
   unknown_method: -32601,

@@ -1,5 +1,7 @@
 import type { Caller } from '../access/caller.ts'
 import { Refusal, type RefusalKind } from '../base/refusal.ts'
+import type { Wire } from '../base/wire.ts'
+import type { CallContext } from '../tools/tool.ts'
 
 /** What is kept of a call: never its arguments, its result or a secret. */
 export interface CallRecord {
@@ -17,16 +19,21 @@ export interface CallRecord {
 /** W3C Trace Context, as a caller gave it. */
 export type TraceParent = Record<'traceparent' | 'tracestate', string | undefined>
 
+export interface SpanStart {
+  parent: TraceParent
+  id: Wire
+  isStdio: boolean
+}
+
 export interface Span {
-  /** What carries the trace on to the backend. */
-  headers: Record<string, string>
+  traceRequest: CallContext['traceRequest']
   end(call: CallRecord): void
 }
 
 export interface Telemetry {
   record(call: CallRecord): void
   /** Present while tracing is on. */
-  startSpan?: (parent: TraceParent) => Span
+  startSpan?: (start: SpanStart) => Span
   reportBug(error: unknown): void
 }
 

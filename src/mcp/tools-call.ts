@@ -44,7 +44,7 @@ export async function callTool({ id, params }: Request, line: Line, revision: st
 
   const { server, caller, inFlight, headers = NO_HEADERS, witness } = line
   const startedAt = performance.now()
-  const span = server.telemetry.startSpan?.(traceParentOf(params, headers))
+  const span = server.telemetry.startSpan?.({ parent: traceParentOf(params, headers), id, isStdio: !line.headers })
   const cancellation = new Cancellation()
   const call: CallContext & Pending = {
     id,
@@ -54,7 +54,7 @@ export async function callTool({ id, params }: Request, line: Line, revision: st
     witness,
     permit: caller,
     callerToken: caller.identity.token,
-    traceHeaders: span?.headers,
+    traceRequest: span?.traceRequest,
     toolName: undefined,
   }
   // Before the stateless revision, a lost connection does not mean that the call is unwanted.

@@ -16,20 +16,23 @@ export interface Witness {
   reply(reply: HttpReply): void
 }
 
+/** Takes the reply's status, or the kind of failure. */
+export type EndRequest = (outcome: number | string) => void
+
 /** What sending knows of the call. The caller's headers go out only where the config names them. */
 export interface Sending {
   headers: ReceivedHeaders
   cancellation: Cancellation
   /** The caller's OAuth token. It goes to a token endpoint in exchange for another, and never to a backend. */
   callerToken?: string
-  traceHeaders?: Record<string, string>
+  /** Present while tracing is on. It adds the trace's headers to a request that is about to go out. */
+  traceRequest?: (outgoing: Outgoing) => EndRequest
   witness?: Witness
 }
 
 const NONE: readonly string[] = []
 
 function addressed(backend: Backend, channel: Channel, request: HttpRequest, sending: Sending): Outgoing {
-  if (sending.traceHeaders) Object.assign(request.headers, sending.traceHeaders)
   return address(request, channel.findTarget(sending.headers), backend.headers, sending.headers)
 }
 
@@ -102,12 +105,15 @@ export async function send(
     let token = tokens && (await tokens.get(sending.callerToken))
     for (;;) {
       const authorized = authorize(outgoing, channel.credentials, credentialValues(channel, token))
+      const endRequest = sending.traceRequest?.(authorized)
       sending.witness?.request(show(backend, channel, authorized))
       let reply: HttpReply
       try {
         reply = await exchange(backend.dispatcher, authorized, bounds)
+        endRequest?.(reply.status)
       } catch (failure) {
         if (!(failure instanceof ExchangeFailure)) throw failure
+        endRequest?.(failure.progress.code ?? failure.kind)
         if (!mayReconnect || !failure.isStaleConnection) {
           throw explain(failure, backend, failure.progress.wasSent || redirects > 0, isRepeatable)
         }

@@ -1,0 +1,41 @@
+import { isUtf8 } from 'node:buffer'
+import type { HttpReply, ReceivedHeaders } from '../../base/http.ts'
+import type { Catalog } from '../../tools/catalog.ts'
+import { MASK, type ShownRequest } from '../../upstream/mask.ts'
+import type { Witness } from '../../upstream/send.ts'
+import { toCurl } from './curl.ts'
+import type { Exchange, HttpView } from './views.ts'
+
+/** Writes down a call's requests and replies as the page shows them. */
+export class Recorder implements Witness {
+  readonly exchanges: Exchange[] = []
+  readonly #catalog: Catalog
+
+  constructor(catalog: Catalog) {
+    this.#catalog = catalog
+  }
+
+  /** The gateway leaves the data of a successful answer exact, but a screen may be shared. */
+  mask(text: string): string {
+    return this.#catalog.apis.reduce((masked, { backend }) => backend.masker.text(masked), text)
+  }
+
+  #view(received: ReceivedHeaders, body: Buffer = Buffer.of()): HttpView {
+    const headers = Object.entries(received).flatMap(([name, values = []]) =>
+      [values].flat().map((value): [string, string] => {
+        return [name, name === 'set-cookie' ? value.replace(/=[^;]*/, `=${MASK}`) : value]
+      }),
+    )
+    return { headers, size: body.length, text: isUtf8(body) ? this.mask(body.toString()) : undefined }
+  }
+
+  request(request: ShownRequest): void {
+    const { method, url, headers, body } = request
+    this.exchanges.push({ request: { method, url, curl: toCurl(request), ...this.#view(headers, body) } })
+  }
+
+  reply({ status, statusText, headers, body }: HttpReply): void {
+    const exchange = this.exchanges.at(-1) as Exchange
+    exchange.reply = { status, statusText, ...this.#view(headers, body) }
+  }
+}
