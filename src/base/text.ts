@@ -29,6 +29,14 @@ export function formatSize(bytes: number): string {
   return `${Number((bytes / size).toFixed(1))} ${unit}`
 }
 
+/** JSON schemas run to about this many bytes a token. */
+const BYTES_PER_TOKEN = 4
+
+/** What definitions of this size cost an agent. */
+export function describeCost(bytes: number): string {
+  return `${formatSize(bytes)}, about ${plural(Math.round(bytes / BYTES_PER_TOKEN), 'token')}`
+}
+
 export function escapeRegExp(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')
 }

@@ -1,4 +1,4 @@
-import { clip, formatSize, plural, printable } from '../base/text.ts'
+import { clip, describeCost, plural, printable } from '../base/text.ts'
 import { wire, wireToBytes } from '../base/wire.ts'
 import type { Flags } from '../config/flags.ts'
 import { loadWarnings } from '../gateway/warnings.ts'
@@ -11,13 +11,10 @@ interface ToolsFlags extends Flags {
   json?: boolean
 }
 
-/** JSON schemas run to about this many bytes a token. */
-const BYTES_PER_TOKEN = 4
 const WIDEST_COLUMN = 48
 
 export async function describeList(catalog: Catalog): Promise<string> {
-  const { length } = await catalog.list(OPERATOR)
-  const size = `${formatSize(length)}, about ${plural(Math.round(length / BYTES_PER_TOKEN), 'token')}`
+  const size = describeCost((await catalog.list(OPERATOR)).length)
   if (!catalog.discovery) return `${plural(catalog.tools.size, 'tool')}; the list is ${size}.`
   return `${plural(catalog.tools.size, 'operation')}, which agents reach through search_tools; the list is ${size}.`
 }

@@ -1,0 +1,16 @@
+import { formatSize, plural } from '../src/base/text.ts'
+
+export { formatSize, plural }
+
+export function formatMs(milliseconds: number): string {
+  if (milliseconds >= 1000) return `${(milliseconds / 1000).toFixed(1)} s`
+  return `${milliseconds.toFixed(milliseconds < 10 ? 1 : 0)} ms`
+}
+
+export function formatClock(time: number): string {
+  return new Date(time).toTimeString().slice(0, 8)
+}
+
+export function formatMoment(time: number): string {
+  return new Date(time).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'medium' })
+}

@@ -1,0 +1,35 @@
+import { isSafeNumber, LosslessNumber, parse, stringify } from 'lossless-json'
+
+const TOKEN = /"(?:[^"\\]+|\\.)*"|[{[]\s*[}\]]|[{}[\],:]|[^\s"{}[\],:]+/g
+
+export function isJson(text: string): boolean {
+  try {
+    JSON.parse(text)
+    return true
+  } catch {
+    return false
+  }
+}
+
+/** `JSON.parse` and `JSON.stringify`, with long numbers kept digit for digit. */
+export function parseExact<T>(text: string): T {
+  return parse(text, undefined, (digits) => (isSafeNumber(digits) ? Number(digits) : new LosslessNumber(digits))) as T
+}
+
+export function printExact(value: unknown, indent?: number): string {
+  return stringify(value, undefined, indent) ?? ''
+}
+
+/** The tokens of valid JSON, each as it was written, with the white space that lays them out. */
+export function layOut(json: string): string[] {
+  let depth = 0
+  const newLine = (): string => `\n${'  '.repeat(depth)}`
+  return (json.match(TOKEN) ?? []).map((token) => {
+    if (token === '{' || token === '[') depth += 1
+    if (token === '}' || token === ']') {
+      depth -= 1
+      return newLine() + token
+    }
+    return token === ':' ? ': ' : /^[{[,]$/.test(token) ? token + newLine() : token
+  })
+}

@@ -1,0 +1,18 @@
+import type { ComponentChildren, JSX } from 'preact'
+import type { Tone } from './notice.tsx'
+
+export function Badge({ tone = 'plain', children }: { tone?: Tone; children: ComponentChildren }): JSX.Element {
+  return <span class={`badge ${tone}`}>{children}</span>
+}
+
+export function Method({ name }: { name: string }): JSX.Element {
+  return (
+    <span class="method" data-method={name}>
+      {name}
+    </span>
+  )
+}
+
+export function toneOfStatus(status: number): Tone {
+  return status < 300 ? 'good' : status < 400 ? 'warn' : 'bad'
+}

@@ -1,0 +1,40 @@
+import type { JSX } from 'preact'
+import { useLayoutEffect, useRef } from 'preact/hooks'
+import type { Transcript } from '../api.ts'
+import { Code } from '../parts/code.tsx'
+import { RequestLine } from './panes.tsx'
+
+interface Props {
+  transcript: Transcript
+  onAnswer(isConfirmed: boolean): void
+}
+
+/** Cancel has the focus, so that a second press of Enter sends nothing. */
+export function Confirmation({ transcript: { exchanges, message }, onAnswer }: Props): JSX.Element {
+  const dialog = useRef<HTMLDialogElement>(null)
+  useLayoutEffect(() => dialog.current?.showModal(), [])
+  const request = exchanges[0]?.request
+  const body = request ? request.text : message
+  return (
+    <dialog
+      ref={dialog}
+      aria-labelledby="question"
+      onClose={({ currentTarget }) => onAnswer(currentTarget.returnValue === 'send')}
+    >
+      <h2 id="question">Send this write?</h2>
+      <p class="muted">It goes to the real backend with the gateway's credentials, and may change data.</p>
+      <div class="subject">
+        {request && <RequestLine request={request} />}
+        {body && <Code text={body} />}
+      </div>
+      <footer>
+        <button type="button" autofocus onClick={() => dialog.current?.close()}>
+          Cancel
+        </button>
+        <button type="button" class="primary" onClick={() => dialog.current?.close('send')}>
+          Send
+        </button>
+      </footer>
+    </dialog>
+  )
+}

@@ -1,0 +1,60 @@
+import type { JSX } from 'preact'
+import type { Transcript } from '../api.ts'
+import { formatSize } from '../format.ts'
+import { Badge } from '../parts/badge.tsx'
+import { Card } from '../parts/card.tsx'
+import { Code } from '../parts/code.tsx'
+import { Copy } from '../parts/copy.tsx'
+import { Notice } from '../parts/notice.tsx'
+
+interface Block {
+  type: string
+  text?: string
+  mimeType?: string
+  resource?: { mimeType?: string }
+}
+
+interface Response {
+  result?: { content: Block[]; structuredContent?: object; isError?: boolean }
+  error?: { code: number; message: string }
+}
+
+/** Formatted, it is the content that a model reads. Raw, it is the whole JSON-RPC response. */
+export function Result({ answer, isRaw }: { answer: NonNullable<Transcript['answer']>; isRaw: boolean }): JSX.Element {
+  const { result, error }: Response = JSON.parse(answer.message)
+  const verdict =
+    error || result?.isError ? (
+      <Badge tone="bad">{error ? `Error ${error.code}` : 'isError'}</Badge>
+    ) : (
+      <Badge tone="good">{result?.structuredContent ? 'Structured' : 'Success'}</Badge>
+    )
+  const blocks = result?.content ?? [{ type: 'text', text: error?.message }]
+  return (
+    <Card
+      step={4}
+      title="Tool result"
+      note={formatSize(new Blob([answer.message]).size)}
+      action={<Copy text={answer.message} />}
+    >
+      {answer.hadSecret && (
+        <Notice tone="warn">
+          The backend put a secret in its answer. It is masked here, but an agent would get it.
+        </Notice>
+      )}
+      <p class="start-line">{verdict}</p>
+      {isRaw ? (
+        <Code text={answer.message} isRaw />
+      ) : (
+        blocks.map(({ type, text, mimeType, resource }, index) =>
+          text === undefined ? (
+            <p class="aside" key={index}>
+              A block of type {type}: {mimeType ?? resource?.mimeType}
+            </p>
+          ) : (
+            <Code key={index} text={text} />
+          ),
+        )
+      )}
+    </Card>
+  )
+}

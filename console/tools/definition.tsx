@@ -1,0 +1,80 @@
+import type { JSX } from 'preact'
+import { describeCost } from '../../src/base/text.ts'
+import type { ToolView } from '../api.ts'
+import { parseExact, printExact } from '../json.ts'
+import { Badge, Method } from '../parts/badge.tsx'
+import { Card } from '../parts/card.tsx'
+import { Code } from '../parts/code.tsx'
+import { Copy } from '../parts/copy.tsx'
+
+export function Heading({ tool }: { tool: ToolView }): JSX.Element {
+  return (
+    <header class="heading">
+      <div class="title">
+        <h1>{tool.name}</h1>
+        {tool.isReadOnly ? <Badge>Read-only</Badge> : <Badge tone="warn">May change data</Badge>}
+        {tool.scopes.map((scope) => (
+          <Badge key={scope}>Scope: {scope}</Badge>
+        ))}
+      </div>
+      <p>
+        {tool.route && (
+          <code>
+            <Method name={tool.route.method} /> {tool.route.path}
+          </code>
+        )}
+        <span>{tool.summary}</span>
+      </p>
+    </header>
+  )
+}
+
+function Schema({ title, schema, absence }: { title: string; schema: unknown; absence?: string }): JSX.Element {
+  const text = printExact(schema)
+  return (
+    <Card title={title} action={text && <Copy text={text} />}>
+      {text ? <Code text={text} /> : <p class="aside">{absence}</p>}
+    </Card>
+  )
+}
+
+/** The tool as an agent is told of it. */
+export function Definition({ tool }: { tool: ToolView }): JSX.Element {
+  const { inputSchema, outputSchema, annotations } = parseExact<Record<string, unknown>>(tool.definition)
+  const facts = {
+    Size: describeCost(tool.size),
+    'Called through': tool.via,
+    API: tool.api,
+    'Operation ID': tool.operationId,
+    Tags: tool.tags.join(', '),
+    Annotations: Object.entries(annotations as object)
+      .map(([hint, value]) => `${hint}: ${value}`)
+      .join(', '),
+  }
+  return (
+    <div class="section definition">
+      <Card title="Description">
+        <p class="prose">{tool.description}</p>
+      </Card>
+      <Card title="Details" action={<Copy label="Copy definition" text={tool.definition} />}>
+        <dl class="facts">
+          {Object.entries(facts).map(
+            ([term, value]) =>
+              value && (
+                <div key={term}>
+                  <dt>{term}</dt>
+                  <dd>{value}</dd>
+                </div>
+              ),
+          )}
+        </dl>
+      </Card>
+      <Schema title="Input schema" schema={inputSchema} />
+      <Schema
+        title="Output schema"
+        schema={outputSchema}
+        absence="It has none. Its result is the answer's status, headers and data, as text."
+      />
+    </div>
+  )
+}

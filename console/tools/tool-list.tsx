@@ -1,0 +1,80 @@
+import type { JSX } from 'preact'
+import { useEffect, useMemo, useRef, useState } from 'preact/hooks'
+import type { ToolRow } from '../api.ts'
+import { plural } from '../format.ts'
+import { Method } from '../parts/badge.tsx'
+import { linkTo } from '../route.ts'
+
+/** The tools that have every word, those that have them in their name first. */
+function search(rows: ToolRow[], query: string): ToolRow[] {
+  const words = query.toLowerCase().split(/\s+/)
+  const has = (text: string): boolean => words.every((word) => text.toLowerCase().includes(word))
+  const found = rows.filter(({ name, summary, route, tags }) =>
+    has([name, summary, route?.method, route?.path, ...tags].join(' ')),
+  )
+  return [...found.filter(({ name }) => has(name)), ...found.filter(({ name }) => !has(name))]
+}
+
+/** The list is one stop for Tab, and the arrow keys move within it. */
+function moveFocus(event: KeyboardEvent): void {
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key]
+  if (!step) return
+  event.preventDefault()
+  const stops = Array.from((event.currentTarget as HTMLElement).querySelectorAll<HTMLElement>('input, a'))
+  stops[stops.indexOf(event.target as HTMLElement) + step]?.focus()
+}
+
+export function ToolList({ server, rows, chosen }: { server: string; rows: ToolRow[]; chosen: string }): JSX.Element {
+  const [query, setQuery] = useState('')
+  const input = useRef<HTMLInputElement>(null)
+  const found = useMemo(() => search(rows, query), [rows, query])
+  const tabStop = found.find(({ name }) => name === chosen) ?? found[0]
+
+  useEffect(() => {
+    document.querySelector('.tool-list [aria-current]')?.scrollIntoView({ block: 'nearest' })
+    function onKey(event: KeyboardEvent): void {
+      if (event.key !== '/' || (event.target as Element).matches('input, textarea, select')) return
+      event.preventDefault()
+      input.current?.select()
+    }
+    addEventListener('keydown', onKey)
+    return () => removeEventListener('keydown', onKey)
+  }, [])
+
+  return (
+    <nav class="tool-list" aria-label="Tools" onKeyDown={moveFocus}>
+      <div class="search">
+        <input
+          ref={input}
+          type="search"
+          aria-label="Search tools"
+          placeholder="Search tools"
+          onInput={(event) => setQuery(event.currentTarget.value)}
+          onKeyDown={({ key }) =>
+            key === 'Enter' && found[0] && location.assign(linkTo('tools', server, found[0].name))
+          }
+        />
+        {!query && <kbd>/</kbd>}
+      </div>
+      <p class="count" role="status">
+        {query && `${found.length.toLocaleString('en')} of `}
+        {plural(rows.length, 'tool')}
+      </p>
+      <div class="rows" key={query}>
+        {found.map((row) => (
+          <a
+            key={row.name}
+            href={linkTo('tools', server, row.name)}
+            title={row.name}
+            tabIndex={row === tabStop ? 0 : -1}
+            aria-current={row.name === chosen ? 'page' : undefined}
+          >
+            <span class="name">{row.name}</span>
+            <Method name={row.route?.method ?? 'MCP'} />
+            <span class="summary">{row.summary}</span>
+          </a>
+        ))}
+      </div>
+    </nav>
+  )
+}
