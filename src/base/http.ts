@@ -17,6 +17,8 @@ export interface HttpReply {
   statusText: string
   headers: ReceivedHeaders
   body: Buffer
+  /** It answers the GET to which a write's 303 led, and not the write. */
+  followsWrite?: boolean
 }
 
 /** What the gateway itself puts into a request, which an agent is therefore not asked for. Header names are in lower case. */

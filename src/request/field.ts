@@ -26,7 +26,7 @@ export function fieldWriter({ schema, encoding }: Media, flattener: Flattener): 
   return (name, value) => {
     const type = concreteType(encoding.get(name)?.contentType)
     const isJson = type !== undefined && isJsonType(type)
-    const items = Array.isArray(value) && !(isJson && keepsListWhole) ? value : [value]
+    const items = Array.isArray(value) && !(isJson && keepsListWhole) ? value.filter((item) => item !== null) : [value]
     return items.map((item) => {
       if (isJson) return { type, content: printJson(item) }
       if (!isObject(item) && !Array.isArray(item)) return { type, content: scalarText(item) }

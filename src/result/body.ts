@@ -32,7 +32,11 @@ function asUtf8(bytes: Buffer, charset = 'utf-8'): Buffer | undefined {
     return bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf ? bytes.subarray(3) : bytes
   }
   try {
-    const decoder = new TextDecoder(charset, { fatal: true })
+    // The byte order mark says which UTF-16 it is (RFC 2781, section 4.3).
+    const decoder = new TextDecoder(
+      charset === 'utf-16' && bytes[0] === 0xfe && bytes[1] === 0xff ? 'utf-16be' : charset,
+      { fatal: true },
+    )
     // Unless it streams, Node 20 reads windows-1252 as Latin-1, and loses the euro sign and curly quotes.
     return Buffer.from(decoder.decode(bytes, { stream: true }) + decoder.decode())
   } catch {

@@ -8,6 +8,9 @@ import { jsonBlock, type ToolResult } from './tool-result.ts'
 
 export const NULL = toWire(null)
 
+const AFTER_SEE_OTHER =
+  'The request was answered with 303 See Other and should not be repeated. This is the answer to the GET that followed.'
+
 export interface Envelope {
   data: Wire
   note?: string
@@ -36,7 +39,8 @@ export function describeBinary(type: string, size: number): Envelope {
 }
 
 /** The envelope up to its data. */
-export function openingOf({ status, statusText, headers, body }: HttpReply, note?: string): Wire {
+export function openingOf({ status, statusText, headers, body, followsWrite }: HttpReply, bodyNote?: string): Wire {
+  const note = followsWrite && status >= 300 ? `${AFTER_SEE_OTHER} ${bodyNote ?? ''}`.trimEnd() : bodyNote
   const reason = statusText || (STATUS_CODES[status] ?? '')
   const head = toWire({ note, status, statusText: reason, headers: usefulHeaders(headers, body.length > 0) })
   return wire`${head.slice(0, -1) as Wire},"data":`

@@ -121,6 +121,7 @@ export async function send(
         continue
       }
       const masked = backend.masker.reply(reply, token ? [token] : NONE)
+      if (!isRepeatable && outgoing.method !== request.method) masked.followsWrite = true
       sending.witness?.reply(masked)
       if (reply.status === 401 && tokens && token) {
         tokens.discard(sending.callerToken, token)

@@ -125,7 +125,7 @@ describe('a form', () => {
   test.each([
     ['a&b=c+d é', undefined, 'f=a%26b%3Dc%2Bd%20%C3%A9'],
     ['', undefined, 'f='],
-    [[1, false], undefined, 'f=1&f=false'],
+    [[1, null, false], undefined, 'f=1&f=false'],
     [{ a: 1 }, undefined, 'f=%7B%22a%22%3A1%7D'],
     [[1, 2], { explode: false }, 'f=1,2'],
     [[1, 2], { style: 'pipeDelimited' }, 'f=1%7C2'],

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest'
 import { json, type Reply, startBackend, write } from '../support/backend.ts'
 import { envelopeOf } from '../support/client.ts'
 import { callOnce } from '../support/gateway.ts'
-import { shape, takes } from '../support/openapi.ts'
+import { gives, int, shape, takes } from '../support/openapi.ts'
 import { V3_2 } from './support.ts'
 
 const movedOnce =
@@ -64,3 +64,14 @@ test('the sixth redirect is handed back', async () => {
   const { followed, status } = await follow('GET', { status: 302, headers: { location: '/again' } })
   expect([followed.length, status]).toEqual([5, 302])
 })
+
+test.each([{}, gives(shape({ id: int }))])(
+  'a failed GET after a 303 does not pass for a failed write: %j',
+  async (answers) => {
+    const reply: Reply = (response, { method }) =>
+      write(response, method === 'POST' ? { status: 303, headers: { location: '/b' } } : { status: 404 })
+    const { result } = await callOnce('POST /x', answers, {}, { reply })
+    const note = expect.stringMatching(/303.*should not be repeated/)
+    expect([result.isError, envelopeOf(result)]).toMatchObject([true, { note, status: 404 }])
+  },
+)

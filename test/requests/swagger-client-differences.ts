@@ -85,7 +85,7 @@ export const DIFFERENCES: Difference[] = [
   },
   {
     rule: 'Swagger 2.0, collectionFormat: it applies in a path as well',
-    applies: (way, value) => way.in === 'path' && way.type === 'array',
+    applies: (way) => way.in === 'path' && way.type === 'array',
     example: [{ in: 'path', type: 'array', collectionFormat: 'ssv' }, ['a', 'b'], '/a%20b'],
   },
   {

@@ -56,6 +56,7 @@ test.each([
   ['text/plain; charset=windows-1252', hex('8093e994'), '€“é”'],
   ['text/csv; charset=Shift_JIS', hex('92b9'), '鳥'],
   ['text/plain; charset=utf-16', hex('fffee900'), 'é'],
+  ['text/plain; charset=UTF-16', hex('feff00e9'), 'é'],
   ['application/xml', '<a>é</a>', '<a>é</a>'],
   ['image/svg+xml', '<svg/>', '<svg/>'],
   ['application/x-pem-file', '-----BEGIN', '-----BEGIN'],

@@ -9,6 +9,27 @@ const bird = shape({ name: text, mass: int }, 'name')
 const answerTo = (reply: Reply, schema: object = bird, setup = {}) =>
   callOnce('POST /x', gives(schema), {}, { reply, ...setup })
 
+describe('the output schema', () => {
+  const answer = (key: string, type?: string) => gives(shape({ [key]: text }), 200, type).responses[200]
+  const NO_BODY = { description: 'Nothing.' }
+  test.each([
+    [{ '2XX': answer('d'), 202: answer('c'), 201: answer('b'), 200: answer('a') }, 'a'],
+    [{ '2XX': answer('d'), 202: answer('c'), 201: answer('b') }, 'b'],
+    [{ '2XX': answer('d'), 202: answer('c'), 404: NO_BODY }, 'c'],
+    [{ '2xx': answer('d'), default: answer('e') }, 'd'],
+    [{ 200: answer('a', 'application/hal+json; charset=utf-8') }, 'a'],
+    [{ default: answer('e') }, undefined],
+    [{ 200: answer('a', 'application/xml') }, undefined],
+    [{ 200: answer('a'), 204: NO_BODY }, undefined],
+    [{ ...gives(listOf(bird)).responses, 201: answer('b') }, undefined],
+    [gives({ type: 'object' }).responses, undefined],
+    [gives({ allOf: [bird, shape({ age: int })] }).responses, undefined],
+  ])('of the responses %j has the property %s', async (responses, key) => {
+    const { tool } = await callOnce('GET /x', { responses })
+    expect(tool.outputSchema).toEqual(key && shape({ [key]: text }))
+  })
+})
+
 test.each([
   json({ name: 'Zoë 🐦', more: 1 }),
   json({ name: 'Zoë 🐦', more: 1 }, 202),
