@@ -62,7 +62,9 @@ const oauth = z.strictObject({
 
 const limits = z.strictObject({
   max_request_size: size.prefault('4MiB').describe('Of one MCP message.'),
-  max_total_request_size: size.prefault('64MiB').describe('Of all large messages being received or served.'),
+  max_total_request_size: size
+    .prefault('128MiB')
+    .describe('Of all large messages in progress, and the requests made of them.'),
   max_unread_size: size.prefault('256MiB').describe('Of all large replies that clients have yet to read.'),
   max_json_depth: whole(8, 1000).default(128).describe("Of a message, and of a backend's answer."),
   max_document_size: size.prefault('128MiB').describe('Of a document with all its files.'),

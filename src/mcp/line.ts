@@ -1,6 +1,6 @@
 import type { Caller } from '../access/caller.ts'
-import type { Share } from '../base/budget.ts'
 import type { Cancellation } from '../base/cancellation.ts'
+import type { Holding } from '../base/holding.ts'
 import type { ReceivedHeaders } from '../base/http.ts'
 import type { Catalog } from '../tools/catalog.ts'
 import type { CallContext } from '../tools/tool.ts'
@@ -25,8 +25,7 @@ export interface Line {
   revision: string | undefined
   /** Absent on stdio. */
   headers?: ReceivedHeaders
-  /** Counts the reply, which stays in memory until its client has read it. */
-  unread?: Share
+  holding?: Holding
   witness?: CallContext['witness']
   /** Opens the stream that a `subscriptions/listen` asks for, or throws a `Refusal`. */
   listen(request: Request): void

@@ -50,7 +50,7 @@ async function respondToOne(value: unknown, line: Line, isBatched = false): Prom
     }
     const members = await (message.method === 'tools/call' ? callTool : describe)(message, line, revision)
     if (members === undefined) return { kind: 'cancelled' }
-    const held = line.unread?.take(members.length) === false ? withoutRoom(message.method) : members
+    const held = line.holding?.reply.take(members.length) === false ? withoutRoom(message.method) : members
     return { kind: 'response', json: resultResponse(message.id, held, isModern) }
   } catch (error) {
     return refused(id, asRefusal(error, line.server.telemetry), line.revision)

@@ -42,7 +42,7 @@ export async function callTool({ id, params }: Request, line: Line, revision: st
   if (typeof name !== 'string') throw new Refusal('invalid_params', '"name" must be the name of a tool.')
   if (!isObject(args)) throw new Refusal('invalid_params', '"arguments" must be an object.')
 
-  const { server, caller, inFlight, headers = NO_HEADERS, witness } = line
+  const { server, caller, inFlight, headers = NO_HEADERS, holding, witness } = line
   const startedAt = performance.now()
   const span = server.telemetry.startSpan?.({ parent: traceParentOf(params, headers), id, isStdio: !line.headers })
   const cancellation = new Cancellation()
@@ -51,6 +51,7 @@ export async function callTool({ id, params }: Request, line: Line, revision: st
     line,
     cancellation,
     headers,
+    holding,
     witness,
     permit: caller,
     callerToken: caller.identity.token,

@@ -24,7 +24,7 @@ export function checkRepetition(argument: unknown, name: string): void {
     }
     repeated += keysAbove
   }
-  visit(argument, 0)
+  visit(argument, name.length)
   if (repeated <= Math.max(ALWAYS_ALLOWED, given * MOST_GROWTH)) return
   throw badArgument(name, `has keys too long to write once for each of their values (${formatSize(repeated)} in all)`)
 }

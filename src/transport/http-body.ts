@@ -1,10 +1,10 @@
 import type { IncomingMessage } from 'node:http'
 import type { Share } from '../base/budget.ts'
 import { Gathered } from '../base/gathered.ts'
+import { NO_ROOM_FOR_REQUEST } from '../base/holding.ts'
 import { essenceOf, JSON_TYPE } from '../base/media-type.ts'
 import { Refusal } from '../base/refusal.ts'
 import { formatSize } from '../base/text.ts'
-import { NO_ROOM_FOR_REQUEST } from './holding.ts'
 
 export function tooLarge(maxSize: number): Refusal {
   return new Refusal('too_large', `The message is larger than ${formatSize(maxSize)} (max_request_size).`)

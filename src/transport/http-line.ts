@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import type { Caller } from '../access/caller.ts'
-import type { Share } from '../base/budget.ts'
 import type { Cancellation } from '../base/cancellation.ts'
+import type { Holding } from '../base/holding.ts'
 import { headerOf, type ReceivedHeaders } from '../base/http.ts'
 import type { InFlight } from '../mcp/in-flight.ts'
 import type { Line, McpServer } from '../mcp/line.ts'
@@ -25,7 +25,7 @@ export class HttpLine implements Line {
   readonly inFlight: InFlight
   readonly headers: ReceivedHeaders
   readonly revision: string | undefined
-  readonly unread: Share
+  readonly holding: Holding
   readonly #exchanges: Exchanges
   readonly #path: string
   readonly #response: ServerResponse
@@ -36,7 +36,7 @@ export class HttpLine implements Line {
     exchanges: Exchanges,
     { server, path }: Endpoint,
     caller: Caller,
-    unread: Share,
+    holding: Holding,
     response: ServerResponse,
   ) {
     this.server = server
@@ -44,7 +44,7 @@ export class HttpLine implements Line {
     this.inFlight = exchanges.inFlight
     this.headers = response.req.headers
     this.revision = statedRevision(response.req)
-    this.unread = unread
+    this.holding = holding
     this.#exchanges = exchanges
     this.#path = path
     this.#response = response

@@ -1,10 +1,10 @@
 import type { OutgoingHttpHeaders, ServerResponse } from 'node:http'
+import type { Holding } from '../base/holding.ts'
 import { JSON_TYPE } from '../base/media-type.ts'
 import type { Refusal, RefusalKind } from '../base/refusal.ts'
 import type { Wire } from '../base/wire.ts'
 import type { Stream } from '../mcp/listeners.ts'
 import type { Reply } from '../mcp/respond.ts'
-import type { Holding } from './holding.ts'
 
 /** Clients show a JSON-RPC error to the model only if it comes with 200, so that is used wherever the protocol lets it. */
 const STATUSES: Record<RefusalKind, number> = {

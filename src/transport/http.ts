@@ -1,5 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import type { Caller } from '../access/caller.ts'
+import type { Holding } from '../base/holding.ts'
 import { Refusal } from '../base/refusal.ts'
 import type { Wire } from '../base/wire.ts'
 import { InFlight } from '../mcp/in-flight.ts'
@@ -9,7 +10,7 @@ import { type Reply, refused, respond } from '../mcp/respond.ts'
 import { LEGACY } from '../mcp/revisions.ts'
 import { asRefusal } from '../mcp/telemetry.ts'
 import { admit } from './admission.ts'
-import { type Holding, holdings } from './holding.ts'
+import { holdings } from './holdings.ts'
 import { readBody } from './http-body.ts'
 import { type Exchanges, HttpLine, statedRevision } from './http-line.ts'
 import { openEvents, releaseOnceRead, sendReply } from './http-reply.ts'
@@ -80,7 +81,7 @@ export class HttpTransport implements Exchanges {
       if (request.method !== 'POST') throw new Refusal('method_not_allowed', 'Send MCP messages with POST.')
       const body = await readBody(request, site.limits.max_request_size, holding.request)
       if (!body) return
-      const line = new HttpLine(this, endpoint, caller, holding.reply, response)
+      const line = new HttpLine(this, endpoint, caller, holding, response)
       reply = await respond(parseMessage(body, site.limits.max_json_depth), line)
     } catch (error) {
       reply = refused(undefined, asRefusal(error, site.telemetry), statedRevision(request))

@@ -1,7 +1,7 @@
 import type { Readable, Writable } from 'node:stream'
 import { finished } from 'node:stream/promises'
-import type { Share } from '../base/budget.ts'
 import { Cancellation } from '../base/cancellation.ts'
+import { type Holding, NO_ROOM_FOR_REQUEST } from '../base/holding.ts'
 import { Refusal } from '../base/refusal.ts'
 import type { Wire } from '../base/wire.ts'
 import { idAtEdge } from '../mcp/edge-id.ts'
@@ -12,7 +12,7 @@ import { parseMessage, type Request } from '../mcp/message.ts'
 import { respond } from '../mcp/respond.ts'
 import { errorResponse } from '../mcp/response.ts'
 import { asRefusal } from '../mcp/telemetry.ts'
-import { type Holding, holdings, NO_ROOM_FOR_REQUEST } from './holding.ts'
+import { holdings } from './holdings.ts'
 import { tooLarge } from './http-body.ts'
 import { LineWriter } from './line-writer.ts'
 import { LineSplitter } from './lines.ts'
@@ -65,7 +65,7 @@ export class StdioTransport {
     const holding = this.#hold()
     try {
       if (!holding.request.take(bytes.length)) throw NO_ROOM_FOR_REQUEST
-      const reply = await respond(parseMessage(bytes, limits.max_json_depth), this.#line(holding.reply))
+      const reply = await respond(parseMessage(bytes, limits.max_json_depth), this.#line(holding))
       if (reply.kind === 'response') this.#writer.send(reply.json)
     } catch (error) {
       const refusal = asRefusal(error, telemetry)
@@ -85,14 +85,14 @@ export class StdioTransport {
     return endpoint
   }
 
-  #line(unread: Share): Line {
+  #line(holding: Holding): Line {
     const { server, gate } = this.#endpoint()
     return {
       server,
       caller: gate.operator,
       inFlight: this.#inFlight,
       sender,
-      unread,
+      holding,
       revision: this.#revision,
       listen: this.#listen,
       onInitialize: this.#onInitialize,

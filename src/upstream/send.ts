@@ -1,6 +1,7 @@
 import { Share } from '../base/budget.ts'
 import type { Cancellation } from '../base/cancellation.ts'
 import { FerruleError } from '../base/error.ts'
+import { type Holding, NO_ROOM_FOR_REQUEST } from '../base/holding.ts'
 import type { HttpReply, HttpRequest, ReceivedHeaders } from '../base/http.ts'
 import { Refusal } from '../base/refusal.ts'
 import { address, authorize } from './address.ts'
@@ -25,6 +26,7 @@ export interface Sending {
   cancellation: Cancellation
   /** The caller's OAuth token. It goes to a token endpoint in exchange for another, and never to a backend. */
   callerToken?: string
+  holding?: Holding
   /** Present while tracing is on. It adds the trace's headers to a request that is about to go out. */
   traceRequest?: (outgoing: Outgoing) => EndRequest
   witness?: Witness
@@ -100,6 +102,8 @@ export async function send(
   let outgoing = addressed(backend, channel, request, sending)
   let [mayReconnect, mayRenew, redirects] = [isRepeatable, isRepeatable, 0]
   backend.assertHasRoom()
+  if (sending.holding?.request.take(request.path.length + (request.body?.length ?? 0)) === false)
+    throw NO_ROOM_FOR_REQUEST
   backend.callsInFlight += 1
   try {
     let token = tokens && (await tokens.get(sending.callerToken))

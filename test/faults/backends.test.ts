@@ -1,7 +1,8 @@
 import type { ServerResponse } from 'node:http'
+import { createServer } from 'node:net'
 import { brotliCompressSync, constants, deflateRawSync, deflateSync, gzipSync } from 'node:zlib'
 import { expect, test } from 'vitest'
-import { json, type Reply, write } from '../support/backend.ts'
+import { json, listen, type Reply, write } from '../support/backend.ts'
 import { envelopeOf, textOf } from '../support/client.ts'
 import { serveZoo } from '../support/gateway.ts'
 import { byteByByte, METHODS, MiB, serveCapped, times, WRITES } from './support.ts'
@@ -68,6 +69,12 @@ test('a write to a backend that refuses connections is known to be unsent', asyn
   expect(textOf((await mcp.call('post')).result)).toBe(
     'The backend could not be reached (ECONNREFUSED). Nothing was sent.',
   )
+})
+
+test('a write to a backend that never finishes its TLS handshake is known to be unsent', async () => {
+  const { port } = await listen(createServer())
+  const { mcp } = await serveZoo({ api: { base_url: `https://127.0.0.1:${port}`, timeout: '200ms' } })
+  expect(textOf((await mcp.call('add')).result)).toMatch(/\(timeout\)\. Nothing was sent\.$/)
 })
 
 test('a read is sent again, once, when its connection closes as it is reused', async () => {

@@ -1,7 +1,9 @@
 import type { ServerResponse } from 'node:http'
 import { expect, test } from 'vitest'
+import { FORM_TYPE } from '../../src/base/media-type.ts'
 import { json, write } from '../support/backend.ts'
 import { envelopeOf, textOf } from '../support/client.ts'
+import { documentOf, takes } from '../support/openapi.ts'
 import { byteByByte, call, head, KiB, LONG_LIST, MiB, message, posted, serveCapped, times, upload } from './support.ts'
 
 test.for([
@@ -54,6 +56,26 @@ test('a message counts for as long as its call lasts, though its client has left
   expect(await status()).toBe(503)
   for (const response of waiting) write(response, json({}))
   await expect.poll(status).toBe(200)
+})
+
+test('a small message that makes a large request counts with it', async () => {
+  const document = documentOf({ 'POST /forms': { operationId: 'fill', ...takes({ type: 'object' }, FORM_TYPE) } })
+  const { mcp, backend } = await serveCapped({ document, limits: { max_total_request_size: '2MiB' }, reply: () => {} })
+  const requestBody = { ['k'.repeat(2 * KiB)]: Array(2 * KiB).fill(1) }
+  const stalled = mcp.call('fill', { requestBody })
+  await expect.poll(() => backend.requests.length).toBe(1)
+  expect((await mcp.call('fill', { requestBody })).error.message).toContain('(max_total_request_size)')
+  await backend.stop()
+  await stalled
+})
+
+test('calls go on when the reader of the log stalls, and when it leaves', async () => {
+  const { mcp, running } = await serveCapped()
+  for (const misbehave of ['pause', 'destroy'] as const) {
+    running.child.stdout[misbehave]()
+    for (let count = 0; count < 30; count += 1) await mcp.post(times(100, (id) => call(id, 'unknown')))
+    expect(envelopeOf((await mcp.call('get')).result).status).toBe(200)
+  }
 })
 
 test('clients that do not read hold max_unread_size at most, and are cut off', async () => {

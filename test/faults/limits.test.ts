@@ -4,7 +4,7 @@ import { json, startBackend } from '../support/backend.ts'
 import { envelopeOf, textOf } from '../support/client.ts'
 import { scratch } from '../support/files.ts'
 import { callOnce, serveZoo } from '../support/gateway.ts'
-import { documentOf, gives, int, listOf, named, shape, takes, ZOO } from '../support/openapi.ts'
+import { documentOf, gives, int, listOf, named, param, shape, takes, ZOO } from '../support/openapi.ts'
 import { run } from '../support/process.ts'
 import { CAPPED, call, head, MiB, serveCapped, times, twoApis, upload } from './support.ts'
 
@@ -73,6 +73,15 @@ test('a million wrong items get one short error, in arguments and in an answer',
   expect(envelopeOf((await mcp.call('sum', { requestBody: {} })).result).note).toMatch(
     /^The request succeeded.{0,500}$/,
   )
+})
+
+test("a list that would repeat its parameter's long name a million times is refused", async () => {
+  const name = 'n'.repeat(64)
+  const document = documentOf({
+    'GET /birds': { operationId: 'list', parameters: [param(`query ${name}`, listOf(int))] },
+  })
+  const { mcp } = await serveCapped({ document })
+  expect(textOf((await mcp.call('list', { [name]: Array(1e6).fill(1) })).result)).toContain('too long')
 })
 
 test('max_origins refuses one more host, until a connection closes', async () => {

@@ -44,7 +44,7 @@ test('a flood of calls gets an answer each, and no more than max_calls_in_flight
 })
 
 test('large messages in progress hold max_total_request_size at most', async () => {
-  const { backend, send, replies } = await serveStdio({ limits: { max_total_request_size: '4MiB' }, reply: () => {} })
+  const { backend, send, replies } = await serveStdio({ limits: { max_total_request_size: '8MiB' }, reply: () => {} })
   for (let id = 0; id < 100; id += 1) send(call(id, 'upload', upload(MiB)))
   await expect.poll(() => namingSetting(replies(), 'max_total_request_size').length).toBe(96)
   expect(replies().map(({ id }) => id)).toEqual(times(96, (index) => index + 4))
