@@ -13,7 +13,7 @@ import { HttpTransport } from '../transport/http.ts'
 import type { Admin } from './admin/admin.ts'
 import { listenOn, stopListening } from './listen.ts'
 import { Live, type State } from './live.ts'
-import { createLog, type GatewayLog } from './log.ts'
+import { GatewayLog } from './log.ts'
 import { Pools } from './pools.ts'
 import { GatewayTelemetry } from './telemetry.ts'
 import { loadWarnings } from './warnings.ts'
@@ -50,8 +50,8 @@ export class Gateway {
     this.http = new HttpTransport(() => this.live.state.site, this.#listeners)
   }
 
-  static async open(source: ConfigSource, output: Parameters<typeof createLog>[0] = process.stdout): Promise<Gateway> {
-    const gateway = new Gateway(source, createLog(output))
+  static async open(source: ConfigSource, output: NodeJS.WriteStream = process.stdout): Promise<Gateway> {
+    const gateway = new Gateway(source, new GatewayLog(output))
     await gateway.#orClose(gateway.live.start().then(() => gateway.telemetry.start()))
     return gateway
   }
@@ -66,7 +66,7 @@ export class Gateway {
   }
 
   #check(config: Config): void {
-    this.log.setLevel(config.log_level)
+    this.log.level = config.log_level
     if (!this.#listening) return
     const bound = this.#listening.config
     const fixedPart = ({ listen, admin }: Config): string => JSON.stringify([listen.host, listen.port, admin])

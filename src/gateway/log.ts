@@ -1,63 +1,101 @@
+import { Console } from 'node:console'
 import { styleText } from 'node:util'
-import pino from 'pino'
 import type { Log } from '../base/log.ts'
 import { printable } from '../base/text.ts'
 import type { CallRecord } from '../mcp/telemetry.ts'
 
-export interface GatewayLog extends Log {
-  call(call: CallRecord): void
-  /** An `info` line that is written at any level. */
-  announce: Log['info']
-  setLevel(level: pino.LevelWithSilent): void
-  close(): void
-}
+const LEVELS = ['info', 'warn', 'error', 'silent'] as const
+const COLOURS = { info: 'green', warn: 'yellow', error: 'red' } as const
 
-/** Lines are written in batches, since a write for each call would cost a fifth of the call. */
-const BATCHING = { sync: false, minLength: 8192, periodicFlush: 50 }
+/** The lines of calls are written in batches, since a write for each would cost a fifth of the call. */
+const BATCH_MS = 50
 /** Past this backlog lines are dropped, so that a reader who has stopped cannot fill the memory. */
 const MAX_BACKLOG = 16 * 2 ** 20
 
-const COLOURS = { info: 'green', warn: 'yellow', error: 'red' } as const
+interface Entry extends Partial<Record<'consumer' | 'subject' | 'server' | 'tool' | 'outcome' | 'stack', string>> {
+  level: keyof Log
+  time: number
+  msg: string
+  status?: number
+  ms?: number
+}
 
-function readable(line: string): string {
-  const { time, level, msg, server, consumer, subject, tool, outcome, status, ms, stack } = JSON.parse(line)
+function readable({ time, level, msg, server, consumer, subject, tool, outcome, status, ms, stack }: Entry): string {
   const clock = styleText('dim', new Date(time).toTimeString().slice(0, 8))
-  if (msg !== 'call') {
+  if (outcome === undefined) {
     const text = [msg, ...(stack?.split('\n') ?? [])].map(printable).join('\n')
-    return `${clock} ${styleText(COLOURS[level as keyof typeof COLOURS], level.padEnd(5))} ${text}\n`
+    return `${clock} ${styleText(COLOURS[level], level.padEnd(5))} ${text}`
   }
   const what = printable([consumer ?? subject, server, tool, status].filter(Boolean).join(' '))
-  return `${clock} ${styleText(outcome === 'ok' ? 'green' : 'red', outcome.padEnd(5))} ${what} ${styleText('dim', `${ms} ms`)}\n`
+  return `${clock} ${styleText(outcome === 'ok' ? 'green' : 'red', outcome.padEnd(5))} ${what} ${styleText('dim', `${ms} ms`)}`
 }
 
 /** JSON lines, or on a terminal readable ones. */
-export function createLog(output: NodeJS.WriteStream & { fd: number }): GatewayLog {
-  const batches = output.isTTY ? undefined : pino.destination({ ...BATCHING, dest: output.fd, maxLength: MAX_BACKLOG })
-  const options = { base: null, formatters: { level: (level: string) => ({ level }) } }
-  const destination = batches ?? { write: (line: string) => output.write(readable(line)) }
-  const logger = pino(options, destination)
-  const atOnce =
-    (level: keyof Log, writer = logger): Log['info'] =>
-    (message, fields = {}) => {
-      writer[level](fields, '%s', message)
-      batches?.flush()
-    }
-  return {
-    info: atOnce('info'),
-    warn: atOnce('warn'),
-    error: atOnce('error'),
-    announce: atOnce('info', pino(options, destination)),
-    call: ({ server, caller, tool, outcome, status, milliseconds }) => {
-      const consumer = caller?.kind === 'consumer' ? caller.name : undefined
-      const subject = caller?.kind === 'subject' ? caller.name : undefined
-      logger.info({ consumer, subject, server, tool, outcome, status, ms: Math.round(milliseconds * 10) / 10 }, 'call')
-    },
-    setLevel: (level) => {
-      logger.level = level
-    },
-    close: () => {
-      logger.level = 'silent'
-      batches?.end()
-    },
+export class GatewayLog implements Log {
+  level: (typeof LEVELS)[number] = 'info'
+  readonly #output: NodeJS.WriteStream
+  /** Unlike the bare stream, it lets the gateway outlive the reader of its log. */
+  readonly #console: Console
+  readonly #format: (entry: Entry) => string
+  #lines: string[] = []
+
+  constructor(output: NodeJS.WriteStream) {
+    this.#output = output
+    this.#console = new Console(output)
+    this.#format = output.isTTY ? readable : JSON.stringify
+  }
+
+  info(message: string, fields?: object): void {
+    this.#atOnce('info', message, fields)
+  }
+
+  warn(message: string, fields?: object): void {
+    this.#atOnce('warn', message, fields)
+  }
+
+  error(message: string, fields?: object): void {
+    this.#atOnce('error', message, fields)
+  }
+
+  call({ server, caller, tool, outcome, status, milliseconds }: CallRecord): void {
+    if (this.level !== 'info') return
+    if (this.#lines.length === 0) setTimeout(() => this.#flush(), BATCH_MS)
+    const consumer = caller?.kind === 'consumer' ? caller.name : undefined
+    const subject = caller?.kind === 'subject' ? caller.name : undefined
+    const ms = Math.round(milliseconds * 10) / 10
+    this.#lines.push(
+      this.#format({
+        level: 'info',
+        time: Date.now(),
+        consumer,
+        subject,
+        server,
+        tool,
+        outcome,
+        status,
+        ms,
+        msg: 'call',
+      }),
+    )
+  }
+
+  #atOnce(level: keyof Log, msg: string, fields?: object): void {
+    if (LEVELS.indexOf(level) >= LEVELS.indexOf(this.level)) this.announce(msg, fields, level)
+  }
+
+  /** Writes a line whatever the log's level. */
+  announce(msg: string, fields?: object, level: keyof Log = 'info'): void {
+    this.#lines.push(this.#format({ level, time: Date.now(), ...fields, msg }))
+    this.#flush()
+  }
+
+  #flush(): void {
+    if (this.#lines.length > 0 && this.#output.writableLength < MAX_BACKLOG) this.#console.log(this.#lines.join('\n'))
+    this.#lines = []
+  }
+
+  close(): void {
+    this.#flush()
+    this.level = 'silent'
   }
 }

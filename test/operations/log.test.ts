@@ -1,6 +1,7 @@
+import { PassThrough } from 'node:stream'
 import { stripVTControlCharacters } from 'node:util'
 import { expect, test } from 'vitest'
-import { createLog } from '../../src/gateway/log.ts'
+import { GatewayLog } from '../../src/gateway/log.ts'
 import { bearer, holderOf } from '../support/gateway.ts'
 import { documentOf, param } from '../support/openapi.ts'
 import { run } from '../support/process.ts'
@@ -33,8 +34,8 @@ test('under stdio the log is on stderr', async () => {
 })
 
 test('a terminal gets readable lines, which outside text cannot forge', () => {
-  const lines: string[] = []
-  const log = createLog({ isTTY: true, write: (line: string) => lines.push(line) } as never)
+  const terminal = Object.assign(new PassThrough(), { isTTY: true })
+  const log = new GatewayLog(terminal as never)
   log.call({
     server: 'zoo',
     caller: { kind: 'subject', name: 'ann\nbo' },
@@ -43,7 +44,6 @@ test('a terminal gets readable lines, which outside text cannot forge', () => {
     status: 200,
     milliseconds: 1.26,
   })
-  expect(lines.map((line) => stripVTControlCharacters(line).slice(9))).toEqual([
-    'ok    ann\\u000abo zoo list 200 1.3 ms\n',
-  ])
+  log.close()
+  expect(stripVTControlCharacters(`${terminal.read()}`).slice(9)).toBe('ok    ann\\u000abo zoo list 200 1.3 ms\n')
 })
