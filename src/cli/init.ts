@@ -1,7 +1,7 @@
 import { writeFile } from 'node:fs/promises'
 import { isAbsolute, relative } from 'node:path'
-import { fileURLToPath } from 'node:url'
 import { causeCodeOf, FerruleError } from '../base/error.ts'
+import { packagePath } from '../base/package.ts'
 import { clip, printable } from '../base/text.ts'
 import type { Description } from '../openapi/description.ts'
 import type { Api } from '../tools/api.ts'
@@ -17,7 +17,7 @@ function quoted(text: string): string {
 
 /** The JSON Schema that this installation ships, by a path that the YAML language server understands. */
 function schemaPath(): string {
-  const path = fileURLToPath(new URL('../../config.schema.json', import.meta.url))
+  const path = packagePath('config.schema.json')
   const nearby = relative('.', path)
   return nearby.startsWith('..') || isAbsolute(nearby) ? path : `./${nearby}`
 }

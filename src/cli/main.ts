@@ -2,7 +2,7 @@
 import { Command, InvalidArgumentError, Option } from 'commander'
 import { FerruleError } from '../base/error.ts'
 import { printable } from '../base/text.ts'
-import { VERSION } from '../base/version.ts'
+import { VERSION } from '../base/package.ts'
 
 const DOCUMENT = 'an OpenAPI document: a path or a URL'
 

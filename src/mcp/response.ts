@@ -1,5 +1,5 @@
+import { VERSION } from '../base/package.ts'
 import type { Refusal, RefusalKind } from '../base/refusal.ts'
-import { VERSION } from '../base/version.ts'
 import { toWire, type Wire, wire } from '../base/wire.ts'
 import { hasNullIds, META } from './revisions.ts'
 

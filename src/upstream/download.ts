@@ -1,6 +1,6 @@
 import type { Dispatcher } from 'undici'
 import type { HttpReply } from '../base/http.ts'
-import { VERSION } from '../base/version.ts'
+import { VERSION } from '../base/package.ts'
 import { isPlainHttpUrl } from './allowed-hosts.ts'
 import { exchange } from './exchange.ts'
 import { ExchangeFailure, type NamedLimits } from './failure.ts'

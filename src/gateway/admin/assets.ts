@@ -1,7 +1,7 @@
 import { readdir, readFile } from 'node:fs/promises'
-import { createRequire } from 'node:module'
 import { extname, join } from 'node:path'
 import { FerruleError } from '../../base/error.ts'
+import { packagePath } from '../../base/package.ts'
 
 export interface Asset {
   type: string
@@ -17,7 +17,7 @@ const TYPES: Record<string, string> = {
 
 /** The page's files by their URL paths. They are read once, so no request names a file. */
 export async function readAssets(): Promise<Map<string, Asset>> {
-  const folder = join(createRequire(import.meta.url).resolve('ferrule-mcp/package.json'), '../dist/console')
+  const folder = packagePath('dist/console')
   const names = await readdir(folder).catch((cause) => {
     throw new FerruleError('invalid_usage', 'The console is not built. Run "npm run build".', { at: folder, cause })
   })

@@ -1,7 +1,7 @@
 import { printJson } from '../../base/json.ts'
+import { VERSION } from '../../base/package.ts'
 import { Refusal } from '../../base/refusal.ts'
 import { headersIn } from '../../base/template.ts'
-import { VERSION } from '../../base/version.ts'
 import { type Catalog, unlessBroken } from '../../tools/catalog.ts'
 import { type Definition, firstLine } from '../../tools/definition.ts'
 import { CALL_READ, CALL_WRITE, DISCOVERY_DEFINITIONS } from '../../tools/discovery-definitions.ts'

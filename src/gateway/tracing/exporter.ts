@@ -3,7 +3,7 @@ import { defaultResource, detectResources, envDetector, resourceFromAttributes }
 import { BasicTracerProvider, BatchSpanProcessor, type SpanExporter } from '@opentelemetry/sdk-trace-base'
 import { causeCodeOf, messageOf } from '../../base/error.ts'
 import type { Log } from '../../base/log.ts'
-import { VERSION } from '../../base/version.ts'
+import { VERSION } from '../../base/package.ts'
 import type { Span, SpanStart } from '../../mcp/telemetry.ts'
 import { traceCall } from './spans.ts'
 
