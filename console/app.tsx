@@ -23,23 +23,25 @@ function TopBar({ overview, view, server, isOnline }: BarProps): JSX.Element {
   const [tone, health] = !isOnline ? ['bad', 'Offline'] : hasFailed ? ['warn', 'Reload failed'] : ['good', 'Serving']
   return (
     <header class="top-bar">
-      <span class="brand">
+      <div class="brand">
         <img src="/icon.svg" alt="" width="24" height="24" />
-        Ferrule
-      </span>
-      {overview.servers.length > 1 ? (
-        <select
-          aria-label="Server"
-          value={server.name}
-          onChange={(event) => location.assign(linkTo(view, event.currentTarget.value))}
-        >
-          {overview.servers.map(({ name }) => (
-            <option key={name}>{name}</option>
-          ))}
-        </select>
-      ) : (
-        <span class="server-title">{server.title}</span>
-      )}
+        <strong>Ferrule</strong>
+        {overview.servers.length > 1 ? (
+          <select
+            aria-label="Server"
+            value={server.name}
+            onChange={(event) => location.assign(linkTo(view, event.currentTarget.value))}
+          >
+            {overview.servers.map(({ name }) => (
+              <option key={name}>{name}</option>
+            ))}
+          </select>
+        ) : (
+          <span class="server-title" title={server.title}>
+            {server.title}
+          </span>
+        )}
+      </div>
       <nav class="tabs" aria-label="Views">
         {Object.entries(VIEWS).map(([key, label]) => (
           <a key={key} href={linkTo(key, server.name)} aria-current={key === view ? 'page' : undefined}>
@@ -57,7 +59,7 @@ function TopBar({ overview, view, server, isOnline }: BarProps): JSX.Element {
 export function App(): JSX.Element | null {
   const { data: overview, error } = useApi<Overview>('overview', { everyMs: 2000 })
   const [viewName = '', serverName, toolName] = useRoute()
-  if (!overview) return error ? <Empty title="The console is not open to this tab">{error}</Empty> : null
+  if (!overview) return error ? <Empty title="The console cannot open">{error}</Empty> : null
   const view = Object.hasOwn(VIEWS, viewName) ? (viewName as View) : 'tools'
   const server = overview.servers.find(({ name }) => name === serverName) ?? (overview.servers[0] as ServerView)
   const revision = overview.lastReload?.at

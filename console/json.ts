@@ -1,6 +1,7 @@
 import { isSafeNumber, LosslessNumber, parse, stringify } from 'lossless-json'
 
 const TOKEN = /"(?:[^"\\]+|\\.)*"|[{[]\s*[}\]]|[{}[\],:]|[^\s"{}[\],:]+/g
+const DEEPEST_INDENT = 24
 
 export function isJson(text: string): boolean {
   try {
@@ -20,16 +21,18 @@ export function printExact(value: unknown, indent?: number): string {
   return stringify(value, undefined, indent) ?? ''
 }
 
-/** The tokens of valid JSON, each as it was written, with the white space that lays them out. */
-export function layOut(json: string): string[] {
+/** Indents valid JSON. Only white space changes, so numbers, escapes and repeated keys stay as they were written. */
+export function layOut(json: string): string {
   let depth = 0
-  const newLine = (): string => `\n${'  '.repeat(depth)}`
-  return (json.match(TOKEN) ?? []).map((token) => {
-    if (token === '{' || token === '[') depth += 1
-    if (token === '}' || token === ']') {
-      depth -= 1
-      return newLine() + token
-    }
-    return token === ':' ? ': ' : /^[{[,]$/.test(token) ? token + newLine() : token
-  })
+  const newLine = (): string => `\n${'  '.repeat(Math.min(depth, DEEPEST_INDENT))}`
+  return (json.match(TOKEN) ?? [])
+    .map((token) => {
+      if (token === '{' || token === '[') depth += 1
+      if (token === '}' || token === ']') {
+        depth -= 1
+        return newLine() + token
+      }
+      return token === ':' ? ': ' : /^[{[,]$/.test(token) ? token + newLine() : token
+    })
+    .join('')
 }

@@ -22,7 +22,7 @@ export function useArguments({ definition }: ToolView): { json: string; modes: J
     setStuck(!held)
     if (!held) return
     setValues(held)
-    setText(mode === 'JSON' ? (text ?? layOut(json).join('')) : undefined)
+    setText(mode === 'JSON' ? (text ?? layOut(json)) : undefined)
   }
 
   const modes = (

@@ -70,7 +70,7 @@ function isScalar(value: unknown): boolean {
 }
 
 export function fieldsOf(root: Schema): Field[] {
-  return Object.entries(root.properties ?? {}).map(([name, given]): Field => {
+  const fields = Object.entries(root.properties ?? {}).map(([name, given]): Field => {
     const schema = resolve(given, root)
     const type = typeOf(schema)
     const isRequired = root.required?.includes(name) ?? false
@@ -82,6 +82,7 @@ export function fieldsOf(root: Schema): Field[] {
     const initial = start ? typedAs(sketch(schema, root), isText) : ''
     return { name, type, isRequired, description: schema.description, options, isText, placeholder, initial }
   })
+  return fields.sort((a, b) => Number(b.isRequired) - Number(a.isRequired))
 }
 
 /** Typed JSON is copied, never parsed, so numbers keep their digits. Anything else goes as a string, for the gateway to judge. */

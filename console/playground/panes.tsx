@@ -38,7 +38,7 @@ function Http({ message: { headers, text, size }, isRaw }: { message: HttpView; 
 }
 
 function summaryOf(transcript: Transcript | undefined): string {
-  if (!transcript) return 'Call the tool, or preview its request, to see each step.'
+  if (!transcript) return 'Call the tool to see each step.'
   if (!transcript.answer) return 'A preview. Nothing was sent.'
   return `Answered in ${formatMs(transcript.answer.milliseconds)}.`
 }

@@ -51,7 +51,6 @@ export function Playground({ server, tool, headers, onHeaders }: Props): JSX.Ele
         onKeyDown={(event) => event.key === 'Enter' && (event.ctrlKey || event.metaKey) && submit(event)}
       >
         <Card title="Arguments" action={modes}>
-          {editor}
           {server.callerHeaders.map((name) => (
             <Input
               key={name}
@@ -60,6 +59,7 @@ export function Playground({ server, tool, headers, onHeaders }: Props): JSX.Ele
               onChange={(value) => onHeaders({ ...headers, [name]: value })}
             />
           ))}
+          {editor}
         </Card>
         <footer>
           {problem && <Notice tone="bad">{problem}</Notice>}

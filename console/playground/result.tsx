@@ -1,6 +1,7 @@
 import type { JSX } from 'preact'
 import type { Transcript } from '../api.ts'
 import { formatSize } from '../format.ts'
+import { isJson } from '../json.ts'
 import { Badge } from '../parts/badge.tsx'
 import { Card } from '../parts/card.tsx'
 import { Code } from '../parts/code.tsx'
@@ -21,14 +22,15 @@ interface Response {
 
 /** Formatted, it is the content that a model reads. Raw, it is the whole JSON-RPC response. */
 export function Result({ answer, isRaw }: { answer: NonNullable<Transcript['answer']>; isRaw: boolean }): JSX.Element {
-  const { result, error }: Response = JSON.parse(answer.message)
+  // A mask in the place of a number leaves no JSON.
+  const { result, error }: Response = isJson(answer.message) ? JSON.parse(answer.message) : {}
   const verdict =
     error || result?.isError ? (
       <Badge tone="bad">{error ? `Error ${error.code}` : 'isError'}</Badge>
     ) : (
       <Badge tone="good">{result?.structuredContent ? 'Structured' : 'Success'}</Badge>
     )
-  const blocks = result?.content ?? [{ type: 'text', text: error?.message }]
+  const blocks = result?.content ?? [{ type: 'text', text: error?.message ?? answer.message }]
   return (
     <Card
       step={4}

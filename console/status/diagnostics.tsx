@@ -14,7 +14,7 @@ export function Diagnostics({ api }: { api: Report['apis'][number] }): JSX.Eleme
       <ul class="findings">
         {findings.length === 0 && (
           <li>
-            <Badge tone="good">sound</Badge>
+            <Badge tone="good">ok</Badge>
             <p>The document has no errors and no warnings.</p>
           </li>
         )}

@@ -63,7 +63,7 @@ function Servers({ servers }: Pick<Overview, 'servers'>): JSX.Element {
 
 function Sizes({ server, report: { listSize, largest } }: { server: ServerView; report: Report }): JSX.Element {
   return (
-    <Card title="Largest tools" note={`The list that agents get from ${server.name} is ${describeCost(listSize)}`}>
+    <Card title="Largest tools" note={`tools/list is ${describeCost(listSize)}`}>
       <table class="sizes">
         <tbody>
           {largest.map(({ name, size }) => (

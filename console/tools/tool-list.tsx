@@ -5,6 +5,9 @@ import { plural } from '../format.ts'
 import { Method } from '../parts/badge.tsx'
 import { linkTo } from '../route.ts'
 
+/** Rows are drawn this many at a time, as the list is scrolled, which keeps typing quick among thousands. */
+const BATCH = 60
+
 /** The tools that have every word, those that have them in their name first. */
 function search(rows: ToolRow[], query: string): ToolRow[] {
   const words = query.toLowerCase().split(/\s+/)
@@ -28,7 +31,18 @@ export function ToolList({ server, rows, chosen }: { server: string; rows: ToolR
   const [query, setQuery] = useState('')
   const input = useRef<HTMLInputElement>(null)
   const found = useMemo(() => search(rows, query), [rows, query])
-  const tabStop = found.find(({ name }) => name === chosen) ?? found[0]
+  const [drawn, setDrawn] = useState(() => rows.findIndex(({ name }) => name === chosen) + BATCH)
+  const shown = found.slice(0, drawn)
+  const tabStop = shown.find(({ name }) => name === chosen) ?? shown[0]
+
+  function onSearch(text: string): void {
+    setQuery(text)
+    setDrawn(BATCH)
+  }
+
+  function drawAhead({ scrollTop, scrollHeight, clientHeight }: HTMLElement): void {
+    if (scrollHeight - scrollTop < 2 * clientHeight) setDrawn(shown.length + BATCH)
+  }
 
   useEffect(() => {
     document.querySelector('.tool-list [aria-current]')?.scrollIntoView({ block: 'nearest' })
@@ -49,7 +63,7 @@ export function ToolList({ server, rows, chosen }: { server: string; rows: ToolR
           type="search"
           aria-label="Search tools"
           placeholder="Search tools"
-          onInput={(event) => setQuery(event.currentTarget.value)}
+          onInput={(event) => onSearch(event.currentTarget.value)}
           onKeyDown={({ key }) =>
             key === 'Enter' && found[0] && location.assign(linkTo('tools', server, found[0].name))
           }
@@ -60,8 +74,8 @@ export function ToolList({ server, rows, chosen }: { server: string; rows: ToolR
         {query && `${found.length.toLocaleString('en')} of `}
         {plural(rows.length, 'tool')}
       </p>
-      <div class="rows" key={query}>
-        {found.map((row) => (
+      <div class="rows" key={query} onScroll={(event) => drawAhead(event.currentTarget)}>
+        {shown.map((row) => (
           <a
             key={row.name}
             href={linkTo('tools', server, row.name)}

@@ -19,7 +19,10 @@ export function Chart({ title, figure, detail, periods, measure, format, isBad }
   const peak = Math.max(...periods.map(measure))
   return (
     <section class={isBad ? 'card chart bad' : 'card chart'} aria-label={title}>
-      <h2>{title}</h2>
+      <div class="ends">
+        <h2>{title}</h2>
+        {peak > 0 && <span>Peak {format(peak)}</span>}
+      </div>
       <p>
         <strong>{figure}</strong> <span class="muted">{detail}</span>
       </p>
@@ -46,9 +49,8 @@ export function Chart({ title, figure, detail, periods, measure, format, isBad }
           )
         })}
       </svg>
-      <footer>
+      <footer class="ends">
         <span>5 minutes ago</span>
-        {peak > 0 && <span>Peak {format(peak)}</span>}
         <span>Now</span>
       </footer>
     </section>

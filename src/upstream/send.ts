@@ -14,7 +14,8 @@ import { MAX_REDIRECTS, redirected } from './redirect.ts'
 /** Sees each request and reply of a call, redirects and retries included, with the gateway's secrets masked. */
 export interface Witness {
   request(request: ShownRequest): void
-  reply(reply: HttpReply): void
+  /** `token` is the one that was fetched for the request, which a successful answer may still hold. */
+  reply(reply: HttpReply, token: string | undefined): void
 }
 
 /** Takes the reply's status, or the kind of failure. */
@@ -126,7 +127,7 @@ export async function send(
       }
       const masked = backend.masker.reply(reply, token ? [token] : NONE)
       if (!isRepeatable && outgoing.method !== request.method) masked.followsWrite = true
-      sending.witness?.reply(masked)
+      sending.witness?.reply(masked, token)
       if (reply.status === 401 && tokens && token) {
         tokens.discard(sending.callerToken, token)
         if (!mayRenew) return masked

@@ -5,10 +5,12 @@ import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
 import { beforeAll, expect, test } from 'vitest'
+import { CONSOLE_LINK } from '../operations/setup.ts'
 import { startBackend } from '../support/backend.ts'
 import { connect } from '../support/official-clients.ts'
 import { ZOO } from '../support/openapi.ts'
 import { launch } from '../support/process.ts'
+import { openConsole } from './browser.ts'
 
 const ROOT = fileURLToPath(new URL('../..', import.meta.url))
 const exec = promisify(execFile)
@@ -53,6 +55,13 @@ test('ferrule demo prints settings that a client can use', async () => {
   const { tools } = await client.listTools()
   const read = tools.find(({ annotations, inputSchema }) => annotations?.readOnlyHint && !inputSchema.required?.length)
   expect((await client.callTool({ name: `${read?.name}` })).isError).toBeFalsy()
+})
+
+test('the console plays a call', async () => {
+  const [, link = ''] = await ferrule('demo').waitFor(CONSOLE_LINK)
+  const { button, card } = await openConsole(link)
+  await button('Call').click()
+  await expect.poll(() => card('Tool result').innerText()).toContain('Eurasian wren')
 })
 
 test('ferrule serve calls a backend', async () => {

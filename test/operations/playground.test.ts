@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
-import { json, type Received, write } from '../support/backend.ts'
-import { documentOf, int, param, shape, takes, text } from '../support/openapi.ts'
+import { json, type Received, startBackend, write } from '../support/backend.ts'
+import { documentOf, int, param, shape, takes, text, ZOO } from '../support/openapi.ts'
 import { launch } from '../support/process.ts'
 import { runConsole } from './setup.ts'
 
@@ -47,6 +47,20 @@ test('secrets are masked, even where the backend repeats them', async () => {
   expect(backend.requests[0]?.headers['x-api-token']).toBe('very-secret')
   expect(JSON.stringify(transcript)).not.toContain('very-')
   expect(transcript.answer.hadSecret).toBe(true)
+})
+
+test('so is an access token that the gateway fetched', async () => {
+  const issuer = await startBackend(json({ access_token: 'very-fetched', token_type: 'Bearer' }))
+  const securitySchemes = {
+    login: { type: 'oauth2', flows: { clientCredentials: { tokenUrl: issuer.url, scopes: {} } } },
+  }
+  const { play, backend } = await runConsole({
+    document: { ...ZOO, security: [{ login: [] }], components: { securitySchemes } },
+    api: { credentials: { login: { client_id: 'gateway', client_secret: 'very-secret' } } },
+    reply: (response, { headers }) => write(response, json(headers)),
+  })
+  expect(JSON.stringify(await play('call', 'list'))).not.toContain('very-')
+  expect(backend.requests[0]?.headers.authorization).toBe('Bearer very-fetched')
 })
 
 test("the caller's headers that the config reads can be given", async () => {

@@ -10,6 +10,7 @@ import type { Exchange, HttpView } from './views.ts'
 export class Recorder implements Witness {
   readonly exchanges: Exchange[] = []
   readonly #catalog: Catalog
+  readonly #tokens: string[] = []
 
   constructor(catalog: Catalog) {
     this.#catalog = catalog
@@ -17,7 +18,7 @@ export class Recorder implements Witness {
 
   /** The gateway leaves the data of a successful answer exact, but a screen may be shared. */
   mask(text: string): string {
-    return this.#catalog.apis.reduce((masked, { backend }) => backend.masker.text(masked), text)
+    return this.#catalog.apis.reduce((masked, { backend }) => backend.masker.text(masked, this.#tokens), text)
   }
 
   #view(received: ReceivedHeaders, body: Buffer = Buffer.of()): HttpView {
@@ -34,7 +35,8 @@ export class Recorder implements Witness {
     this.exchanges.push({ request: { method, url, curl: toCurl(request), ...this.#view(headers, body) } })
   }
 
-  reply({ status, statusText, headers, body }: HttpReply): void {
+  reply({ status, statusText, headers, body }: HttpReply, token: string | undefined): void {
+    if (token) this.#tokens.push(token)
     const exchange = this.exchanges.at(-1) as Exchange
     exchange.reply = { status, statusText, ...this.#view(headers, body) }
   }

@@ -1,0 +1,32 @@
+import { execFileSync } from 'node:child_process'
+import { chromium } from 'playwright-core'
+import { expect, onTestFinished } from 'vitest'
+
+const OFFLINE = ['--disable-quic', '--disable-background-networking', '--disable-component-update', '--disable-sync']
+
+/** Opens a link in the Chromium on PATH. The test fails if the page throws, breaks its policy or leaves its origin. */
+export async function openConsole(link: string) {
+  const executablePath = execFileSync('sh', ['-c', 'command -v chromium'], { encoding: 'utf8' }).trim()
+  const browser = await chromium.launch({ executablePath, args: [...OFFLINE, '--disable-gpu', '--no-first-run'] })
+  const faults: string[] = []
+  onTestFinished(async () => {
+    await browser.close()
+    expect(faults).toEqual([])
+  })
+  const page = await browser.newPage({
+    viewport: { width: 1440, height: 900 },
+    permissions: ['clipboard-read', 'clipboard-write'],
+  })
+  page.on('pageerror', (error) => faults.push(error.message))
+  page.on('console', (message) => /Content Security Policy|Trusted/.test(message.text()) && faults.push(message.text()))
+  page.on('request', (request) => new URL(request.url()).origin !== new URL(link).origin && faults.push(request.url()))
+  await page.goto(link)
+  return {
+    page,
+    button: (name: string) => page.getByRole('button', { name, exact: true }),
+    card: (name: string) => page.getByRole('region', { name }),
+    field: (name: string) => page.getByLabel(name, { exact: true }),
+    follow: (name: string) => page.getByRole('link', { name }).first().click(),
+    clipboard: () => page.evaluate('navigator.clipboard.readText()') as Promise<string>,
+  }
+}
