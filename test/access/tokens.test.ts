@@ -1,5 +1,6 @@
 import { SignJWT, UnsecuredJWT } from 'jose'
 import { afterEach, describe, expect, test, vi } from 'vitest'
+import { clientOf } from '../support/client.ts'
 import { bearer, type Setup, serveZoo } from '../support/gateway.ts'
 import { inSeconds, signingKey, startIssuer } from '../support/issuer.ts'
 import { tally, times } from '../support/statuses.ts'
@@ -44,6 +45,16 @@ test.each<[string, (served: Served) => Promise<string> | string]>([
   expect([status, served.backend.requests]).toEqual([401, []])
   expect(headers.get('www-authenticate')).toMatch(/^Bearer .*error="invalid_token".*resource_metadata="http/)
   expect(await served.statusOf(served.issuer.sign(served.url))).toBe(200)
+})
+
+test('a token that one server has admitted is still refused by another', async () => {
+  const { issuer, url, origin, statusOf } = await serveWithOauth({
+    oauth: { subscriptions: { zoo: {}, farm: {} } },
+    servers: { zoo: {}, farm: { apis: { zoo: {} } } },
+  })
+  const token = await issuer.sign(url)
+  expect(await statusOf(token)).toBe(200)
+  expect((await clientOf(`${origin}/farm/mcp`, bearer(token)).call('list')).status).toBe(401)
 })
 
 test("a token from a clock that is a little ahead is taken, and stops at its expiry though it's remembered", async () => {
