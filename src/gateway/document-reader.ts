@@ -1,6 +1,5 @@
 import { hash } from 'node:crypto'
-import { realpath, stat } from 'node:fs/promises'
-import { dirname, isAbsolute, relative, sep } from 'node:path'
+import { stat } from 'node:fs/promises'
 import { fileURLToPath } from 'node:url'
 import type { Dispatcher } from 'undici'
 import { FerruleError, messageOf } from '../base/error.ts'
@@ -8,19 +7,13 @@ import { readNamedFile, unreadable } from '../base/file.ts'
 import { formatSize } from '../base/text.ts'
 import type { ApiConfig } from '../config/config.ts'
 import { type DocumentFile, nameOf, parseFile } from '../openapi/file.ts'
-import { isListed } from '../upstream/allowed-hosts.ts'
 import { download } from '../upstream/download.ts'
-import { remoteSourcesOf } from '../upstream/sources.ts'
+import { assertInReach, mayFetch } from './document-reach.ts'
 
 /** The settings that decide what is read. */
 export interface DocumentSettings
   extends Pick<ApiConfig, 'openapi' | 'overlays' | 'refresh' | 'document_headers' | 'allowed_hosts' | 'timeout'> {
   maxSize: number
-}
-
-function isInside(folder: string, path: string): boolean {
-  const way = relative(folder, path)
-  return !isAbsolute(way) && way.split(sep)[0] !== '..'
 }
 
 /** Reads the files of one description, once, as far as its origin entitles it to. */
@@ -41,7 +34,7 @@ export class DocumentReader {
 
   readonly read = async (url: string, referrer?: string): Promise<DocumentFile> => {
     try {
-      if (referrer !== undefined) await this.#assertMayFollow(url)
+      if (referrer !== undefined) await assertInReach(url, this.#settings, this.#beforeRead)
       const isLocal = url.startsWith('file:')
       const file = isLocal ? await this.#readLocal(url) : await this.#fetch(url)
       this.found.set(url, isLocal ? undefined : hash('sha256', file.bytes))
@@ -52,56 +45,21 @@ export class DocumentReader {
     }
   }
 
-  /** Whether a remote file is no longer what was read. */
+  /** Whether a remote file is no longer what was read, or is worth another try. */
   async hasRemoteChange(): Promise<boolean> {
     const again = new DocumentReader(this.#settings, this.#dispatcher, this.#beforeRead)
     for (const [url, digest] of this.found) {
       if (digest && digest !== hash('sha256', (await again.#fetch(url)).bytes)) return true
     }
-    return [...this.failures.keys()].some((url) => !url.startsWith('file:') && this.#isOwnOrListed(new URL(url)))
-  }
-
-  #isOwnOrListed(url: URL): boolean {
-    const { openapi, allowed_hosts } = this.#settings
-    return !openapi.startsWith('file:') && (url.origin === new URL(openapi).origin || isListed(allowed_hosts, url))
-  }
-
-  async #assertMayFollow(url: string): Promise<void> {
-    const { openapi } = this.#settings
-    const refusal = (message: string): FerruleError =>
-      new FerruleError('invalid_document', message, { at: nameOf(url) })
-    if (!openapi.startsWith('file:')) {
-      if (this.#isOwnOrListed(new URL(url))) return
-      throw refusal('A document from a URL may refer only to its own origin, or to allowed_hosts.')
-    }
-    if (remoteSourcesOf(this.#settings).length > 0) {
-      throw refusal(
-        'With an overlay from a URL, a local document may not refer to other files. Keep the overlay local.',
-      )
-    }
-    const outside = refusal('A local document may refer only to files under its folder or the working directory.')
-    if (!url.startsWith('file:///')) throw outside
-    const [root, path] = [fileURLToPath(openapi), fileURLToPath(url)]
-    // A service's working directory is often the root, which would open up every file.
-    const folders = [dirname(root), process.cwd()].filter(
-      (folder) => dirname(folder) !== folder || folder === dirname(root),
-    )
-    if (!folders.some((folder) => isInside(folder, path))) throw outside
-    this.#beforeRead(path)
-    const real = await realpath(path).catch((cause) => Promise.reject(unreadable(nameOf(url), cause)))
-    const realFolders = await Promise.all(folders.map((folder) => realpath(folder)))
-    if (!realFolders.some((folder) => isInside(folder, real)) || !(await stat(real)).isFile()) throw outside
+    return [...this.failures.keys()].some((url) => mayFetch(new URL(url), this.#settings))
   }
 
   #count(size: number, url: string): void {
     const { maxSize } = this.#settings
     this.#size += size
     if (this.#size <= maxSize) return
-    throw new FerruleError(
-      'limit_exceeded',
-      `The document is larger than ${formatSize(maxSize)} (max_document_size).`,
-      { at: nameOf(url) },
-    )
+    const message = `The document is larger than ${formatSize(maxSize)} (max_document_size).`
+    throw new FerruleError('limit_exceeded', message, { at: nameOf(url) })
   }
 
   async #readLocal(url: string): Promise<{ url: string; bytes: Buffer }> {
@@ -121,12 +79,10 @@ export class DocumentReader {
       maxSize,
       sizeSetting: 'max_document_size',
       headersFor: ({ origin }) => (origin === ownOrigin ? document_headers : {}),
-      mayFollow: (next) => this.#isOwnOrListed(next),
-    }).catch((cause) =>
-      Promise.reject(
-        new FerruleError('invalid_document', `Its server ${messageOf(cause)}.`, { at: nameOf(url), cause }),
-      ),
-    )
+      mayFollow: (next) => mayFetch(next, this.#settings),
+    }).catch((cause) => {
+      throw new FerruleError('invalid_document', `Its server ${messageOf(cause)}.`, { at: nameOf(url), cause })
+    })
     this.#count(file.bytes.length, url)
     return file
   }

@@ -6,15 +6,18 @@ import { isListed } from '../upstream/allowed-hosts.ts'
 
 const MOST_SHOWN = 5
 
+/** The URLs that requests go to whoever the caller is. */
+function fixedUrlsOf({ description, backend }: Api): string[] {
+  const { base_url } = backend.options
+  if (base_url) return isConstant(base_url) ? [base_url.join('')] : []
+  return [...new Set(description.operations.flatMap(({ serverUrl }) => serverUrl ?? []))]
+}
+
 /** What in an API's settings will not work as its operator expects. */
-export function settingWarnings({ description, backend }: Api): string[] {
-  const { base_url, allowed_hosts } = backend.options
-  const fixedUrls = base_url
-    ? isConstant(base_url)
-      ? [base_url.join('')]
-      : []
-    : description.operations.flatMap(({ serverUrl }) => serverUrl ?? [])
-  const isOutside = allowed_hosts && [...new Set(fixedUrls)].some((url) => !isListed(allowed_hosts, new URL(url)))
+export function settingWarnings(api: Api): string[] {
+  const { description, backend } = api
+  const { allowed_hosts } = backend.options
+  const isOutside = allowed_hosts && fixedUrlsOf(api).some((url) => !isListed(allowed_hosts, new URL(url)))
   const hasAddressWildcard = allowed_hosts?.some(({ hostname, isWildcard }) => isWildcard && isIP(hostname))
   return [
     ...(description.routes.length === 0 ? ['The document has no operations.'] : []),

@@ -59,6 +59,16 @@ async function readSettings({ tools }: Drawing, picks: Pick[], blame: Blame): Pr
   return Object.fromEntries(await Promise.all(entries))
 }
 
+function keyOf(api: Api, { method, path }: Route): string {
+  return `${api.name} ${method} ${path}`
+}
+
+/** The routes that anyone who is admitted may call as they are: with no scope, limit or `select`. */
+function unguardedRoutes(tools: Iterable<Tool>): Set<string> {
+  const open = [...tools].filter(({ scopes, rateLimit, settings }) => !scopes.length && !rateLimit && !settings.select)
+  return new Set(open.map(({ api, operation }) => keyOf(api, operation)))
+}
+
 /** A server's tools by name, in the order of its APIs and their documents. */
 export async function drawTools(
   drawing: Drawing,
@@ -69,26 +79,16 @@ export async function drawTools(
   settleClashes(picks)
   const settings = await readSettings(drawing, picks, blame)
   const tools = new Map<string, Tool>()
-  const keyOf = (api: Api, { method, path }: Route): string => `${api.name} ${method} ${path}`
-  const unrestricted = lazy(() => {
-    const open = [...tools.values()].filter(
-      ({ scopes, rateLimit, settings }) => scopes.length === 0 && !rateLimit && !settings.select,
-    )
-    return new Set(open.map(({ api, operation }) => keyOf(api, operation)))
-  })
-  const keys = new Map<string, string>()
-  for (const { api, operation, name: key } of picks) {
-    const own = ownValue(settings, key) ?? {}
-    const tool = new Tool(own.name ?? key, api, operation, own, (route) => !unrestricted().has(keyOf(api, route)))
+  const unguarded = lazy(() => unguardedRoutes(tools.values()))
+  for (const { api, operation, name } of picks) {
+    const own = ownValue(settings, name) ?? {}
+    const tool = new Tool(own.name ?? name, api, operation, own, (route) => !unguarded().has(keyOf(api, route)))
     if (drawing.apis[api.name]?.read_only && !tool.isReadOnly) continue
     if (tools.has(tool.name)) {
-      throw blame(
-        ['tools', own.name ? key : (keys.get(tool.name) as string), 'name'],
-        `Another tool is named "${tool.name}" already.`,
-      )
+      const renamed = Object.keys(settings).findLast((key) => settings[key]?.name === tool.name) ?? name
+      throw blame(['tools', renamed, 'name'], `Another tool is named "${tool.name}" already.`)
     }
     tools.set(tool.name, tool)
-    keys.set(tool.name, key)
   }
   return tools
 }

@@ -6,7 +6,7 @@ import { createGateway, FerruleError, type GatewayConfig } from '../../src/index
 import { json, listen, startBackend } from '../support/backend.ts'
 import { clientOf, envelopeOf } from '../support/client.ts'
 import { scratch } from '../support/files.ts'
-import { bearer, QUIET, startGateway } from '../support/gateway.ts'
+import { bearer, QUIET, serveZoo, startGateway } from '../support/gateway.ts'
 import { startIssuer } from '../support/issuer.ts'
 import { connect } from '../support/official-clients.ts'
 import { ZOO } from '../support/openapi.ts'
@@ -56,6 +56,20 @@ test('after close, nothing keeps the process alive', async () => {
   await expect.poll(() => publisher.requests.length).toBeGreaterThan(asked)
   child.kill('SIGTERM')
   expect([await closed, backend.requests.length]).toEqual([0, 1])
+})
+
+test.each([
+  ['127.0.0.1', false, 200],
+  ['192.0.2.1', false, 403],
+  [undefined, false, 403],
+  ['192.0.2.1', true, 200],
+])('mounted, a peer that seems to be at %s meets public: %s with %i', async (value, isPublic, status) => {
+  const { gateway } = await serveZoo({ server: { public: isPublic } })
+  const server = createServer((request, response) => gateway.handler(request, response))
+  const { url } = await listen(
+    server.on('connection', (socket) => Object.defineProperty(socket, 'remoteAddress', { value })),
+  )
+  expect((await clientOf(`${url}/zoo/mcp`).call('list')).status).toBe(status)
 })
 
 test('reload reads the object again', async () => {

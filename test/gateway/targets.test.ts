@@ -1,7 +1,9 @@
 import { describe, expect, test } from 'vitest'
 import { startBackend } from '../support/backend.ts'
+import { scratch } from '../support/files.ts'
 import { serveZoo } from '../support/gateway.ts'
 import { documentOf, param, ZOO } from '../support/openapi.ts'
+import { run } from '../support/process.ts'
 
 describe('allowed_hosts', () => {
   // Listing tools checks the host and connects to nothing.
@@ -99,4 +101,15 @@ test("only the caller's headers that the config names go on, once, and a missing
   } = backend.requests[0]?.headers ?? {}
   expect(sent).toEqual({ 'x-tenant': 't-${http_cookie}', 'x-fixed': '2' })
   expect((await mcp.list())[0].inputSchema.properties).toEqual({})
+})
+
+test.each([
+  [{ allowed_hosts: ['api.localhost'] }, "The backend's host is not in allowed_hosts"],
+  [{ allowed_hosts: ['127.0.0.1', '*.0.0.1'] }, 'never matches an IP address'],
+  [{ credentials: { token: 't1' } }, 'its credential is never sent'],
+])('check warns of %j', async (api, words) => {
+  const { write } = scratch()
+  const components = { securitySchemes: { token: { type: 'http', scheme: 'bearer' } } }
+  const zoo = { openapi: write('zoo.json', { ...ZOO, components }), base_url: 'http://127.0.0.1:1', ...api }
+  expect((await run(['check', '--config', write('ferrule.yaml', { apis: { zoo } })])).stdout).toContain(words)
 })
