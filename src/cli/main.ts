@@ -1,8 +1,8 @@
 #!/usr/bin/env node
 import { Command, InvalidArgumentError, Option } from 'commander'
 import { FerruleError } from '../base/error.ts'
-import { printable } from '../base/text.ts'
 import { VERSION } from '../base/package.ts'
+import { printable } from '../base/text.ts'
 
 const DOCUMENT = 'an OpenAPI document: a path or a URL'
 
@@ -97,10 +97,12 @@ program
   .argument('<consumer>', "the consumer's name")
   .action(async (consumer) => (await import('./key.ts')).key(consumer))
 
-// A reader such as `head` may stop early.
-process.stdout.on('error', (error) => {
-  if (error.code !== 'EPIPE') throw error
-})
+// A reader such as `head` may stop early, and an MCP client need not read stderr at all.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on('error', (error) => {
+    if (error.code !== 'EPIPE') throw error
+  })
+}
 
 try {
   await program.parseAsync()

@@ -9,6 +9,13 @@ interface ServeFlags extends Flags {
   server?: string
 }
 
+const LAST_LINES_MS = 2000
+
+/** Lines of the log that nobody reads would keep the process from ending. */
+function exitSoon(): void {
+  setTimeout(() => process.exit(), LAST_LINES_MS).unref()
+}
+
 /** SIGHUP reloads, unless it means that the terminal has closed, which must not leave the gateway running unseen. */
 function reloadOnHangUp(gateway: Gateway): void {
   const hadTerminal = isatty(2)
@@ -34,7 +41,7 @@ export async function serve(document: string | undefined, flags: ServeFlags): Pr
     throw new FerruleError('invalid_usage', '--server goes with --stdio. HTTP serves every server.')
   const gateway = await Gateway.open(flagSource(document, flags), flags.stdio ? process.stderr : process.stdout)
   if (!flags.stdio) {
-    obeySignals(gateway, gateway.close)
+    obeySignals(gateway, () => gateway.close().then(exitSoon))
     await gateway.listen()
     return
   }
@@ -44,5 +51,6 @@ export async function serve(document: string | undefined, flags: ServeFlags): Pr
     await gateway.serveStdio(path, process.stdin, process.stdout)
   } finally {
     await gateway.close()
+    exitSoon()
   }
 }

@@ -90,3 +90,14 @@ test('stdout holds whole messages and nothing else; the log goes to stderr', asy
   expect((await stdio.finish()).map(({ result }) => envelopeOf(result).data)).toEqual(Array(20).fill(data))
   expect(stdio.running.stderr.match(/"tool":"list"/g)).toHaveLength(20)
 })
+
+test.each(['pause', 'destroy'] as const)(
+  'a client may %s stderr: it gets its answers, and the process exits',
+  async (how) => {
+    const stdio = await serveStdio()
+    stdio.running.child.stderr[how]()
+    stdio.send(...Array.from({ length: 5000 }, (_, id) => request(id, 'tools/call', { name: 'absent' })))
+    await stdio.sync()
+    expect(await stdio.finish()).toHaveLength(5000)
+  },
+)
