@@ -9,10 +9,9 @@ export interface Snippet {
 
 const AUTHORIZATION = 'Bearer YOUR_KEY'
 
-/** A server that flags describe has no name of its own, so it takes its API's. */
+/** A server that flags describe has no name of its own, so it takes the first word of its API's title. */
 function nameFor({ name, path, title }: ServerView): string {
-  const words = path === '/mcp' ? title.toLowerCase().match(/[a-z\d]+/g) : undefined
-  return words?.slice(0, 3).join('-') ?? name
+  return (path === '/mcp' && /[a-z\d]+/.exec(title.toLowerCase())?.[0]) || name
 }
 
 export function snippetsFor(server: ServerView, url: string): Snippet[] {
@@ -21,7 +20,7 @@ export function snippetsFor(server: ServerView, url: string): Snippet[] {
   if (server.access === 'key') pairs.unshift(['Authorization', AUTHORIZATION])
   const headers = pairs.length > 0 ? Object.fromEntries(pairs) : undefined
   const lines = pairs.map((pair) => pair.join(': '))
-  const flags = (flag: string): string => lines.map((line) => ` ${flag} ${shellWord(line)}`).join('')
+  const flags = (flag: string): string => lines.map((line) => ` \\\n  ${flag} ${shellWord(line)}`).join('')
   const file = (key: string, entry: object): string => JSON.stringify({ [key]: { [name]: entry } }, undefined, 2)
   const table = pairs.map((pair) => pair.map((text) => JSON.stringify(text)).join(' = ')).join(', ')
   const list = JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/list' })
