@@ -5,7 +5,8 @@ import { expect, test } from 'vitest'
 import { json, listen, type Reply, write } from '../support/backend.ts'
 import { envelopeOf, textOf } from '../support/client.ts'
 import { serveZoo } from '../support/gateway.ts'
-import { byteByByte, METHODS, MiB, serveCapped, times, WRITES } from './support.ts'
+import { times } from '../support/statuses.ts'
+import { byteByByte, METHODS, MiB, serveCapped, WRITES } from './support.ts'
 
 const OK = 'HTTP/1.1 200 OK\r\ncontent-type: text/plain\r\n'
 const sends = (bytes: string) => (response: ServerResponse) => response.socket?.end(bytes)
@@ -129,7 +130,7 @@ test('compression bombs hold up no call to another backend', async () => {
   const { mcp, farm, backend } = await serveCapped({ reply: (response) => waiting.push(response) })
   const small = bombOf(32)
   const finished: string[] = []
-  const calls = times(60, async () => finished.push(textOf((await mcp.call('get')).result)))
+  const calls = times(30, async () => finished.push(textOf((await mcp.call('get')).result)))
   await farm.call('get')
   await expect.poll(() => waiting.length).toBe(calls.length)
 

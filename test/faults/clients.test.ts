@@ -1,10 +1,11 @@
-import type { ServerResponse } from 'node:http'
 import { expect, test } from 'vitest'
 import { FORM_TYPE } from '../../src/base/media-type.ts'
-import { json, write } from '../support/backend.ts'
+import { holding } from '../protocol/peers.ts'
 import { envelopeOf, textOf } from '../support/client.ts'
+import { request } from '../support/messages.ts'
 import { documentOf, takes } from '../support/openapi.ts'
-import { byteByByte, call, head, KiB, LONG_LIST, MiB, message, posted, serveCapped, times, upload } from './support.ts'
+import { times } from '../support/statuses.ts'
+import { byteByByte, call, head, KiB, LONG_LIST, MiB, posted, serveCapped, upload } from './support.ts'
 
 test.for([
   ['nothing', '', 408, 'request_timeout'],
@@ -43,18 +44,18 @@ test('unfinished messages hold max_total_request_size at most, small calls go on
 })
 
 test('a message counts for as long as its call lasts, though its client has left', async () => {
-  const waiting: ServerResponse[] = []
+  const { reply, arrived, release } = holding()
   const { open, farm } = await serveCapped({
     limits: { max_total_request_size: '2MiB' },
-    reply: (response) => waiting.push(response),
+    reply,
   })
   const { socket, closed } = (await open()).read()
   socket.end(posted(call(1, 'upload', upload(1.5 * MiB))))
   await closed
-  await expect.poll(() => waiting.length).toBe(1)
+  await arrived()
   const status = async () => (await farm.call('upload', upload(MiB))).status
   expect(await status()).toBe(503)
-  for (const response of waiting) write(response, json({}))
+  release()
   await expect.poll(status).toBe(200)
 })
 
@@ -102,7 +103,7 @@ test('clients that do not read hold max_unread_size at most, and are cut off', a
 test('a batch cannot multiply the tool list past max_unread_size', async () => {
   const { mcp } = await serveCapped({ ...LONG_LIST, limits: { max_unread_size: '4MiB' } })
   for (const _round of [1, 2]) {
-    const replies = JSON.parse((await mcp.post(times(100, (id) => message(id, 'tools/list')))).raw)
+    const replies = JSON.parse((await mcp.post(times(100, (id) => request(id, 'tools/list')))).raw)
     expect(replies.filter(({ result }) => result)).toHaveLength(4)
     expect(replies.filter(({ error }) => error?.message.includes('(max_unread_size)'))).toHaveLength(96)
   }
@@ -111,11 +112,11 @@ test('a batch cannot multiply the tool list past max_unread_size', async () => {
 test('pipelined requests are answered one at a time, in order, and a flood of them gets 503', async () => {
   const { open, mcp } = await serveCapped({ ...LONG_LIST, limits: { max_unread_size: '4MiB' } })
   const deaf = await open()
-  deaf.socket.write(posted(message(1, 'tools/list')).repeat(5000))
+  deaf.socket.write(posted(request(1, 'tools/list')).repeat(5000))
   expect(await mcp.list()).toHaveLength(6)
 
   const raw = (await open()).read()
-  raw.socket.write(times(200, (id) => posted(id < 10 ? message(id, 'tools/list') : call(id, 'get'))).join(''))
+  raw.socket.write(times(200, (id) => posted(id < 10 ? request(id, 'tools/list') : call(id, 'get'))).join(''))
   await expect.poll(() => raw.statuses().length, { interval: 200 }).toBe(200)
   const ids = Array.from(raw.text.matchAll(/"id":(\d+),"result"/g), ([, id]) => Number(id))
   expect(ids.slice(0, 129)).toEqual(times(129, (id) => id))

@@ -6,7 +6,8 @@ import { scratch } from '../support/files.ts'
 import { callOnce, serveZoo } from '../support/gateway.ts'
 import { documentOf, gives, int, listOf, named, param, shape, takes, ZOO } from '../support/openapi.ts'
 import { run } from '../support/process.ts'
-import { CAPPED, call, head, MiB, serveCapped, times, twoApis, upload } from './support.ts'
+import { times } from '../support/statuses.ts'
+import { CAPPED, call, head, MiB, serveCapped, twoApis, upload } from './support.ts'
 
 const nested = (depth: number) => '['.repeat(depth) + ']'.repeat(depth)
 

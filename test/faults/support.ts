@@ -5,6 +5,7 @@ import { startBackend } from '../support/backend.ts'
 import { clientOf } from '../support/client.ts'
 import { scratch } from '../support/files.ts'
 import type { Setup } from '../support/gateway.ts'
+import { request } from '../support/messages.ts'
 import { documentOf, takes } from '../support/openapi.ts'
 import { start } from '../support/process.ts'
 
@@ -66,12 +67,8 @@ async function openRaw(origin: string) {
   return raw
 }
 
-export const message = (id: number, method: string, params = {}) => ({ jsonrpc: '2.0', id, method, params })
-
-export const call = (id: number, name: string, args = {}) => message(id, 'tools/call', { name, arguments: args })
+export const call = (id: number, name: string, args = {}) => request(id, 'tools/call', { name, arguments: args })
 export const upload = (size: number) => ({ requestBody: 'x'.repeat(size) })
-export const times = <T>(count: number, make: (index: number) => T) =>
-  Array.from({ length: count }, (_, at) => make(at))
 
 export const head = (framing: string) =>
   `POST /zoo/mcp HTTP/1.1\r\nhost: localhost\r\ncontent-type: application/json\r\n${framing}\r\n\r\n`

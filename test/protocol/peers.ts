@@ -1,3 +1,4 @@
+import type { SpawnOptions } from 'node:child_process'
 import { once } from 'node:events'
 import { request as httpRequest, type IncomingMessage, type ServerResponse } from 'node:http'
 import { expect, onTestFinished } from 'vitest'
@@ -10,17 +11,17 @@ import { CLI, launch } from '../support/process.ts'
 const parseAll = (texts: string[]) => texts.map((text) => JSON.parse(text))
 
 /** A config file for one server, in front of a recording backend. */
-export async function zooOnDisk({ reply, document = ZOO, ...config }: Record<string, unknown> = {}) {
+export async function zooOnDisk({ reply, document = ZOO, api = {}, ...config }: Record<string, unknown> = {}) {
   const backend = await startBackend(reply as Reply)
   const files = scratch()
-  const apis = { zoo: { openapi: files.write('zoo.json', document), base_url: backend.url } }
+  const apis = { zoo: { openapi: files.write('zoo.json', document), base_url: backend.url, ...(api as object) } }
   return { backend, files, args: ['serve', '--config', files.write('ferrule.json', { apis, ...config }), '--stdio'] }
 }
 
 /** A real process on stdio, for tests that look at the wire. */
-export async function serveStdio(setup?: Record<string, unknown>) {
+export async function serveStdio(setup?: Record<string, unknown>, options?: SpawnOptions) {
   const { args, ...zoo } = await zooOnDisk(setup)
-  const running = launch(process.execPath, [CLI, ...args])
+  const running = launch(process.execPath, [CLI, ...args], options)
   const { stdin } = running.child
   const received = () => parseAll(running.stdout.split('\n').slice(0, -1))
 
