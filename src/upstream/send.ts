@@ -93,6 +93,8 @@ export async function send(
   sending: Sending,
 ): Promise<HttpReply> {
   const { timeout, max_response_size: maxSize } = backend.options
+  // The first call loads the HTTP client, which must not use up the backend's time.
+  const { dispatcher } = backend
   const bounds = {
     deadline: performance.now() + timeout,
     maxSize,
@@ -114,7 +116,7 @@ export async function send(
       sending.witness?.request(show(backend, channel, authorized))
       let reply: HttpReply
       try {
-        reply = await exchange(backend.dispatcher, authorized, bounds)
+        reply = await exchange(dispatcher, authorized, bounds)
         endRequest?.(reply.status)
       } catch (failure) {
         if (!(failure instanceof ExchangeFailure)) throw failure
