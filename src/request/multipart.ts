@@ -12,6 +12,8 @@ import { type FileField, offerFiles } from './files.ts'
 import { badArgument } from './refusal.ts'
 import { toPairs, verbatim } from './style.ts'
 
+const LINE_END: Buffer = Buffer.from('\r\n')
+
 interface Part {
   name: string
   filename?: string
@@ -37,20 +39,25 @@ function quoted(text: string): string {
   return `"${text.replace(/["\r\n]|\\$/g, encodeURIComponent)}"`
 }
 
+function headOf({ name, filename, type }: Part, boundary: string): Buffer {
+  const file = filename === undefined ? '' : `; filename=${quoted(filename)}`
+  const label = type ? `\r\nContent-Type: ${type}` : ''
+  return Buffer.from(`--${boundary}\r\nContent-Disposition: form-data; name=${quoted(name)}${file}${label}\r\n\r\n`)
+}
+
 function joinParts(parts: Part[], boundary: string): Buffer {
   const chunks: Buffer[] = []
-  let text = ''
-  for (const { name, filename, type, content } of parts) {
-    const file = filename === undefined ? '' : `; filename=${quoted(filename)}`
-    text += `--${boundary}\r\nContent-Disposition: form-data; name=${quoted(name)}${file}\r\n`
-    text += type ? `Content-Type: ${type}\r\n\r\n` : '\r\n'
-    if (typeof content === 'string') text += `${content}\r\n`
-    else {
-      chunks.push(Buffer.from(text), content)
-      text = '\r\n'
-    }
+  let last: Part | undefined
+  let head = LINE_END
+  for (const part of parts) {
+    // The items of a long list share one head.
+    if (part.name !== last?.name || part.filename !== last.filename || part.type !== last.type)
+      head = headOf(part, boundary)
+    chunks.push(head, typeof part.content === 'string' ? Buffer.from(part.content) : part.content, LINE_END)
+    last = part
   }
-  return Buffer.concat([...chunks, Buffer.from(`${text}--${boundary}--\r\n`)])
+  chunks.push(Buffer.from(`--${boundary}--\r\n`))
+  return Buffer.concat(chunks)
 }
 
 export function multipartFormat(media: Media, flattener: Flattener): BodyFormat {
