@@ -62,7 +62,6 @@ export function Playground({ server, tool, headers, onHeaders }: Props): JSX.Ele
           {editor}
         </Card>
         <footer>
-          {problem && <Notice tone="bad">{problem}</Notice>}
           <button type="submit" class="primary" title="Ctrl+Enter">
             {isBusy ? 'Waiting…' : 'Call'}
           </button>
@@ -71,6 +70,7 @@ export function Playground({ server, tool, headers, onHeaders }: Props): JSX.Ele
               Preview
             </button>
           )}
+          {problem && <Notice tone="bad">{problem}</Notice>}
         </footer>
       </form>
       <Panes transcript={transcript} />

@@ -1,8 +1,17 @@
 import type { JSX } from 'preact'
-import type { Report } from '../api.ts'
+import type { Finding, Report } from '../api.ts'
 import { plural } from '../format.ts'
 import { Badge } from '../parts/badge.tsx'
 import { Card } from '../parts/card.tsx'
+
+function occurrence({ message, place }: Finding['occurrences'][number]): JSX.Element {
+  return (
+    <p>
+      {message}
+      {place && <code>{place}</code>}
+    </p>
+  )
+}
 
 export function Diagnostics({ api }: { api: Report['apis'][number] }): JSX.Element {
   const { title, version, operationCount, document, findings } = api
@@ -18,15 +27,15 @@ export function Diagnostics({ api }: { api: Report['apis'][number] }): JSX.Eleme
             <p>The document has no errors and no warnings.</p>
           </li>
         )}
-        {findings.map(({ severity, texts: [first, ...rest] }) => (
-          <li key={first}>
+        {findings.map(({ severity, occurrences }, index) => (
+          <li key={index}>
             <Badge tone={severity === 'error' ? 'bad' : 'warn'}>{severity}</Badge>
             <div>
-              <p>{first}</p>
-              {rest.length > 0 && (
+              {occurrences.slice(0, 1).map(occurrence)}
+              {occurrences.length > 1 && (
                 <details>
-                  <summary>The same in {plural(rest.length, 'more place')}</summary>
-                  <p class="muted">{rest.join('\n')}</p>
+                  <summary>The same in {plural(occurrences.length - 1, 'more place')}</summary>
+                  {occurrences.slice(1).map(occurrence)}
                 </details>
               )}
             </div>

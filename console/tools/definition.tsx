@@ -23,7 +23,7 @@ export function Heading({ tool }: { tool: ToolView }): JSX.Element {
             <Method name={tool.route.method} /> {tool.route.path}
           </code>
         )}
-        <span>{tool.summary}</span>
+        {tool.summary !== `${tool.route?.method} ${tool.route?.path}` && <span>{tool.summary}</span>}
       </p>
     </header>
   )

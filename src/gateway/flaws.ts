@@ -12,6 +12,8 @@ const MOST_ALIKE = 3
 export interface Flaw {
   severity: 'error' | 'warning'
   text: string
+  /** The two parts of the text, for a flaw of the document itself. */
+  parts?: { place: string; message: string }
   /** Flaws that differ only in their place share this. */
   kind: string
 }
@@ -35,8 +37,9 @@ export function flawsOf({ diagnostics, references }: Description): Flaw[] {
   const flaws = new Map<string, Flaw>()
   for (const diagnostic of locate(diagnostics, references.files)) {
     const { severity, message, kind = message } = diagnostic
-    const text = `${placeOf(diagnostic)}: ${message}`
-    flaws.set(text, { severity, text, kind })
+    const place = placeOf(diagnostic)
+    const text = `${place}: ${message}`
+    flaws.set(text, { severity, text, kind, parts: { place, message } })
   }
   return [...flaws.values()].sort((a, b) => a.severity.localeCompare(b.severity))
 }

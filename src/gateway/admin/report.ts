@@ -16,11 +16,11 @@ const reports = new WeakMap<Catalog, Promise<Report>>()
 /** Flaws that differ only in their place are one finding. */
 function findingsOn(api: Api): Finding[] {
   const findings = new Map<string, Finding>()
-  for (const { severity, kind, text } of flawsOf(api.description))
-    remember(findings, kind, () => ({ severity, texts: [] })).texts.push(text)
+  for (const { severity, kind, text, parts } of flawsOf(api.description))
+    remember(findings, kind, () => ({ severity, occurrences: [] })).occurrences.push(parts ?? { message: text })
   return [
     ...findings.values(),
-    ...settingWarnings(api).map((text): Finding => ({ severity: 'warning', texts: [text] })),
+    ...settingWarnings(api).map((message): Finding => ({ severity: 'warning', occurrences: [{ message }] })),
   ]
 }
 

@@ -43,8 +43,7 @@ export interface ToolView extends ToolRow {
 
 export interface Finding {
   severity: 'error' | 'warning'
-  /** One for each place where it occurs. */
-  texts: string[]
+  occurrences: { message: string; place?: string }[]
 }
 
 export interface Report {
