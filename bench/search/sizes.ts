@@ -1,6 +1,6 @@
 import { fileURLToPath } from 'node:url'
 import { Cancellation } from '../../src/base/cancellation.ts'
-import { wireToBytes } from '../../src/base/wire.ts'
+import { sizeOf, splicedToBytes } from '../../src/base/splice.ts'
 import { chooseServer, inspect, OPERATOR } from '../../src/cli/inspect.ts'
 import { resultMembers } from '../../src/mcp/tools-call.ts'
 import { percentile } from '../support/statistics.ts'
@@ -14,9 +14,9 @@ export async function sizesOf(file: string, queries: string[]): Promise<Record<s
     const pairs: number[] = []
     for (const query of queries) {
       const found = await catalog.call('search_tools', { query }, context)
-      const { result } = JSON.parse(`{"result":{${wireToBytes(resultMembers(found))}}}`)
+      const { result } = JSON.parse(`{"result":{${splicedToBytes(resultMembers(found))}}}`)
       const described = await catalog.call('describe_tool', { name: result.structuredContent.tools[0]?.name }, context)
-      pairs.push(resultMembers(found).length + resultMembers(described).length)
+      pairs.push(sizeOf(resultMembers(found)) + sizeOf(resultMembers(described)))
     }
     sizes['tool list'] = (await catalog.list(OPERATOR)).length
     sizes['search and describe, median'] = percentile(pairs, 0.5)

@@ -5,24 +5,24 @@ const QUOTE = 0x22
 const BACKSLASH = 0x5c
 const SPACE = 0x20
 
-export interface JsonShape {
+export interface JsonScan {
   depth: number
   /** Whether there is white space between tokens. */
   isSpaced: boolean
   /** The start and the end, in turn, of each number that may not survive a double. */
   longNumbers: number[]
+  /** The text without that white space. Up to `SHORT` bytes, it lasts only until the next scan. */
+  copy: Buffer
 }
 
-/** The offset of the quote that closes the string opening at `start`. */
-function endOfString(bytes: Uint8Array, start: number): number {
-  let at = start + 1
-  while (at < bytes.length) {
-    const byte = bytes[at]
-    if (byte === QUOTE) break
-    at += byte === BACKSLASH ? 2 : 1
-  }
-  return at
+export const SHORT = 16 * 1024
+
+function viewOf({ buffer, byteOffset, length }: Buffer): DataView {
+  return new DataView(buffer, byteOffset, length)
 }
+
+const SHARED = Buffer.allocUnsafeSlow(SHORT)
+const SHARED_VIEW = viewOf(SHARED)
 
 function isDigitOrSign(byte: number): boolean {
   return byte >= 0x2b && byte <= 0x39 && byte !== 0x2c
@@ -33,39 +33,75 @@ function folded(byte: number): number {
   return byte | 0x20
 }
 
-/** Learns in one pass what `JSON.parse` does not tell. It does not check that the bytes are JSON. */
-export function scanJson(bytes: Uint8Array): JsonShape {
-  const shape: JsonShape = { depth: 0, isSpaced: false, longNumbers: [] }
-  let depth = 0
-  for (let at = 0; at < bytes.length; at += 1) {
-    const byte = bytes[at] as number
-    if (byte === QUOTE) at = endOfString(bytes, at)
-    else if (byte <= SPACE) shape.isSpaced = true
-    else if (folded(byte) === 0x7b) shape.depth = Math.max(shape.depth, ++depth)
-    else if (folded(byte) === 0x7d) depth -= 1
-    else if (isDigitOrSign(byte)) {
-      const start = at
-      let hasExponent = false
-      for (; at + 1 < bytes.length; at += 1) {
-        const next = bytes[at + 1] as number
-        if (folded(next) === 0x65) hasExponent = true
-        else if (!isDigitOrSign(next)) break
-      }
-      if (hasExponent || at + 1 - start >= LONG_NUMBER_LENGTH) shape.longNumbers.push(start, at + 1)
-    }
-  }
-  return shape
+/** How many of a word's four bytes, lowest first, come before a quote or a backslash. */
+function plainBytesIn(word: number): number {
+  const quotes = word ^ 0x22222222
+  const backslashes = word ^ 0x5c5c5c5c
+  // Subtracting one sets the top bit of a byte that was zero.
+  const found = (((quotes - 0x01010101) & ~quotes) | ((backslashes - 0x01010101) & ~backslashes)) & 0x80808080
+  return found === 0 ? 4 : (31 - Math.clz32(found & -found)) >> 3
 }
 
-/** Valid JSON without the white space between its tokens; every token stays as it was written. */
-export function compactJson(bytes: Uint8Array): Buffer {
-  const compact = Buffer.allocUnsafe(bytes.length)
-  let length = 0
-  for (let at = 0; at < bytes.length; at += 1) {
-    if (bytes[at] === QUOTE) {
-      for (const end = endOfString(bytes, at); at < end; at += 1) compact[length++] = bytes[at] as number
+/**
+ * Learns in one pass what `JSON.parse` does not tell, and copies the tokens as they were written. With `escapes`, the
+ * copy is ready to stand between the quotes of a JSON string. It does not check that the bytes are JSON.
+ *
+ * Every byte of every answer passes through here, which is why it is one loop that takes strings four bytes at a time.
+ */
+export function scanJson(bytes: Buffer, escapes = false): JsonScan {
+  const { length } = bytes
+  const gap = escapes ? 1 : 0
+  const room = (length << gap) + 4
+  const buffer = room <= SHORT ? SHARED : Buffer.allocUnsafe(room)
+  const input = viewOf(bytes)
+  const output = buffer === SHARED ? SHARED_VIEW : viewOf(buffer)
+  const longNumbers: number[] = []
+  let isSpaced = false
+  let deepest = 0
+  let depth = 0
+  let size = 0
+  let at = 0
+  while (at < length) {
+    let byte = input.getUint8(at++)
+    if (byte === QUOTE) {
+      // A backslash is written before each byte that needs one, and with no gap is overwritten at once.
+      output.setUint8(size, BACKSLASH)
+      output.setUint8(size + gap, QUOTE)
+      size += gap + 1
+      let isLiteral = false
+      while (at < length) {
+        if (!isLiteral && at + 4 <= length) {
+          const word = input.getInt32(at, true)
+          const plain = plainBytesIn(word)
+          output.setInt32(size, word, true)
+          at += plain
+          size += plain
+          if (plain === 4) continue
+        }
+        byte = input.getUint8(at++)
+        output.setUint8(size, BACKSLASH)
+        if (byte === QUOTE || byte === BACKSLASH) size += gap
+        output.setUint8(size++, byte)
+        if (byte === QUOTE && !isLiteral) break
+        isLiteral = byte === BACKSLASH && !isLiteral
+      }
+    } else if (isDigitOrSign(byte)) {
+      const start = at - 1
+      let hasExponent = false
+      output.setUint8(size++, byte)
+      for (; at < length; at += 1) {
+        byte = input.getUint8(at)
+        if (folded(byte) === 0x65) hasExponent = true
+        else if (!isDigitOrSign(byte)) break
+        output.setUint8(size++, byte)
+      }
+      if (hasExponent || at - start >= LONG_NUMBER_LENGTH) longNumbers.push(start, at)
+    } else if (byte <= SPACE) isSpaced = true
+    else {
+      if (folded(byte) === 0x7b) deepest = Math.max(deepest, ++depth)
+      else if (folded(byte) === 0x7d) depth -= 1
+      output.setUint8(size++, byte)
     }
-    if ((bytes[at] as number) > SPACE) compact[length++] = bytes[at] as number
   }
-  return compact.subarray(0, length)
+  return { depth: deepest, isSpaced, longNumbers, copy: buffer.subarray(0, size) }
 }

@@ -2,6 +2,7 @@ import fc from 'fast-check'
 import { parse } from 'lossless-json'
 import { expect, test } from 'vitest'
 import { parseJson, parseNumber, printJson } from './json.ts'
+import { scanJson } from './json-scan.ts'
 
 const read = (text: string) => parseJson(Buffer.from(text), 128)
 
@@ -43,4 +44,16 @@ test('any JSON is read as an independent exact parser reads it', () => {
   }))
   const agrees = (text: string) => void expect(read(text)).toStrictEqual(parse(text, undefined, { parseNumber }))
   fc.assert(fc.property(json, agrees), { seed: 1, numRuns: 500 })
+})
+
+test('a scan copies JSON without its white space, escaped or not, at any length', () => {
+  const awkward = fc.string({ unit: fc.constantFrom('"', '\\', ' ', '#', ']', '[', 'é', '\n', 'a', '🐦') })
+  const value = fc.oneof(fc.jsonValue(), awkward, fc.dictionary(awkward, fc.array(awkward)))
+  const copies = (one: unknown, times: number) => {
+    const many = times === 1 ? one : Array(times).fill(one)
+    const bytes = Buffer.from(JSON.stringify(many, undefined, 1))
+    expect(`${scanJson(bytes).copy}`).toBe(JSON.stringify(many))
+    expect(`"${scanJson(bytes, true).copy}"`).toBe(JSON.stringify(JSON.stringify(many)))
+  }
+  fc.assert(fc.property(value, fc.constantFrom(1, 1, 500), copies), { seed: 1, numRuns: 500 })
 })

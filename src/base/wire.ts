@@ -22,9 +22,9 @@ export function wireToBytes(json: Wire): Buffer {
   return Buffer.from(json, 'latin1')
 }
 
-/** The JSON string whose content is this JSON. Escaping touches ASCII alone, so the other bytes pass unchanged. */
-export function quoteWire(json: Wire): Wire {
-  return JSON.stringify(json) as Wire
+/** This JSON as it stands between the quotes of a string. Escaping touches ASCII alone, so other bytes pass unchanged. */
+export function escapeWire(json: Wire): Wire {
+  return JSON.stringify(json).slice(1, -1) as Wire
 }
 
 /** Fills an ASCII template with finished JSON. */

@@ -4,8 +4,8 @@ import { Cancellation } from '../base/cancellation.ts'
 import { FerruleError, messageOf } from '../base/error.ts'
 import { isObject, type JsonObject, parseJson } from '../base/json.ts'
 import { Refusal } from '../base/refusal.ts'
+import { splice, splicedToBytes } from '../base/splice.ts'
 import { decodeFile, formatSize, printable } from '../base/text.ts'
-import { wire, wireToBytes } from '../base/wire.ts'
 import type { Flags } from '../config/flags.ts'
 import { headerPairs } from '../config/pairs.ts'
 import { assertCanSend } from '../gateway/catalogs.ts'
@@ -44,7 +44,7 @@ function printRequest({ method, url, headers, body }: ShownRequest): void {
 }
 
 function printResult({ content }: ToolResult): void {
-  for (const { type, text } of JSON.parse(wireToBytes(content).toString())) {
+  for (const { type, text } of JSON.parse(splicedToBytes(content).toString())) {
     if (type === 'text') console.log(printable(text))
     else console.error(`The ${type} in the result is not shown. --json prints it, as base64.`)
   }
@@ -68,7 +68,7 @@ export async function call(positionals: string[], flags: CallFlags): Promise<voi
     try {
       if (flags.dryRun) return printRequest(catalog.preview(name, args, context))
       const result = await catalog.call(name, args, context)
-      if (flags.json) process.stdout.write(wireToBytes(wire`{${resultMembers(result)}}\n`))
+      if (flags.json) process.stdout.write(splicedToBytes(splice`{${resultMembers(result)}}\n`))
       else printResult(result)
       if (result.isError) process.exitCode = 1
     } catch (error) {

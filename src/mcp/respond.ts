@@ -1,5 +1,6 @@
 import { objectOf } from '../base/json.ts'
 import { Refusal } from '../base/refusal.ts'
+import { joined, type Spliced, sizeOf } from '../base/splice.ts'
 import { type Wire, wireArray } from '../base/wire.ts'
 import { describe } from './describe.ts'
 import { assertSupported, revisionOf } from './era.ts'
@@ -13,7 +14,7 @@ import { callTool } from './tools-call.ts'
 
 /** What a transport is to do about a message. */
 export type Reply =
-  | { kind: 'response'; json: Wire; refusal?: Refusal }
+  | { kind: 'response'; json: Spliced; refusal?: Refusal }
   | { kind: 'accepted' }
   | { kind: 'cancelled' }
   | { kind: 'listening' }
@@ -50,7 +51,7 @@ async function respondToOne(value: unknown, line: Line, isBatched = false): Prom
     }
     const members = await (message.method === 'tools/call' ? callTool : describe)(message, line, revision)
     if (members === undefined) return { kind: 'cancelled' }
-    const held = line.holding?.reply.take(members.length) === false ? withoutRoom(message.method) : members
+    const held = line.holding?.reply.take(sizeOf(members)) === false ? withoutRoom(message.method) : members
     return { kind: 'response', json: resultResponse(message.id, held, isModern) }
   } catch (error) {
     return refused(id, asRefusal(error, line.server.telemetry), line.revision)
@@ -66,7 +67,7 @@ async function respondToBatch(values: unknown[], line: Line): Promise<Reply> {
     throw new Refusal('invalid_request', `A batch holds from 1 to ${MAX_BATCH} messages.`)
   }
   const replies = await Promise.all(values.map((value) => respondToOne(value, line, true)))
-  const responses = replies.flatMap((reply) => (reply.kind === 'response' ? [reply.json] : []))
+  const responses = replies.flatMap((reply) => (reply.kind === 'response' ? [joined(reply.json)] : []))
   if (responses.length > 0) return { kind: 'response', json: wireArray(responses) }
   return replies.find(({ kind }) => kind === 'cancelled') ?? { kind: 'accepted' }
 }

@@ -1,5 +1,6 @@
 import { VERSION } from '../base/package.ts'
 import type { Refusal, RefusalKind } from '../base/refusal.ts'
+import { type Spliced, splice } from '../base/splice.ts'
 import { toWire, type Wire, wire } from '../base/wire.ts'
 import { hasNullIds, META } from './revisions.ts'
 
@@ -36,10 +37,10 @@ export function membersOf(object: object): Wire {
 
 const COMPLETE = membersOf({ resultType: 'complete', _meta: { [META.serverInfo]: SERVER_INFO } })
 
-export function resultResponse(id: Wire, members: Wire, isModern: boolean): Wire {
+export function resultResponse(id: Wire, members: Spliced, isModern: boolean): Spliced {
   return isModern
-    ? wire`{"jsonrpc":"2.0","id":${id},"result":{${members},${COMPLETE}}}`
-    : wire`{"jsonrpc":"2.0","id":${id},"result":{${members}}}`
+    ? splice`{"jsonrpc":"2.0","id":${id},"result":{${members},${COMPLETE}}}`
+    : splice`{"jsonrpc":"2.0","id":${id},"result":{${members}}}`
 }
 
 export function errorResponse(id: Wire | undefined, { kind, message, details }: Refusal, revision?: string): Wire {

@@ -2,7 +2,8 @@ import { Cancellation } from '../base/cancellation.ts'
 import { headerOf, type ReceivedHeaders } from '../base/http.ts'
 import { isObject, type JsonObject, objectOf, stringOf } from '../base/json.ts'
 import { Refusal } from '../base/refusal.ts'
-import { toWire, type Wire, wire, wireToBytes } from '../base/wire.ts'
+import { joined, type Spliced, splice, splicedToBytes } from '../base/splice.ts'
+import { toWire } from '../base/wire.ts'
 import type { ToolResult } from '../tools/catalog.ts'
 import type { CallContext } from '../tools/tool.ts'
 import type { Pending } from './in-flight.ts'
@@ -22,21 +23,21 @@ function traceParentOf(params: JsonObject, headers: ReceivedHeaders): TraceParen
 
 /** A client from before audio blocks would refuse the whole result. It gets the same bytes as a resource. */
 function withoutAudio(result: ToolResult): ToolResult {
-  if (!result.content.includes('{"type":"audio"')) return result
-  const blocks = JSON.parse(wireToBytes(result.content).toString()).map((block: JsonObject) => {
+  if (!joined(result.content).includes('{"type":"audio"')) return result
+  const blocks = JSON.parse(splicedToBytes(result.content).toString()).map((block: JsonObject) => {
     const resource = { uri: 'ferrule:response-body', mimeType: block.mimeType, blob: block.data }
     return block.type === 'audio' ? { type: 'resource', resource } : block
   })
   return { ...result, content: toWire(blocks) }
 }
 
-export function resultMembers({ content, structured, isError }: ToolResult): Wire {
-  if (structured) return wire`"content":${content},"structuredContent":${structured}`
-  return isError ? wire`"content":${content},"isError":true` : wire`"content":${content}`
+export function resultMembers({ content, structured, isError }: ToolResult): Spliced {
+  if (structured) return splice`"content":${content},"structuredContent":${structured}`
+  return isError ? splice`"content":${content},"isError":true` : splice`"content":${content}`
 }
 
 /** The members of the call's result, or nothing if it was cancelled. Only the name and the arguments go further. */
-export async function callTool({ id, params }: Request, line: Line, revision: string): Promise<Wire | undefined> {
+export async function callTool({ id, params }: Request, line: Line, revision: string): Promise<Spliced | undefined> {
   const { name } = params
   const args = params.arguments ?? {}
   if (typeof name !== 'string') throw new Refusal('invalid_params', '"name" must be the name of a tool.')

@@ -1,18 +1,30 @@
 import { isAscii, isUtf8 } from 'node:buffer'
 import { type HttpReply, headerOf } from '../base/http.ts'
 import { parseJson } from '../base/json.ts'
-import { compactJson, scanJson } from '../base/json-scan.ts'
+import { scanJson } from '../base/json-scan.ts'
 import { BYTES_TYPE, charsetOf, essenceOf, isJsonType, isTextType } from '../base/media-type.ts'
-import { bytesToWire, type Wire } from '../base/wire.ts'
+import { bytesToSpliced, type Spliced } from '../base/splice.ts'
 
 export interface JsonBody {
   kind: 'json'
-  /** Compact UTF-8, token for token as the backend wrote it. */
+  /** UTF-8, as the backend wrote it. */
   bytes: Buffer
-  wire: Wire
-  /** What `JSON.parse` gives, when the reader asked for it. */
+  /** The same, compact and escaped for a text block. */
+  escaped: Spliced
+  /** What `JSON.parse` gives. */
   value: unknown
+  /** Whether the strings in `value` hold a character for each byte, since nobody was going to read them. */
+  isUndecoded: boolean
+  isSpaced: boolean
   hasLongNumber: boolean
+}
+
+export interface Reading {
+  maxJsonDepth: number
+  /** Whether a body is read as JSON even if it is labelled as text. */
+  expectsJson: boolean
+  /** Whether the value's strings will be looked into. Decoding them adds half to the cost of parsing. */
+  readsText: boolean
 }
 
 export type Body =
@@ -44,44 +56,45 @@ function asUtf8(bytes: Buffer, charset = 'utf-8'): Buffer | undefined {
   }
 }
 
-function readJson(utf8: Buffer, maxDepth: number, wantsValue: boolean): Body | undefined {
-  const trimmed = utf8[utf8.length - 1] === 0x0a ? utf8.subarray(0, -1) : utf8
-  const { depth, isSpaced, longNumbers } = scanJson(trimmed)
-  if (depth > maxDepth) return { kind: 'too-deep' }
-  const written = bytesToWire(trimmed)
-  let value: unknown
+function readJson(utf8: Buffer, { maxJsonDepth, readsText }: Reading): Body | undefined {
+  const bytes = utf8[utf8.length - 1] === 0x0a ? utf8.subarray(0, -1) : utf8
+  const { depth, isSpaced, longNumbers, copy } = scanJson(bytes, true)
+  if (depth > maxJsonDepth) return { kind: 'too-deep' }
+  const isUndecoded = !readsText && !isAscii(bytes)
   try {
-    // Whether it is JSON shows in the bytes alone; only a reader of the value needs them decoded.
-    value = JSON.parse(wantsValue && !isAscii(trimmed) ? trimmed.toString() : written)
+    const value = JSON.parse(bytes.toString(readsText ? 'utf8' : 'latin1'))
+    const escaped = bytesToSpliced(copy)
+    return { kind: 'json', bytes, escaped, value, isUndecoded, isSpaced, hasLongNumber: longNumbers.length > 0 }
   } catch {
     return undefined
   }
-  const bytes = isSpaced ? compactJson(trimmed) : trimmed
-  return {
-    kind: 'json',
-    bytes,
-    wire: isSpaced ? bytesToWire(bytes) : written,
-    value: wantsValue ? value : undefined,
-    hasLongNumber: longNumbers.length > 0,
-  }
 }
 
-/** Tells JSON from text from bytes. With `expectsJson`, a body is read as JSON even if it is labelled as text. */
-export function readBody({ headers, body: bytes }: HttpReply, maxDepth: number, expectsJson: boolean): Body {
+/** Tells JSON from text from bytes. */
+export function readBody({ headers, body: bytes }: HttpReply, reading: Reading): Body {
   if (bytes.length === 0) return { kind: 'empty' }
   const type = headerOf(headers, 'content-type') ?? ''
   const isJson = isJsonType(type)
   const isLabelledText = isJson || isTextType(type)
   const charset = charsetOf(type)
   const utf8 = isLabelledText || !BINARY_TYPE.test(essenceOf(type)) ? asUtf8(bytes, charset) : undefined
-  const json = utf8 && (isJson || expectsJson) ? readJson(utf8, maxDepth, expectsJson) : undefined
+  const json = utf8 && (isJson || reading.expectsJson) ? readJson(utf8, reading) : undefined
   if (json) return json
   const text = utf8?.toString()
   if (text !== undefined && (isLabelledText || !CONTROL.test(text))) return { kind: 'text', text }
   return { kind: 'binary', type: essenceOf(type) || BYTES_TYPE, bytes }
 }
 
+/** The body without white space, token for token as the backend wrote it. */
+export function compactJson({ bytes, isSpaced }: JsonBody): Spliced {
+  return bytesToSpliced(isSpaced ? scanJson(bytes).copy : bytes)
+}
+
+export function decodedValue({ bytes, value, isUndecoded }: JsonBody): unknown {
+  return isUndecoded ? JSON.parse(bytes.toString()) : value
+}
+
 /** The body's value with its long numbers exact. */
-export function exactValue({ bytes, value, hasLongNumber }: JsonBody): unknown {
-  return value === undefined || hasLongNumber ? parseJson(bytes, Infinity) : value
+export function exactValue(body: JsonBody): unknown {
+  return body.hasLongNumber ? parseJson(body.bytes, Infinity) : decodedValue(body)
 }

@@ -1,8 +1,8 @@
 import type { HttpReply } from '../base/http.ts'
 import { lazy } from '../base/lazy.ts'
-import { toWire, type Wire } from '../base/wire.ts'
+import { escapeWire, toWire, type Wire } from '../base/wire.ts'
 import type { Validator } from '../schema/validator.ts'
-import { exactValue, type JsonBody, readBody } from './body.ts'
+import { compactJson, decodedValue, exactValue, type JsonBody, readBody } from './body.ts'
 import { envelopeOf, envelopeResult, openingOf } from './envelope.ts'
 import { pagingHeaders } from './headers.ts'
 import { compileRepair, withExactNumbers } from './repair.ts'
@@ -26,7 +26,8 @@ export function enveloped(
   { isReadOnly, maxJsonDepth }: ResultOptions,
   shaping?: Shaping,
 ): ToolResult {
-  const body = readBody(reply, maxJsonDepth, shaping?.fixedSelect !== undefined)
+  const expectsJson = shaping?.fixedSelect !== undefined
+  const body = readBody(reply, { maxJsonDepth, expectsJson, readsText: expectsJson || shaping?.select !== undefined })
   const isError = reply.status >= (isReadOnly ? 400 : 300) || body.kind === 'too-deep'
   const whole = (): ReturnType<typeof envelopeOf> => envelopeOf(body, maxJsonDepth)
   const maxSize = shaping?.maxSize && shaping.maxSize - openingOf(reply).length - '}'.length
@@ -38,32 +39,34 @@ export function enveloped(
 const SUCCEEDED = 'The request succeeded and should not be repeated.'
 
 /** The results of a tool that has an output schema: structured when the client will accept that, else an error. */
-export function compileStructured(validator: Validator, { maxJsonDepth }: ResultOptions): ToResult {
+export function compileStructured(validator: Validator, options: ResultOptions): ToResult {
+  const { maxJsonDepth } = options
   const repair = lazy(() => compileRepair(validator))
+  const reading = { maxJsonDepth, expectsJson: true, readsText: validator.readsText }
 
-  function conform(body: JsonBody): { json: Wire } | { violation: string } {
-    const violation = validator.violationOf(body.value)
-    if (violation === undefined) return { json: body.wire }
-    let mended: unknown
+  function mend(body: JsonBody): { json: Wire } | { violation: string } {
+    const value = decodedValue(body)
+    let mended = value
     try {
-      mended = repair()(body.value)
+      mended = repair()(value)
     } catch (error) {
-      if (error instanceof RangeError) return { violation }
-      throw error
+      if (!(error instanceof RangeError)) throw error
     }
-    const remaining = mended === body.value ? violation : validator.violationOf(mended)
-    if (remaining !== undefined) return { violation: remaining }
+    const violation = validator.violationOf(mended)
+    if (violation !== undefined) return { violation }
     return { json: toWire(body.hasLongNumber ? withExactNumbers(mended, exactValue(body)) : mended) }
   }
 
   return (reply) => {
-    const body = readBody(reply, maxJsonDepth, isSuccess(reply))
-    if (!isSuccess(reply)) return envelopeResult(reply, envelopeOf(body, maxJsonDepth), true)
-    const outcome = body.kind === 'json' ? conform(body) : { violation: 'the body is not a JSON object' }
-    if ('json' in outcome) {
-      const headers = pagingHeaders(reply.headers)
-      return structuredResult(outcome.json, reply.status, headers && toWire({ headers }))
+    if (!isSuccess(reply)) return { ...enveloped(reply, options), isError: true }
+    const body = readBody(reply, reading)
+    const headers = pagingHeaders(reply.headers)
+    const paging = headers && toWire({ headers })
+    if (body.kind === 'json' && validator.violationOf(body.value) === undefined) {
+      return structuredResult(compactJson(body), body.escaped, reply.status, paging)
     }
+    const outcome = body.kind === 'json' ? mend(body) : { violation: 'the body is not a JSON object' }
+    if ('json' in outcome) return structuredResult(outcome.json, escapeWire(outcome.json), reply.status, paging)
     const envelope = envelopeOf(body, maxJsonDepth)
     const reason = envelope.note ?? `Its answer differs from the tool's output schema: ${outcome.violation}.`
     return envelopeResult(reply, { ...envelope, note: `${SUCCEEDED} ${reason}` }, true)

@@ -1,10 +1,11 @@
 import { STATUS_CODES } from 'node:http'
 import type { HttpReply } from '../base/http.ts'
+import { type Spliced, splice } from '../base/splice.ts'
 import { formatSize } from '../base/text.ts'
-import { toWire, type Wire, wire } from '../base/wire.ts'
-import type { Body } from './body.ts'
+import { escapeWire, toWire, type Wire, wire } from '../base/wire.ts'
+import type { Body, JsonBody } from './body.ts'
 import { usefulHeaders } from './headers.ts'
-import { jsonBlock, type ToolResult } from './tool-result.ts'
+import { type ToolResult, textBlock } from './tool-result.ts'
 
 export const NULL = toWire(null)
 
@@ -12,22 +13,22 @@ const AFTER_SEE_OTHER =
   'The request was answered with 303 See Other and should not be repeated. This is the answer to the GET that followed.'
 
 export interface Envelope {
-  data: Wire
+  data: Wire | JsonBody
   note?: string
   /** The content block of a binary body. */
-  attachment?: Wire
+  attachment?: Spliced
 }
 
-function attachmentOf(type: string, bytes: Buffer): Wire {
-  const base64 = `"${bytes.toString('base64')}"` as Wire
+function attachmentOf(type: string, bytes: Buffer): Spliced {
+  const base64 = bytes.toString('base64') as Wire
   const mimeType = toWire(type)
-  if (type.startsWith('image/')) return wire`{"type":"image","mimeType":${mimeType},"data":${base64}}`
-  if (type.startsWith('audio/')) return wire`{"type":"audio","mimeType":${mimeType},"data":${base64}}`
-  return wire`{"type":"resource","resource":{"uri":"ferrule:response-body","mimeType":${mimeType},"blob":${base64}}}`
+  if (type.startsWith('image/')) return splice`{"type":"image","mimeType":${mimeType},"data":"${base64}"}`
+  if (type.startsWith('audio/')) return splice`{"type":"audio","mimeType":${mimeType},"data":"${base64}"}`
+  return splice`{"type":"resource","resource":{"uri":"ferrule:response-body","mimeType":${mimeType},"blob":"${base64}"}}`
 }
 
 export function envelopeOf(body: Body, maxDepth: number): Envelope {
-  if (body.kind === 'json') return { data: body.wire }
+  if (body.kind === 'json') return { data: body }
   if (body.kind === 'text') return { data: toWire(body.text) }
   if (body.kind === 'binary') return { data: NULL, attachment: attachmentOf(body.type, body.bytes) }
   if (body.kind === 'empty') return { data: NULL }
@@ -49,9 +50,10 @@ export function openingOf({ status, statusText, headers, body, followsWrite }: H
 /** `{status, statusText, headers, data}` in a text block, after the note if there is one. */
 export function envelopeResult(reply: HttpReply, { data, note, attachment }: Envelope, isError: boolean): ToolResult {
   const { status } = reply
-  const block = jsonBlock(wire`${openingOf(reply, note)}${data}}`)
+  const escaped = typeof data === 'string' ? escapeWire(data) : data.escaped
+  const block = textBlock(splice`${escapeWire(openingOf(reply, note))}${escaped}}`)
   return {
-    content: attachment ? wire`[${block},${attachment}]` : wire`[${block}]`,
+    content: attachment ? splice`[${block},${attachment}]` : splice`[${block}]`,
     structured: undefined,
     isError,
     status,

@@ -1,7 +1,8 @@
 import { FerruleError } from '../base/error.ts'
 import { printJson } from '../base/json.ts'
+import { sizeOf } from '../base/splice.ts'
 import { toWire } from '../base/wire.ts'
-import { type Body, exactValue } from './body.ts'
+import { type Body, compactJson, exactValue } from './body.ts'
 import { describeBinary, type Envelope, NULL } from './envelope.ts'
 import { shorten } from './shorten.ts'
 
@@ -74,5 +75,5 @@ export function reshape(
   if (body.kind === 'binary') {
     return (body.bytes.length * 4) / 3 > maxSize ? describeBinary(body.type, body.bytes.length) : whole()
   }
-  return select || body.wire.length > maxSize ? reshapeData(exactValue(body), maxSize, select) : whole()
+  return select || sizeOf(compactJson(body)) > maxSize ? reshapeData(exactValue(body), maxSize, select) : whole()
 }

@@ -1,25 +1,31 @@
-import { quoteWire, toWire, type Wire, wire, wireArray } from '../base/wire.ts'
+import { type Spliced, splice } from '../base/splice.ts'
+import { escapeWire, toWire, type Wire } from '../base/wire.ts'
 
 /** A tool's result, with its JSON already written. */
 export interface ToolResult {
   /** The array of content blocks. */
-  content: Wire
-  structured: Wire | undefined
+  content: Spliced
+  structured: Spliced | undefined
   isError: boolean
   /** The backend's status, where it gave one. */
   status: number | undefined
 }
 
-/** A text block that holds this JSON. */
-export function jsonBlock(json: Wire): Wire {
-  return wire`{"type":"text","text":${quoteWire(json)}}`
+/** A text block, from its text as it stands between the quotes. */
+export function textBlock(escaped: Spliced): Spliced {
+  return splice`{"type":"text","text":"${escaped}"}`
 }
 
 export function errorResult(text: string): ToolResult {
   return { content: toWire([{ type: 'text', text }]), structured: undefined, isError: true, status: undefined }
 }
 
-export function structuredResult(json: Wire, status?: number, afterword?: Wire): ToolResult {
-  const content = afterword ? wireArray([jsonBlock(json), jsonBlock(afterword)]) : wire`[${jsonBlock(json)}]`
+export function jsonResult(json: Wire): ToolResult {
+  return { content: splice`[${textBlock(escapeWire(json))}]`, structured: undefined, isError: false, status: undefined }
+}
+
+export function structuredResult(json: Spliced, escaped: Spliced, status?: number, afterword?: Wire): ToolResult {
+  const block = textBlock(escaped)
+  const content = afterword ? splice`[${block},${textBlock(escapeWire(afterword))}]` : splice`[${block}]`
   return { content, structured: json, isError: false, status }
 }

@@ -23,6 +23,8 @@ function canMatch(cost: number): boolean {
 
 export interface Validator {
   schema: JsonObject
+  /** False when no verdict depends on what the characters beyond ASCII are, or how many. */
+  readsText: boolean
   /** Says where and how a value breaks the schema, or nothing when it is valid. */
   violationOf(value: unknown): string | undefined
   /** Checks a value against the subschema under these keys. */
@@ -54,6 +56,13 @@ function check(validate: ValidateFunction, value: unknown): boolean {
 }
 
 /** With `allErrors` Ajv writes flat code, but goes on after the first error. */
+function readsText(schema: JsonObject): boolean {
+  const asserted = JSON.stringify(schema, (key, value) =>
+    key === 'description' && typeof value === 'string' ? '' : value,
+  )
+  return /[\u0080-\uffff]|"(m(in|ax)(Length|Properties)|uniqueItems|pattern\w*)":/.test(asserted)
+}
+
 function createAjv(direction: Direction, allErrors: boolean): Ajv2020 {
   const isInput = direction === 'input'
   const { Ajv2020: Ajv } = loadAjv()
@@ -102,6 +111,7 @@ export function validatorFactory(direction: Direction): (schema: JsonObject) => 
     const validate = ajv.addSchema({ ...schema }, key).getSchema(key) as ValidateFunction
     return {
       schema,
+      readsText: direction === 'input' || readsText(schema),
       at: (path) => check.bind(null, ajv.getSchema(key + toReference(path)) as ValidateFunction),
       violationOf: (value) =>
         check(validate, value) ? undefined : explainViolation(validate.errors as ErrorObject[], direction),

@@ -4,10 +4,10 @@ import type { JsonObject } from '../base/json.ts'
 import { lazy, remember } from '../base/lazy.ts'
 import { didYouMean } from '../base/suggest.ts'
 import { clip } from '../base/text.ts'
-import { toWire, wire } from '../base/wire.ts'
+import { escapeWire, toWire } from '../base/wire.ts'
 import { compileFixedValidation } from '../request/validate.ts'
 import type { Select } from '../result/reshape.ts'
-import { jsonBlock, structuredResult, type ToolResult } from '../result/tool-result.ts'
+import { jsonResult, structuredResult, type ToolResult } from '../result/tool-result.ts'
 import { jsonSchemaOf, type Schemas, successesOf } from '../schema/schemas.ts'
 import { shapeOf } from '../schema/shape.ts'
 import { firstLine } from './definition.ts'
@@ -103,7 +103,8 @@ export class Discovery {
     }))
     const note =
       tools.length === 0 ? 'Nothing matched. Try other words for the action and the kind of thing.' : undefined
-    return structuredResult(toWire({ tools, note }))
+    const json = toWire({ tools, note })
+    return structuredResult(json, escapeWire(json))
   }
 
   #unknown(name: string, { permit }: CallContext): FerruleError {
@@ -126,7 +127,7 @@ export class Discovery {
       inputSchema: signature.inputSchema,
       returns: answerOf(tool),
     })
-    return { content: wire`[${jsonBlock(described)}]`, structured: undefined, isError: false, status: undefined }
+    return jsonResult(described)
   }
 
   async #callOperation(via: string, args: JsonObject, context: CallContext): Promise<ToolResult> {

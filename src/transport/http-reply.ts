@@ -2,7 +2,7 @@ import type { OutgoingHttpHeaders, ServerResponse } from 'node:http'
 import type { Holding } from '../base/holding.ts'
 import { JSON_TYPE } from '../base/media-type.ts'
 import type { Refusal, RefusalKind } from '../base/refusal.ts'
-import type { Wire } from '../base/wire.ts'
+import { type Spliced, sizeOf } from '../base/splice.ts'
 import type { Stream } from '../mcp/listeners.ts'
 import type { Reply } from '../mcp/respond.ts'
 
@@ -32,12 +32,16 @@ const STATUSES: Record<RefusalKind, number> = {
 
 const KEEP_ALIVE_MS = 25_000
 
-export function sendJson(response: ServerResponse, status: number, json: Wire): void {
-  response.writeHead(status, ['content-type', JSON_TYPE, 'content-length', `${json.length}`])
-  response.end(json, 'latin1')
+export function sendJson(response: ServerResponse, status: number, json: Spliced): void {
+  response.writeHead(status, ['content-type', JSON_TYPE, 'content-length', `${sizeOf(json)}`])
+  if (typeof json === 'string') response.end(json, 'latin1')
+  else {
+    for (const piece of json) response.write(piece, 'latin1')
+    response.end()
+  }
 }
 
-export function sendRefusal(response: ServerResponse, { kind, details }: Refusal, json: Wire): void {
+export function sendRefusal(response: ServerResponse, { kind, details }: Refusal, json: Spliced): void {
   if (details.retryAfterSeconds) response.setHeader('retry-after', details.retryAfterSeconds)
   if (kind === 'method_not_allowed') response.setHeader('allow', 'POST')
   sendJson(response, STATUSES[kind], json)

@@ -1,5 +1,5 @@
 import type { Readable, Writable } from 'node:stream'
-import type { Wire } from '../base/wire.ts'
+import { joined, type Spliced } from '../base/splice.ts'
 
 /** Writes one message to a line. The messages of one turn of the event loop go out in one write. */
 export class LineWriter {
@@ -13,9 +13,9 @@ export class LineWriter {
     this.#input = input
   }
 
-  readonly send = (message: Wire): void => {
+  readonly send = (message: Spliced): void => {
     if (this.#unsent === '') setImmediate(() => this.#flush())
-    this.#unsent += `${message}\n`
+    this.#unsent += `${joined(message)}\n`
     if (this.#unsent.length > this.#output.writableHighWaterMark) this.#flush()
   }
 

@@ -152,3 +152,12 @@ test('a null item is no optional property, and is not dropped', async () => {
     data: { v: [1, null] },
   })
 })
+
+test.each([
+  { schema: shape({ größe: int }, 'größe'), body: { größe: 1 } },
+  { schema: shape({ name: { type: 'string', maxLength: 3 } }), body: { name: 'Zoë' } },
+  { schema: shape({ name: text, age: int }), body: { name: 'Zoë', age: null } },
+])('characters beyond ASCII are judged and kept as they are: $body', async ({ schema, body }) => {
+  const { result } = await callOnce('GET /x', gives(schema), {}, { reply: json(body) })
+  expect(result.structuredContent).toEqual({ ...body, age: undefined })
+})

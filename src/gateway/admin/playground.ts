@@ -3,7 +3,7 @@ import { Cancellation } from '../../base/cancellation.ts'
 import { FerruleError } from '../../base/error.ts'
 import { isObject, type JsonObject, ownValue, printJson } from '../../base/json.ts'
 import { Refusal } from '../../base/refusal.ts'
-import { wireToBytes } from '../../base/wire.ts'
+import { splicedToBytes } from '../../base/splice.ts'
 import type { Line } from '../../mcp/line.ts'
 import { parseMessage } from '../../mcp/message.ts'
 import { respond } from '../../mcp/respond.ts'
@@ -99,7 +99,7 @@ export class Trial {
     const reply = await respond(this.#message, this.#line)
     const milliseconds = performance.now() - startedAt
     if (reply.kind !== 'response') throw new Refusal('unavailable', 'The call was cancelled.')
-    const exact = wireToBytes(reply.json).toString()
+    const exact = splicedToBytes(reply.json).toString()
     const message = this.#recorder.mask(exact)
     return this.#transcript({ answer: { message, milliseconds, hadSecret: message !== exact } })
   }
