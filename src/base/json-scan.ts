@@ -33,13 +33,13 @@ function folded(byte: number): number {
   return byte | 0x20
 }
 
-/** How many of a word's four bytes, lowest first, come before a quote or a backslash. */
-function plainBytesIn(word: number): number {
+/** The top bit of the first of a word's four bytes that is a quote or a backslash; zero if none is. */
+function firstSpecial(word: number): number {
   const quotes = word ^ 0x22222222
   const backslashes = word ^ 0x5c5c5c5c
   // Subtracting one sets the top bit of a byte that was zero.
   const found = (((quotes - 0x01010101) & ~quotes) | ((backslashes - 0x01010101) & ~backslashes)) & 0x80808080
-  return found === 0 ? 4 : (31 - Math.clz32(found & -found)) >> 3
+  return found & (0 - found)
 }
 
 /**
@@ -68,22 +68,34 @@ export function scanJson(bytes: Buffer, escapes = false): JsonScan {
       output.setUint8(size, BACKSLASH)
       output.setUint8(size + gap, QUOTE)
       size += gap + 1
-      let isLiteral = false
       while (at < length) {
-        if (!isLiteral && at + 4 <= length) {
+        if (at + 4 <= length) {
           const word = input.getInt32(at, true)
-          const plain = plainBytesIn(word)
+          const special = firstSpecial(word)
           output.setInt32(size, word, true)
+          if (special === 0) {
+            at += 4
+            size += 4
+            continue
+          }
+          const plain = (31 - Math.clz32(special)) >> 3
           at += plain
           size += plain
-          if (plain === 4) continue
         }
         byte = input.getUint8(at++)
         output.setUint8(size, BACKSLASH)
-        if (byte === QUOTE || byte === BACKSLASH) size += gap
+        if (byte === QUOTE) {
+          output.setUint8(size + gap, QUOTE)
+          size += gap + 1
+          break
+        }
+        if (byte === BACKSLASH && at < length) {
+          size += gap + 1
+          byte = input.getUint8(at++)
+          output.setUint16(size - 1, 0x5c5c)
+          if (byte === QUOTE || byte === BACKSLASH) size += gap
+        }
         output.setUint8(size++, byte)
-        if (byte === QUOTE && !isLiteral) break
-        isLiteral = byte === BACKSLASH && !isLiteral
       }
     } else if (isDigitOrSign(byte)) {
       const start = at - 1
