@@ -29,10 +29,8 @@ async function callUpTo(endId: number): Promise<void> {
   const line = await openHttpLine(gateway.port)
   while (lastId < endId) {
     const id = ++lastId
-    if (id % CALLS_PER_RELOAD === 0) {
-      mostSockets = Math.max(mostSockets, gateway.sockets())
-      gateway.reload()
-    }
+    if (id % CALLS_PER_RELOAD === 0 || id === endId) mostSockets = Math.max(mostSockets, gateway.sockets())
+    if (id % CALLS_PER_RELOAD === 0) gateway.reload()
     await actOf(id)(new Turn(id, gateway.port, line, writes)).catch((cause) => {
       throw new Error(`Call ${id} went wrong. The gateway's log ends:\n${latestOutput()}`, { cause })
     })
