@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto'
+import type { Stats } from 'node:fs'
 import { stat } from 'node:fs/promises'
 import { fileURLToPath } from 'node:url'
 import type { Dispatcher } from 'undici'
@@ -6,7 +7,7 @@ import { FerruleError, messageOf } from '../base/error.ts'
 import { readNamedFile, unreadable } from '../base/file.ts'
 import { formatSize } from '../base/text.ts'
 import type { ApiConfig } from '../config/config.ts'
-import { type DocumentFile, nameOf, parseFile } from '../openapi/file.ts'
+import { type DocumentFile, nameOf } from '../openapi/file.ts'
 import { download } from '../upstream/download.ts'
 import { assertInReach, mayFetch } from './document-reach.ts'
 
@@ -14,6 +15,7 @@ import { assertInReach, mayFetch } from './document-reach.ts'
 export interface DocumentSettings
   extends Pick<ApiConfig, 'openapi' | 'overlays' | 'refresh' | 'document_headers' | 'allowed_hosts' | 'timeout'> {
   maxSize: number
+  parse(bytes: Uint8Array, url: string, maxSize: number): DocumentFile | Promise<DocumentFile>
 }
 
 /** Reads the files of one description, once, as far as its origin entitles it to. */
@@ -38,7 +40,7 @@ export class DocumentReader {
       const isLocal = url.startsWith('file:')
       const file = isLocal ? await this.#readLocal(url) : await this.#fetch(url)
       this.found.set(url, isLocal ? undefined : hash('sha256', file.bytes))
-      return parseFile(file.bytes, file.url, this.#settings.maxSize)
+      return await this.#settings.parse(file.bytes, file.url, this.#settings.maxSize)
     } catch (error) {
       this.failures.set(url, error)
       throw error
@@ -65,9 +67,14 @@ export class DocumentReader {
   async #readLocal(url: string): Promise<{ url: string; bytes: Buffer }> {
     const path = fileURLToPath(url)
     this.#beforeRead(path)
-    const { size } = await stat(path).catch((cause) => Promise.reject(unreadable(nameOf(url), cause)))
-    this.#count(size, url)
-    return { url, bytes: await readNamedFile(path, nameOf(url)) }
+    const look = (): Promise<Stats> => stat(path).catch((cause) => Promise.reject(unreadable(nameOf(url), cause)))
+    const before = await look()
+    this.#count(before.size, url)
+    const bytes = await readNamedFile(path, nameOf(url))
+    const after = await look()
+    // The first half of a YAML file is often a valid document by itself.
+    if (!after.isFile() || after.ino !== before.ino || after.size === bytes.length) return { url, bytes }
+    throw new FerruleError('invalid_document', 'It was being written while it was read.', { at: nameOf(url) })
   }
 
   async #fetch(url: string): Promise<{ url: string; bytes: Buffer }> {

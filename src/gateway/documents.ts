@@ -1,8 +1,11 @@
 import { remember } from '../base/lazy.ts'
 import type { ApiConfig, Config } from '../config/config.ts'
+import { parseFile } from '../openapi/file.ts'
 import type { Tls } from '../upstream/dispatcher.ts'
 import { remoteSourcesOf } from '../upstream/sources.ts'
 import { Document } from './document.ts'
+import type { DocumentSettings } from './document-reader.ts'
+import { parseAside } from './parse-aside.ts'
 import type { Pools } from './pools.ts'
 
 interface Entry {
@@ -14,6 +17,8 @@ interface Entry {
 
 /** The documents that are in use. One is read again only when it, or how it is read, changes. */
 export class Documents {
+  /** While it is set, there are calls that parsing must not hold up. */
+  isServing = false
   readonly #pools: Pools
   readonly #entries = new Map<string, Entry>()
   #onChange: (() => void) | undefined
@@ -26,7 +31,8 @@ export class Documents {
 
   async get(api: ApiConfig, tls: Tls | undefined, { max_document_size: maxSize }: Config['limits']): Promise<Document> {
     const { openapi, overlays, refresh, document_headers, allowed_hosts, timeout } = api
-    const settings = { openapi, overlays, refresh, document_headers, allowed_hosts, timeout, maxSize }
+    const parse: DocumentSettings['parse'] = (...file) => (this.isServing ? parseAside : parseFile)(...file)
+    const settings = { openapi, overlays, refresh, document_headers, allowed_hosts, timeout, maxSize, parse }
     const key = JSON.stringify(remoteSourcesOf(api).length > 0 ? [settings, tls] : [openapi, overlays, maxSize])
     const entry = remember(this.#entries, key, (): Entry => {
       const document = new Document(settings, this.#pools.for('documents', tls), this.#onChange)

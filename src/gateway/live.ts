@@ -60,6 +60,7 @@ export class Live {
       const { config, failure } = this.#wanted
       if (!config) throw failure
       await this.#swapIn(config, false)
+      this.#documents.isServing = true
     })
   }
 
