@@ -1,11 +1,9 @@
 import assert from 'node:assert/strict'
+import { spawnSync } from 'node:child_process'
 import { statSync } from 'node:fs'
+import { fileURLToPath } from 'node:url'
 import { dump } from 'js-yaml'
-import { startBackend } from '../speed/backend.ts'
-import { openSession } from '../speed/mcp.ts'
-import { serveFerrule } from '../speed/subjects.ts'
-import { stopChildren } from '../support/child.ts'
-import { cpuSeconds, describeMachine, peakMebibytes } from '../support/machine.ts'
+import { describeMachine } from '../support/machine.ts'
 import { scratchFile } from '../support/scratch.ts'
 import { figure, formatTable, type Row } from '../support/table.ts'
 import { generateDocument } from './documents.ts'
@@ -17,18 +15,17 @@ const SERIES = [
   { label: 'JSON, cross-referenced', format: 'json', isCrossReferenced: true, largestListed: 10 },
 ]
 
-const backend = await startBackend([])
+const CLI = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url))
+const REPORT_USAGE = new URL('report-usage.mjs', import.meta.url).href
 
-/** What a fresh gateway has spent by the end of its first list. */
-async function launch(path: string, discovery: 'search' | 'list', label: string): Promise<Row> {
-  const { child, endpoint } = await serveFerrule(path, backend.url, '--discovery', discovery)
-  const { ask, line } = await openSession(endpoint)
-  const reply = await ask('tools/list', {})
-  const row = { [`${label}: s`]: figure(cpuSeconds(child.process), 1), [`${label}: MiB`]: figure(peakMebibytes(child)) }
-  assert.ok(reply.includes(discovery === 'list' ? '"outputSchema"' : '"search_tools"'), `${reply.subarray(0, 600)}`)
-  line.close()
-  await child.stop()
-  return discovery === 'list' ? { ...row, 'List, MB': figure(reply.length / 1e6, 1) } : row
+/** What a fresh process spends on printing the list. */
+function measure(path: string, discovery: 'search' | 'list', label: string): Row {
+  const args = ['--import', REPORT_USAGE, CLI, 'tools', path, '--json', '--discovery', discovery]
+  const { stdout, stderr } = spawnSync(process.execPath, args, { maxBuffer: Infinity })
+  assert.ok(stdout.includes(discovery === 'list' ? '"outputSchema"' : '"search_tools"'), `${stderr}`)
+  const { seconds, mebibytes } = JSON.parse(`${stderr}`)
+  const row = { [`${label}: s`]: figure(seconds, 1), [`${label}: MiB`]: figure(mebibytes) }
+  return discovery === 'list' ? { ...row, 'List, MB': figure(stdout.length / 1e6, 1) } : row
 }
 
 const rows: Row[] = []
@@ -41,10 +38,9 @@ for (const { label, format, isCrossReferenced, largestListed } of SERIES) {
       Document: label,
       MB: figure(statSync(path).size / 1e6),
       Operations: figure(2 * Object.keys(Object(document.paths)).length),
-      ...(await launch(path, 'search', 'Load')),
-      ...(megabytes <= largestListed && (await launch(path, 'list', 'Full list'))),
+      ...measure(path, 'search', 'Load'),
+      ...(megabytes <= largestListed && measure(path, 'list', 'Full list')),
     })
   }
 }
 console.log(`${describeMachine()}\nSeconds are of CPU, and memory is the peak.\n\n${formatTable(rows)}`)
-await stopChildren()
