@@ -10,12 +10,13 @@ import { Diagnostics } from './diagnostics.tsx'
 const ACCESS = { open: 'Open', key: 'Key', oauth: 'OAuth' }
 
 function LastReload({ lastReload }: Pick<Overview, 'lastReload'>): JSX.Element {
-  if (!lastReload)
+  if (!lastReload) {
     return (
       <Notice tone="plain">
         Nothing has been reloaded since the start. Ferrule follows changes to the config and the documents.
       </Notice>
     )
+  }
   const when = formatMoment(lastReload.at)
   if (lastReload.problems.length === 0) return <Notice tone="good">The last reload, on {when}, succeeded.</Notice>
   return (

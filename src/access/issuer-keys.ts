@@ -74,8 +74,9 @@ export class IssuerKeys {
       this.#keys = createLocalJWKSet(keySet as JSONWebKeySet)
       this.#isDown = false
     } catch (error) {
-      if (!this.#isDown)
+      if (!this.#isDown) {
         this.#log.warn(`The OAuth issuer ${messageOf(error)}. Only keys that are known already are trusted.`)
+      }
       this.#isDown = true
     }
     this.#triedAt = performance.now()

@@ -67,8 +67,9 @@ export class SharedCounters {
   /** Only a code such as ECONNREFUSED or WRONGPASS is told, since a message may hold the address. */
   #noteDown(error: unknown): void {
     const reason = causeCodeOf(error) ?? /^[A-Z]{3,}\b/.exec(messageOf(error))?.[0] ?? 'no answer'
-    if (this.#isUp !== false)
+    if (this.#isUp !== false) {
       this.#log.warn(`Redis is out of reach (${reason}). Rate limits are counted in this process.`)
+    }
     this.#isUp = false
   }
 

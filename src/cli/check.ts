@@ -46,11 +46,13 @@ function report(api: Api, showsAll: boolean): Flaw[] {
 export function check(document: string | undefined, flags: Flags & { all?: boolean }): Promise<void> {
   return inspect(document, flags, async ({ apis, servers }) => {
     // Schemas are converted at a tool's first use, and their flaws show only then.
-    for (const { tools } of servers.values())
+    for (const { tools } of servers.values()) {
       for (const tool of tools.values()) unlessBroken(tool, () => tool.definition)
+    }
     const flaws = [...apis.values()].flatMap(({ api }) => report(api, flags.all ?? false))
-    for (const [name, catalog] of servers)
+    for (const [name, catalog] of servers) {
       console.log(`${flags.config ? `Server ${name}: ` : ''}${await describeList(catalog)}`)
+    }
     const errors = flaws.filter(({ severity }) => severity === 'error').length
     console.log(`${plural(errors, 'error')}, ${plural(flaws.length - errors, 'warning')}.`)
     if (errors > 0) process.exitCode = 1

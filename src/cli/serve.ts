@@ -46,8 +46,9 @@ function keepCallsYoung(): void {
 }
 
 export async function serve(document: string | undefined, flags: ServeFlags): Promise<void> {
-  if (flags.server && !flags.stdio)
+  if (flags.server && !flags.stdio) {
     throw new FerruleError('invalid_usage', '--server goes with --stdio. HTTP serves every server.')
+  }
   const gateway = await Gateway.open(flagSource(document, flags), flags.stdio ? process.stderr : process.stdout)
   if (!flags.stdio) {
     obeySignals(gateway, () => gateway.close().then(exitSoon))

@@ -48,7 +48,8 @@ export function tools(document: string | undefined, flags: ToolsFlags): Promise<
         console.log([...heading, ...tableOf(catalog), '', await describeList(catalog)].join('\n'))
       }
     }
-    for (const { api } of apis.values())
+    for (const { api } of apis.values()) {
       for (const warning of loadWarnings(api)) console.error(`warning: ${printable(warning)}`)
+    }
   })
 }

@@ -20,8 +20,9 @@ function checkServers(config: Config): void {
   const servers = Object.entries(config.servers)
   if (servers.length === 0) throw config.blame(['servers'], 'Name at least one server, or remove the key.')
   for (const [name, { apis }] of servers) {
-    if (Object.keys(apis).length === 0)
+    if (Object.keys(apis).length === 0) {
       throw config.blame(['servers', name, 'apis'], 'Name at least one API, or remove the key.')
+    }
     assertKnown(config, 'apis', apis, ['servers', name, 'apis'])
   }
 }

@@ -24,8 +24,9 @@ export function validated(written: WrittenConfig): Config {
 }
 
 export function objectSource(value: GatewayConfig): ConfigSource {
-  if (!isObject(value))
+  if (!isObject(value)) {
     throw new FerruleError('invalid_config', 'Expected a config object, or the path of a config file.')
+  }
   const folder = process.cwd()
   return { load: async () => validated({ value, folder, placeOf: keysOf }) }
 }

@@ -39,8 +39,9 @@ function takesCallerHeaders([section, , key]: KeyPath): boolean {
 
 /** The config with `${env.*}` put in, but for the keys that stay templates. A key left empty is an empty section. */
 export function expandVariables(value: unknown, blame: Blame, path: KeyPath = []): unknown {
-  if (value === null && path.join() === 'admin')
+  if (value === null && path.join() === 'admin') {
     throw blame(path, 'Write "admin: {}" to turn it on, or remove the key.')
+  }
   if (value === null) return {}
   if (path.at(-1) === '__proto__') throw blame(path, 'This name is reserved.')
   if (Array.isArray(value)) return value.map((item, index) => expandVariables(item, blame, [...path, index]))

@@ -70,16 +70,18 @@ export class Gateway {
     if (!this.#listening) return
     const bound = this.#listening.config
     const fixedPart = ({ listen, admin }: Config): string => JSON.stringify([listen.host, listen.port, admin])
-    if (fixedPart(config) !== fixedPart(bound))
+    if (fixedPart(config) !== fixedPart(bound)) {
       this.log.warn('A change of listen.host, listen.port or admin takes a restart.')
+    }
     config.listen.host = bound.listen.host
     checkExposure(config)
   }
 
   async #onSwap(state: State, previous: State | undefined): Promise<void> {
     for (const [name, { api }] of state.apis) {
-      if (previous?.apis.get(name)?.api !== api)
+      if (previous?.apis.get(name)?.api !== api) {
         for (const warning of loadWarnings(api)) this.log.warn(`${name}: ${warning}`)
+      }
     }
     clearTimeout(this.#warming)
     this.#warming = setTimeout(() => {
@@ -133,8 +135,9 @@ export class Gateway {
     this.live.close()
     this.#listeners.endAll()
     // The port stays open meanwhile, so that a load balancer can see /readyz and loses no call that it still sends.
-    for (const call of [...this.http.inFlight.all])
+    for (const call of [...this.http.inFlight.all]) {
       while (this.http.inFlight.all.includes(call)) await sleep(DRAIN_POLL_MS)
+    }
     if (this.#listening) {
       const timeouts = Object.values(this.live.state.config.apis).map(({ timeout }) => timeout)
       await stopListening(this.#listening.server, Math.max(...timeouts))

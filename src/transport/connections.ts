@@ -28,8 +28,9 @@ function refuseMalformed(error: Error, socket: Duplex): void {
   const [status, message] = MALFORMED[causeCodeOf(error) ?? ''] ?? [400, 'This is not an HTTP/1.1 request.']
   const json = errorResponse(undefined, new Refusal('invalid_request', message))
   const head = `HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nconnection: close\r\ncontent-type: ${JSON_TYPE}`
-  if (socket.writable && socket.writableLength === 0)
+  if (socket.writable && socket.writableLength === 0) {
     socket.write(`${head}\r\ncontent-length: ${json.length}\r\n\r\n${json}`)
+  }
   socket.destroy()
 }
 

@@ -18,8 +18,9 @@ export function readBody(request: IncomingMessage, maxSize: number, share: Share
     throw new Refusal('unsupported_media_type', `Send the message as ${JSON_TYPE}.`)
   }
   if (Number(length) > maxSize) throw tooLarge(maxSize)
-  if (request.readableEnded)
+  if (request.readableEnded) {
     throw new Refusal('internal', 'The body was read already. Mount the gateway before any body parser.')
+  }
   return new Promise((resolve, reject) => {
     if (request.destroyed) return resolve(undefined)
     const body = new Gathered()

@@ -31,8 +31,9 @@ export function checkOrigin(request: IncomingMessage, response: ServerResponse, 
   checkHost(request, listen)
   const { origin } = request.headers
   if (origin === undefined || isOwnOrigin(origin, request, listen)) return
-  if (!listen.allowed_origins.includes(origin))
+  if (!listen.allowed_origins.includes(origin)) {
     throw new Refusal('forbidden', 'This Origin is not in listen.allowed_origins.')
+  }
   response.setHeader('access-control-allow-origin', origin)
   response.setHeader('access-control-expose-headers', 'www-authenticate, retry-after')
   response.setHeader('vary', 'origin')

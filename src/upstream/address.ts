@@ -38,8 +38,9 @@ export function address(
     if (value === undefined) continue
     if (name === 'cookie') addCookie(headers, value)
     // A content type goes only with a body, and must not displace a multipart's boundary.
-    else if (name !== 'content-type' || (body !== undefined && !headers[name]?.startsWith('multipart/')))
+    else if (name !== 'content-type' || (body !== undefined && !headers[name]?.startsWith('multipart/'))) {
       headers[name] = value
+    }
   }
   return { origin: target.origin, path: withQuery(target.basePath + request.path, target.query), method, headers, body }
 }

@@ -40,8 +40,9 @@ function basic(user: string, password: string): Credential {
 }
 
 function fromText(scheme: SecurityScheme, text: string, fail: Fail): Credential {
-  if (scheme.type === 'other')
+  if (scheme.type === 'other') {
     throw fail(`A "${scheme.declared}" scheme takes no credential. For mutual TLS, set "tls".`)
+  }
   if (scheme.type === 'http' && scheme.scheme === 'basic') {
     const colon = text.indexOf(':')
     if (colon < 0) throw fail('Basic authentication needs "user:password", or a username and a password.')
@@ -73,8 +74,9 @@ function tokenUrlFinder(
   if (configured) return async () => new URL(configured)
   const named = scheme.type === 'oauth2' ? (scheme.tokenUrl ?? scheme.discoveryUrl) : undefined
   const url = named && URL.parse(named, setting.serverUrl)
-  if (!url || !/^https?:$/.test(url.protocol))
+  if (!url || !/^https?:$/.test(url.protocol)) {
     throw fail('The document gives no token URL for this scheme. Set "token_url".')
+  }
   if (!setting.isTrusted(url)) {
     throw fail(
       'The document comes from a URL and names a token URL on another origin. Set "token_url" or "allowed_hosts".',
@@ -116,8 +118,9 @@ export function compileCredential(name: string, given: ConfiguredCredential, set
     if (scheme.type === 'http' && scheme.scheme === 'basic') return basic(given.username, given.password)
     throw fail('A username and password suit only a basic scheme. Give this one its key or token.')
   }
-  if (!takesBearerTokens(scheme))
+  if (!takesBearerTokens(scheme)) {
     throw fail('An OAuth client suits only an OAuth or bearer scheme. Give this one its key.')
+  }
   const client = { ...given, scopes: given.scopes ?? scopesAskedOf(name, setting.description) }
   const tokens = new TokenSource(client, tokenUrlFinder(scheme, client, setting, fail), setting.download)
   return authorization(tokens, [given.client_secret])

@@ -105,8 +105,9 @@ export async function send(
   let outgoing = addressed(backend, channel, request, sending)
   let [mayReconnect, mayRenew, redirects] = [isRepeatable, isRepeatable, 0]
   backend.assertHasRoom()
-  if (sending.holding?.request.take(request.path.length + (request.body?.length ?? 0)) === false)
+  if (sending.holding?.request.take(request.path.length + (request.body?.length ?? 0)) === false) {
     throw NO_ROOM_FOR_REQUEST
+  }
   backend.callsInFlight += 1
   try {
     let token = tokens && (await tokens.get(sending.callerToken))

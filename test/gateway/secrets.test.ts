@@ -95,6 +95,7 @@ test('no secret shows in logs, errors, dry runs or results', async () => {
     'authorization: Basic ***',
     'its token endpoint answered 400',
     'Redis is out of reach',
-  ])
+  ]) {
     expect(everything).toContain(words)
+  }
 })

@@ -19,8 +19,9 @@ test('the API needs the token, a Host that cannot be rebound, and its own Origin
     [{ ...bearer(token), origin: 'http://127.0.0.1:1' }, 403],
     [{ ...bearer(token), origin: 'null' }, 403],
   ]
-  for (const [headers, status] of cases)
+  for (const [headers, status] of cases) {
     expect([headers, (await get(`${admin}/api/overview`, headers)).status]).toEqual([headers, status])
+  }
 })
 
 test('the page comes with a strict policy, and no other file is served', async () => {

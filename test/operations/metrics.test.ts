@@ -46,7 +46,7 @@ test('calls are counted and timed with the page off, and a caller cannot make up
 
 test('the subjects of tokens share one series', async () => {
   const metrics = new Metrics({} as Live)
-  for (const name of ['ann', 'bo'])
+  for (const name of ['ann', 'bo']) {
     metrics.record({
       server: 'zoo',
       caller: { kind: 'subject', name },
@@ -55,6 +55,7 @@ test('the subjects of tokens share one series', async () => {
       status: 200,
       milliseconds: 1,
     })
+  }
   expect(callsIn(await metrics.registry.getSingleMetricAsString('ferrule_calls_total'))).toEqual([
     'ferrule_calls_total{server="zoo",tool="list",consumer="(subject)",outcome="ok",status="200"} 2',
   ])

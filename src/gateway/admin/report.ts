@@ -16,8 +16,9 @@ const reports = new WeakMap<Catalog, Promise<Report>>()
 /** Flaws that differ only in their place are one finding. */
 function findingsOn(api: Api): Finding[] {
   const findings = new Map<string, Finding>()
-  for (const { severity, kind, text, parts } of flawsOf(api.description))
+  for (const { severity, kind, text, parts } of flawsOf(api.description)) {
     remember(findings, kind, () => ({ severity, occurrences: [] })).occurrences.push(parts ?? { message: text })
+  }
   return [
     ...findings.values(),
     ...settingWarnings(api).map((message): Finding => ({ severity: 'warning', occurrences: [{ message }] })),

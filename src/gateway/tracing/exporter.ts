@@ -17,8 +17,9 @@ export interface Tracing {
 async function otlpExporter(): Promise<SpanExporter | undefined> {
   const { OTEL_EXPORTER_OTLP_TRACES_PROTOCOL: specific, OTEL_EXPORTER_OTLP_PROTOCOL: general } = process.env
   const protocol = (specific || general || 'http/protobuf').trim().toLowerCase()
-  if (protocol === 'http/protobuf')
+  if (protocol === 'http/protobuf') {
     return new (await import('@opentelemetry/exporter-trace-otlp-proto')).OTLPTraceExporter()
+  }
   if (protocol === 'http/json') return new (await import('@opentelemetry/exporter-trace-otlp-http')).OTLPTraceExporter()
   return undefined
 }
@@ -30,10 +31,11 @@ function reporting(exporter: SpanExporter, log: Log): SpanExporter {
     export: (spans, done) =>
       exporter.export(spans, (result) => {
         const isFailing = result.code !== ExportResultCode.SUCCESS
-        if (isFailing && !wasFailing)
+        if (isFailing && !wasFailing) {
           log.warn(
             `Traces are being lost. The collector failed: ${causeCodeOf(result.error) ?? messageOf(result.error)}`,
           )
+        }
         wasFailing = isFailing
         done(result)
       }),
