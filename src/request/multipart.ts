@@ -51,8 +51,9 @@ function joinParts(parts: Part[], boundary: string): Buffer {
   let head = LINE_END
   for (const part of parts) {
     // The items of a long list share one head.
-    if (part.name !== last?.name || part.filename !== last.filename || part.type !== last.type)
+    if (part.name !== last?.name || part.filename !== last.filename || part.type !== last.type) {
       head = headOf(part, boundary)
+    }
     chunks.push(head, typeof part.content === 'string' ? Buffer.from(part.content) : part.content, LINE_END)
     last = part
   }

@@ -4,7 +4,7 @@ import { sizeOf } from '../base/splice.ts'
 import { toWire } from '../base/wire.ts'
 import { type Body, compactJson, exactValue } from './body.ts'
 import { describeBinary, type Envelope, NULL } from './envelope.ts'
-import { shorten } from './shorten.ts'
+import { shorten } from './shorten/index.ts'
 
 export type Select = (data: unknown) => unknown
 

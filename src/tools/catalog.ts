@@ -114,8 +114,9 @@ async function isTooLargeToList(tools: ReadonlyMap<string, Tool>): Promise<boole
   if (tools.size > MOST_LISTED.tools) return true
   let bytes = 0
   await forEachPaced(tools.values(), (tool) => {
-    if (bytes <= MOST_LISTED.bytes)
+    if (bytes <= MOST_LISTED.bytes) {
       bytes += unlessBroken(tool, () => toWire([tool.description, tool.signature.inputSchema]).length) ?? 0
+    }
   })
   return bytes > MOST_LISTED.bytes
 }

@@ -84,8 +84,9 @@ export class Discovery {
     context.toolName = name
     try {
       const args = (this.#validations.get(name) as () => (args: JsonObject) => JsonObject)()(given)
-      if (name === SEARCH)
+      if (name === SEARCH) {
         return await this.#search(args.query as string, (args.limit as number) ?? DEFAULT_LIMIT, context)
+      }
       if (name === DESCRIBE) return this.#describe(args.name as string, context)
       return await this.#callOperation(name, args, context)
     } catch (error) {
@@ -148,7 +149,7 @@ export class Discovery {
   }
 
   async #compileSelect(expression: string): Promise<Select> {
-    const { compileSelect } = await import('../result/select.ts')
+    const { compileSelect } = await import('../result/select/index.ts')
     return remember(this.#selects, expression, () => compileSelect(expression))
   }
 }

@@ -35,8 +35,9 @@ function settleClashes(picks: Pick[]): void {
   const counts = new Map<string, number>()
   for (const { name } of picks) counts.set(name, (counts.get(name) ?? 0) + 1)
   const taken = new Set(counts.keys())
-  for (const pick of picks)
+  for (const pick of picks) {
     if (counts.get(pick.name) !== 1) pick.name = uniqueName(`${pick.api.name}_${pick.name}`, taken)
+  }
 }
 
 async function readSettings({ tools }: Drawing, picks: Pick[], blame: Blame): Promise<Record<string, ToolSettings>> {
@@ -49,7 +50,7 @@ async function readSettings({ tools }: Drawing, picks: Pick[], blame: Blame): Pr
       )
     }
     if (select === undefined) return [name, settings]
-    const { compileSelect } = await import('../result/select.ts')
+    const { compileSelect } = await import('../result/select/index.ts')
     try {
       return [name, { ...settings, select: compileSelect(select) }]
     } catch (error) {

@@ -1,4 +1,4 @@
-import { isObject } from '../base/json.ts'
+import { isObject } from '../../base/json.ts'
 
 /** The length of a value's `printJson`. */
 export type Measure = (value: unknown) => number

@@ -1,4 +1,4 @@
-import { ExactNumber, isObject } from '../base/json.ts'
+import { ExactNumber, isObject } from '../../base/json.ts'
 
 /** A fault of the expression, worded for the agent that wrote it. */
 export class SelectFault extends Error {}

@@ -1,7 +1,7 @@
 import { compile } from '@jmespath-community/jmespath'
-import { messageOf } from '../base/error.ts'
-import { parseJson } from '../base/json.ts'
-import { SelectFault } from './select-value.ts'
+import { messageOf } from '../../base/error.ts'
+import { parseJson } from '../../base/json.ts'
+import { SelectFault } from './value.ts'
 
 export type Node = ReturnType<typeof compile>
 

@@ -1,11 +1,11 @@
-import { isObject, ownValue } from '../base/json.ts'
-import { type Budget, STEPS_PER_CONTAINER, STEPS_PER_KEY } from './select-budget.ts'
-import { compileCall } from './select-call.ts'
-import { areEqual, compare, isTruthy } from './select-compare.ts'
-import { calculate, negate, OPERATORS } from './select-number.ts'
-import { literalOf, type Node } from './select-parse.ts'
-import { slice } from './select-slice.ts'
-import { isNumber, isText, type JsonNumber, SelectFault, typeOf } from './select-value.ts'
+import { isObject, ownValue } from '../../base/json.ts'
+import { type Budget, STEPS_PER_CONTAINER, STEPS_PER_KEY } from './budget.ts'
+import { compileCall } from './call.ts'
+import { areEqual, compare, isTruthy } from './compare.ts'
+import { calculate, negate, OPERATORS } from './number.ts'
+import { literalOf, type Node } from './parse.ts'
+import { slice } from './slice.ts'
+import { isNumber, isText, type JsonNumber, SelectFault, typeOf } from './value.ts'
 
 interface Context {
   root: unknown

@@ -1,8 +1,8 @@
 import { type JSONValue, search } from '@jmespath-community/jmespath'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
-import { parseJson, printJson } from '../base/json.ts'
-import { compileSelect } from './select.ts'
+import { parseJson, printJson } from '../../base/json.ts'
+import { compileSelect } from './index.ts'
 
 const select = (expression: string, json: string) =>
   printJson(compileSelect(expression)(parseJson(Buffer.from(json), 128)))

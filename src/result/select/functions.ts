@@ -1,10 +1,10 @@
-import { isObject, type JsonObject, printJson } from '../base/json.ts'
-import { remember } from '../base/lazy.ts'
-import { type Budget, STEPS_PER_KEY } from './select-budget.ts'
-import { areEqual, compare } from './select-compare.ts'
-import { calculate, compareNumbers, negate, OPERATORS, readNumber, round } from './select-number.ts'
-import { find, includes, join, pad, replace, split, trim } from './select-text.ts'
-import { countCodePoints, isNumber, isText, type JsonNumber, membersOf, SelectFault, typeOf } from './select-value.ts'
+import { isObject, type JsonObject, printJson } from '../../base/json.ts'
+import { remember } from '../../base/lazy.ts'
+import { type Budget, STEPS_PER_KEY } from './budget.ts'
+import { areEqual, compare } from './compare.ts'
+import { calculate, compareNumbers, negate, OPERATORS, readNumber, round } from './number.ts'
+import { find, includes, join, pad, replace, split, trim } from './text.ts'
+import { countCodePoints, isNumber, isText, type JsonNumber, membersOf, SelectFault, typeOf } from './value.ts'
 
 type Key = (item: unknown) => unknown
 type Run = (budget: Budget, ...values: never[]) => unknown

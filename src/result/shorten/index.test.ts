@@ -1,8 +1,8 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { isObject, parseJson, parseNumber, printJson } from '../base/json.ts'
-import { compileSelect } from './select.ts'
-import { shorten } from './shorten.ts'
+import { isObject, parseJson, parseNumber, printJson } from '../../base/json.ts'
+import { compileSelect } from '../select/index.ts'
+import { shorten } from './index.ts'
 
 const selectsIn = (text: string) => [...text.matchAll(/`([^`]+)`/g)].map((match) => match[1] as string)
 const birds = (count: number) => Array.from({ length: count }, (_, id) => ({ id, name: 'owl', nest: { tree: 'oak' } }))

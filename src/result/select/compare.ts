@@ -1,7 +1,7 @@
-import { isObject } from '../base/json.ts'
-import type { Budget } from './select-budget.ts'
-import { compareNumbers } from './select-number.ts'
-import { isNumber, isText } from './select-value.ts'
+import { isObject } from '../../base/json.ts'
+import type { Budget } from './budget.ts'
+import { compareNumbers } from './number.ts'
+import { isNumber, isText } from './value.ts'
 
 export function isTruthy(value: unknown, budget: Budget): boolean {
   if (Array.isArray(value)) return value.length > 0

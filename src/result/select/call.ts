@@ -1,7 +1,7 @@
-import type { Budget } from './select-budget.ts'
-import { FUNCTIONS, hasType } from './select-functions.ts'
-import type { Node } from './select-parse.ts'
-import { membersOf, SelectFault, typeOf } from './select-value.ts'
+import type { Budget } from './budget.ts'
+import { FUNCTIONS, hasType } from './functions.ts'
+import type { Node } from './parse.ts'
+import { membersOf, SelectFault, typeOf } from './value.ts'
 
 const SIGNATURES = new Map(Object.entries(FUNCTIONS).map((entry) => [entry[0].replace(/\(.*/, ''), entry]))
 

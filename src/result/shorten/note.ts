@@ -1,5 +1,5 @@
-import { isObject, type JsonObject } from '../base/json.ts'
-import { countCodePoints } from './select-value.ts'
+import { isObject, type JsonObject } from '../../base/json.ts'
+import { countCodePoints } from '../select/value.ts'
 
 /** A value of which only the leading characters, items or keys were kept, or one that is cut somewhere within. */
 export type Cut =

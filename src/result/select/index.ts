@@ -1,8 +1,8 @@
-import { FerruleError } from '../base/error.ts'
-import { Budget } from './select-budget.ts'
-import { compileNode } from './select-compile.ts'
-import { parseSelect } from './select-parse.ts'
-import { SelectFault } from './select-value.ts'
+import { FerruleError } from '../../base/error.ts'
+import { Budget } from './budget.ts'
+import { compileNode } from './compile.ts'
+import { parseSelect } from './parse.ts'
+import { SelectFault } from './value.ts'
 
 /**
  * Compiles a JMESPath expression. The library parses it, but its interpreter is not used: that one rounds large

@@ -1,6 +1,6 @@
-import { isObject, type JsonObject } from '../base/json.ts'
-import { type Cut, describeCuts, describeIndivisible, itemPath, memberPath, ROOT } from './shorten-note.ts'
-import { leadingText, type Measure, measurer } from './shorten-size.ts'
+import { isObject, type JsonObject } from '../../base/json.ts'
+import { type Cut, describeCuts, describeIndivisible, itemPath, memberPath, ROOT } from './note.ts'
+import { leadingText, type Measure, measurer } from './size.ts'
 
 /** The length of `""`, `[]` and `{}`. */
 const EMPTY = 2

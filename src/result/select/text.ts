@@ -1,5 +1,5 @@
-import type { Budget } from './select-budget.ts'
-import { codePointRange, countCodePoints, SelectFault } from './select-value.ts'
+import type { Budget } from './budget.ts'
+import { codePointRange, countCodePoints, SelectFault } from './value.ts'
 
 type TextFunction<Rest extends unknown[], Result> = (budget: Budget, text: string, ...rest: Rest) => Result
 

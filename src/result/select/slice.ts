@@ -1,5 +1,5 @@
-import type { Budget } from './select-budget.ts'
-import { codePointRange, countCodePoints, isText } from './select-value.ts'
+import type { Budget } from './budget.ts'
+import { codePointRange, countCodePoints, isText } from './value.ts'
 
 interface Bounds {
   start: number | null

@@ -1,6 +1,6 @@
-import { ExactNumber, isObject, type JsonObject } from '../base/json.ts'
-import { lazy } from '../base/lazy.ts'
-import { isText, SelectFault } from './select-value.ts'
+import { ExactNumber, isObject, type JsonObject } from '../../base/json.ts'
+import { lazy } from '../../base/lazy.ts'
+import { isText, SelectFault } from './value.ts'
 
 const FREE_STEPS = 1_000_000
 const STEPS_PER_CHARACTER = 2

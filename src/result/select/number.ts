@@ -1,5 +1,5 @@
-import { parseNumber } from '../base/json.ts'
-import { type JsonNumber, SelectFault } from './select-value.ts'
+import { parseNumber } from '../../base/json.ts'
+import { type JsonNumber, SelectFault } from './value.ts'
 
 const DECIMAL = /^(-?)(\d+)(?:\.(\d+))?(?:e([+-]?\d+))?$/i
 /** The bound keeps repeated squaring cheap. */
