@@ -19,6 +19,7 @@ import { waitForTurn } from './pipelining.ts'
 import { challengeOf } from './protected-resource.ts'
 import { serveMetadata, serveProbe } from './side-paths.ts'
 import type { Endpoint, Site } from './site.ts'
+import { endOfTurn } from './turn.ts'
 
 /** Before the stateless revision, a client that has shaken hands asks for its stream with a GET. */
 function asksForLegacyStream(request: IncomingMessage): boolean {
@@ -81,6 +82,7 @@ export class HttpTransport implements Exchanges {
       if (request.method !== 'POST') throw new Refusal('method_not_allowed', 'Send MCP messages with POST.')
       const body = await readBody(request, site.limits.max_request_size, holding.request)
       if (!body) return
+      await endOfTurn()
       const line = new HttpLine(this, endpoint, caller, holding, response)
       reply = await respond(parseMessage(body, site.limits.max_json_depth), line)
     } catch (error) {
@@ -98,6 +100,7 @@ export class HttpTransport implements Exchanges {
       const challenge = challengeOf(reply.refusal, request, site, endpoint)
       if (challenge) response.setHeader('www-authenticate', challenge)
     }
+    await endOfTurn()
     this.#send(reply, response)
   }
 
