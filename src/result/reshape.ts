@@ -1,6 +1,7 @@
 import { FerruleError } from '../base/error.ts'
-import { printJson } from '../base/json.ts'
+import { isObject, printJson } from '../base/json.ts'
 import { sizeOf } from '../base/splice.ts'
+import { clip } from '../base/text.ts'
 import { toWire } from '../base/wire.ts'
 import { type Body, compactJson, exactValue } from './body.ts'
 import { describeBinary, type Envelope, NULL } from './envelope.ts'
@@ -21,6 +22,7 @@ export interface Shaping {
 /** What the note on a shortened answer may take of the room. */
 const NOTE_SHARE = 750
 const LEAST_ROOM = 200
+const LONGEST_KEY_LIST = 300
 
 const UNSELECTABLE: Envelope = { data: NULL, note: "The body is left out: this tool's configured select failed on it." }
 
@@ -51,12 +53,21 @@ function reshapeText(text: string, room: number, select: Select | undefined): En
   return fitted(text, room, 'The body is not JSON, so select was not applied.')
 }
 
+/** JMESPath gives null for a path that is not there, which an agent would take for the API's own answer. */
+function explainNull(data: unknown): string | undefined {
+  const start = 'select gave null. It starts inside "data", which is'
+  if (Array.isArray(data)) return `${start} an array of length ${data.length}.`
+  if (!isObject(data)) return undefined
+  return `${start} an object with the keys ${clip(Object.keys(data).join(', '), LONGEST_KEY_LIST) || '(none)'}.`
+}
+
 /** The agent's failed `select` must not cost the answer, since a write cannot be sent again to get it. */
 function reshapeData(data: unknown, room: number, select: Select | undefined): Envelope {
   if (!select) return fitted(data, room)
   const outcome = attempt(select, data)
-  if ('selected' in outcome) return fitted(outcome.selected, room, undefined, true)
-  return fitted(data, room, `The request succeeded, but the data is unselected. ${outcome.reason}`)
+  if ('reason' in outcome)
+    return fitted(data, room, `The request succeeded, but the data is unselected. ${outcome.reason}`)
+  return fitted(outcome.selected, room, outcome.selected === null ? explainNull(data) : undefined, true)
 }
 
 /** `maxSize` is here what the envelope leaves for the data and the note. */

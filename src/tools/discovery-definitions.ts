@@ -7,7 +7,7 @@ export const CALL_READ = 'call_read_tool'
 export const CALL_WRITE = 'call_write_tool'
 
 export const DEFAULT_LIMIT = 8
-const MAX_LIMIT = 50
+export const MAX_LIMIT = 50
 
 const text = (description: string): JsonObject => ({ type: 'string', description })
 const name = text(`A name from ${SEARCH}.`)
@@ -41,7 +41,7 @@ export const DISCOVERY_DEFINITIONS: readonly Definition[] = [
       type: 'object',
       properties: {
         query: text('What you want to do, in a few words: the action and the kind of thing.'),
-        limit: { type: 'integer', minimum: 1, maximum: MAX_LIMIT, default: DEFAULT_LIMIT },
+        limit: { type: 'integer', minimum: 1, default: DEFAULT_LIMIT, description: `At most ${MAX_LIMIT} are given.` },
       },
       required: ['query'],
     },

@@ -17,6 +17,7 @@ import {
   DEFAULT_LIMIT,
   DESCRIBE,
   DISCOVERY_DEFINITIONS,
+  MAX_LIMIT,
   SEARCH,
 } from './discovery-definitions.ts'
 import type { Searchable, SearchIndex } from './search/index.ts'
@@ -84,9 +85,7 @@ export class Discovery {
     context.toolName = name
     try {
       const args = (this.#validations.get(name) as () => (args: JsonObject) => JsonObject)()(given)
-      if (name === SEARCH) {
-        return await this.#search(args.query as string, (args.limit as number) ?? DEFAULT_LIMIT, context)
-      }
+      if (name === SEARCH) return await this.#search(args, context)
       if (name === DESCRIBE) return this.#describe(args.name as string, context)
       return await this.#callOperation(name, args, context)
     } catch (error) {
@@ -94,8 +93,9 @@ export class Discovery {
     }
   }
 
-  async #search(query: string, limit: number, { permit }: CallContext): Promise<ToolResult> {
-    const found = (await this.index()).search(query, limit, ({ tool }) => permit.may(tool))
+  async #search(args: JsonObject, { permit }: CallContext): Promise<ToolResult> {
+    const limit = Math.min(Number(args.limit ?? DEFAULT_LIMIT), MAX_LIMIT)
+    const found = (await this.index()).search(args.query as string, limit, ({ tool }) => permit.may(tool))
     const tools = found.map(({ name, method, path, tool }) => ({
       name,
       method,

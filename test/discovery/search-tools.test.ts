@@ -51,6 +51,13 @@ test.each(OFFICIAL_CLIENTS)('%s finds, reads and calls an operation', async (kin
   expect(backend.requests).toMatchObject([{ method: 'DELETE', url: '/birds/7' }])
 })
 
+test('a search with too high a limit gives as many as it may', async () => {
+  const routes = Array.from({ length: 60 }, (_, n) => [`GET /r${n}`, { summary: 'List birds' }])
+  const { mcp } = await serve({ document: documentOf(Object.fromEntries(routes)) })
+  const { result } = await mcp.call('search_tools', { query: 'birds', limit: 100 })
+  expect(result.structuredContent?.tools).toHaveLength(50)
+})
+
 describe('describe_tool', () => {
   const returnsOf = async (schema: object) => {
     const { mcp } = await serve({ document: documentOf({ 'GET /x': { operationId: 'x', ...gives(schema) } }) })
@@ -96,6 +103,15 @@ describe('select', () => {
     expect(textOf((await mcp.call('call_read_tool', args)).result)).toContain('"data":[12345678901234567891]}')
     backend.reply = json({ why: 'closed' }, 503)
     expect(envelopeOf((await mcp.call('call_read_tool', args)).result).data).toEqual({ why: 'closed' })
+  })
+
+  test.each([
+    [{ birds: [], total: 0 }, 'an object with the keys birds, total'],
+    [[{ id: 1 }], 'an array of length 1'],
+  ])('that finds nothing in %j says what is there', async (body, outline) => {
+    const { mcp } = await serve({ reply: json(body) })
+    const { result } = await mcp.call('call_read_tool', { name: 'list_birds', select: 'data.birds' })
+    expect(envelopeOf(result)).toMatchObject({ note: expect.stringContaining(outline), data: null })
   })
 
   test("that fails on a write's answer does not lose it", async () => {
