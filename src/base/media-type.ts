@@ -12,8 +12,10 @@ export function isXmlType(mediaType: string): boolean {
   return /[/+]xml$/.test(essenceOf(mediaType))
 }
 
-const TEXT_TYPE =
-  /^text\/|[/+](x-)?(json|xml|yaml|yml|toml|ndjson|jsonl|json-seq|javascript|graphql|sql|csv|jwt|www-form-urlencoded)$/
+const TEXT_SUBTYPES =
+  `json xml yaml yml toml ndjson jsonl jsonlines json-seq json-patch javascript graphql sql csv jwt jose
+  sparql-query sparql-update n-triples n-quads www-form-urlencoded`.split(/\s+/)
+const TEXT_TYPE = new RegExp(`^text/|[/+](x-)?(${TEXT_SUBTYPES.join('|')})$`)
 
 export function isTextType(mediaType: string): boolean {
   return TEXT_TYPE.test(essenceOf(mediaType))

@@ -10,6 +10,8 @@ export interface Serialization {
   style: Style
   explode: boolean
   allowReserved: boolean
+  /** How a list inside the list is written, which Swagger 2.0 alone defines. */
+  inner?: Serialization
 }
 
 export interface Parameter extends Serialization {

@@ -1,5 +1,5 @@
 import { FerruleError } from '../base/error.ts'
-import { type JsonObject, objectOf, ownValue, stringOf } from '../base/json.ts'
+import { isObject, type JsonObject, objectOf, ownValue, stringOf } from '../base/json.ts'
 import { essenceOf, FORM_TYPE, JSON_TYPE, MULTIPART_TYPE } from '../base/media-type.ts'
 import { type Described, type Dialect, flagOf } from './dialect.ts'
 import type { Media, Parameter, RequestBody, Serialization, Style } from './operation.ts'
@@ -9,10 +9,11 @@ import type { References } from './references.ts'
 const DELIMITED_STYLES: Record<string, Style> = { ssv: 'spaceDelimited', pipes: 'pipeDelimited', tsv: 'tabDelimited' }
 
 /** `collectionFormat` defaults to `csv`, where OpenAPI 3 would explode. */
-function readCollectionFormat({ collectionFormat, in: location }: JsonObject): Serialization {
+function readCollectionFormat({ collectionFormat, in: location, items }: JsonObject): Serialization {
   const plain = location === 'path' || location === 'header' ? 'simple' : 'form'
   const style = ownValue(DELIMITED_STYLES, String(collectionFormat)) ?? plain
-  return { style, explode: collectionFormat === 'multi', allowReserved: false }
+  const inner = isObject(items) && items.type === 'array' ? readCollectionFormat(items) : undefined
+  return { style, explode: collectionFormat === 'multi', allowReserved: false, inner }
 }
 
 function mediaTypes(list: unknown): string[] {

@@ -1,11 +1,21 @@
 import { printJson } from '../base/json.ts'
-import { BYTES_TYPE, essenceOf, FORM_TYPE, isJsonType, isTextType, isXmlType, JSON_TYPE } from '../base/media-type.ts'
+import {
+  BYTES_TYPE,
+  charsetOf,
+  essenceOf,
+  FORM_TYPE,
+  isJsonType,
+  isTextType,
+  isXmlType,
+  JSON_TYPE,
+} from '../base/media-type.ts'
 import type { Media, RequestBody } from '../openapi/operation.ts'
 import type { Flattener } from '../schema/flatten.ts'
 import { BODY_ARGUMENT } from './argument.ts'
 import { BASE64_SCHEMA, decodeBase64, isBinary } from './binary.ts'
 import { type BodyFormat, concreteType, utf8Type } from './body-format.ts'
 import { formWriter } from './form.ts'
+import { admittingRemovals, MERGE_PATCH_TYPE } from './merge-patch.ts'
 import { multipartFormat } from './multipart.ts'
 import { scalarText } from './style.ts'
 import { isStructured, textFormat } from './text.ts'
@@ -26,7 +36,8 @@ function kindOf({ type, schema }: Media, flattener: Flattener): Kind {
   if (isXmlType(essence) && isStructured(flattener, schema)) return 'xml'
   // Base64 that the document itself asks for is the body, and is not decoded.
   const isEncoded = flat.format === 'byte' || flat.format === 'base64' || flat.contentEncoding
-  return isTextType(essence) || isEncoded ? 'text' : 'bytes'
+  const isText = isTextType(essence) || (charsetOf(type) !== undefined && essence !== BYTES_TYPE)
+  return isText || isEncoded ? 'text' : 'bytes'
 }
 
 /** Writes the value of a parameter that has a media type in place of a style. */
@@ -37,26 +48,39 @@ export function contentWriter(media: Media, flattener: Flattener): (value: unkno
   return kind === 'json' ? printJson : scalarText
 }
 
-function writtenAs(fallback: string, isText: boolean): (media: Media, flattener: Flattener) => BodyFormat {
-  return (media, flattener) => {
-    const type = utf8Type(media.type, fallback)
-    const write = contentWriter(media, flattener)
-    const schema = media.schema ?? (isText ? { type: 'object' } : undefined)
-    return { schema, isText, encode: (value) => ({ type, content: write(value) }) }
+function jsonFormat({ type: declared, schema }: Media, flattener: Flattener): BodyFormat {
+  const type = utf8Type(declared, JSON_TYPE)
+  return {
+    schema: essenceOf(type) === MERGE_PATCH_TYPE ? admittingRemovals(schema, flattener) : schema,
+    isText: false,
+    encode: (value) => ({ type, content: printJson(value) }),
   }
 }
 
+/** A form or XML. `fallbackType` stands in for a declared type that cannot be sent. */
+function fieldsFormat(media: Media, flattener: Flattener, fallbackType: string): BodyFormat {
+  const type = utf8Type(media.type, fallbackType)
+  const write = contentWriter(media, flattener)
+  return {
+    schema: media.schema ?? { type: 'object' },
+    isText: true,
+    encode: (value) => ({ type, content: write(value) }),
+  }
+}
+
+function bytesFormat(media: Media): BodyFormat {
+  const type = concreteType(media.type) ?? BYTES_TYPE
+  const schema = { ...BASE64_SCHEMA, title: `${type} in base64` }
+  return { schema, isText: false, encode: (value) => ({ type, content: decodeBase64(value, BODY_ARGUMENT) }) }
+}
+
 const FORMATS: Record<Kind, (media: Media, flattener: Flattener) => BodyFormat> = {
-  json: writtenAs(JSON_TYPE, false),
-  form: writtenAs(FORM_TYPE, true),
+  json: jsonFormat,
+  form: (media, flattener) => fieldsFormat(media, flattener, FORM_TYPE),
   multipart: multipartFormat,
-  xml: writtenAs('application/xml', true),
+  xml: (media, flattener) => fieldsFormat(media, flattener, 'application/xml'),
   text: textFormat,
-  bytes: (media) => {
-    const type = concreteType(media.type) ?? BYTES_TYPE
-    const schema = { ...BASE64_SCHEMA, title: `${type} in base64` }
-    return { schema, isText: false, encode: (value) => ({ type, content: decodeBase64(value, BODY_ARGUMENT) }) }
-  },
+  bytes: bytesFormat,
 }
 
 function hasFileField({ schema }: Media, flattener: Flattener): boolean {
@@ -64,15 +88,18 @@ function hasFileField({ schema }: Media, flattener: Flattener): boolean {
   return fields.some((field) => isBinary(field) || isBinary(flattener.flatten(field.items)))
 }
 
+/** Lower is better. The fractions place a media type between two kinds. */
+function rankOf(media: Media, flattener: Flattener): number {
+  const kind = kindOf(media, flattener)
+  if (kind === 'json' && essenceOf(media.type) !== JSON_TYPE) return KINDS.indexOf('json') + 0.5
+  // A URL-encoded form cannot carry a file that the multipart beside it can.
+  if (kind === 'form' && hasFileField(media, flattener)) return KINDS.indexOf('multipart') + 0.5
+  return KINDS.indexOf(kind)
+}
+
 /** The format of the media type that serves an agent best; plain JSON before its relatives. */
 export function bodyFormatOf({ content }: RequestBody, flattener: Flattener): BodyFormat & { isJson: boolean } {
-  const ranked = content.map((media) => {
-    const kind = kindOf(media, flattener)
-    const isPlain = kind !== 'json' || essenceOf(media.type) === JSON_TYPE
-    // A URL-encoded form cannot carry a file that the multipart beside it can.
-    const losesFile = kind === 'form' && content.length > 1 && hasFileField(media, flattener)
-    return { media, kind, rank: KINDS.indexOf(kind) + (isPlain ? 0 : 0.5) + (losesFile ? 1.5 : 0) }
-  })
-  const { media, kind } = ranked.reduce((best, next) => (next.rank < best.rank ? next : best))
+  const media = content.reduce((best, next) => (rankOf(next, flattener) < rankOf(best, flattener) ? next : best))
+  const kind = kindOf(media, flattener)
   return { ...FORMATS[kind](media, flattener), isJson: kind === 'json' }
 }

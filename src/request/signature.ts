@@ -13,11 +13,18 @@ export interface Signature {
   inputSchema: JsonObject
 }
 
+interface Notes {
+  title?: string
+  description?: string
+  deprecated?: boolean
+}
+
 /** An argument is asked for even if its schema is read-only elsewhere, and its own description comes first. */
-function described(schema: unknown, description?: string, deprecated?: boolean): JsonObject {
+function described(schema: unknown, { title, description, deprecated }: Notes): JsonObject {
   return {
     allOf: [schema ?? true],
     readOnly: false,
+    ...(title && { title }),
     ...(description && { description }),
     ...(deprecated && { deprecated }),
   }
@@ -36,10 +43,13 @@ export function signatureOf(operation: Operation, schemas: Schemas, supplied: Su
   const properties: JsonObject = {}
   const required: string[] = []
   for (const { key, parameter } of parameters) {
-    properties[key] = described(offeredSchema(parameter, schemas), parameter.description, parameter.deprecated)
+    const { name, description, deprecated } = parameter
+    // A key holds ASCII alone, so it may say nothing of a name in another script.
+    const title = /[^\0-~]/.test(name) ? name : undefined
+    properties[key] = described(offeredSchema(parameter, schemas), { title, description, deprecated })
     if (parameter.required) required.push(key)
   }
-  if (body) properties[BODY_ARGUMENT] = described(body.schema, operation.body?.description)
+  if (body) properties[BODY_ARGUMENT] = described(body.schema, { description: operation.body?.description })
   if (operation.body?.required) required.push(BODY_ARGUMENT)
   return { operation, parameters, body, inputSchema: schemas.inputSchema(properties, required) }
 }

@@ -38,12 +38,16 @@ function isCollection(value: unknown): value is object {
   return Array.isArray(value) || isObject(value)
 }
 
+function itemText(item: unknown, { inner }: Serialization, encode: Encode): string {
+  return inner && Array.isArray(item) ? joined(item, inner, encode) : encode(scalarText(item))
+}
+
 /** The items of an array, or an object's keys and values in turn, between the style's delimiters. */
-function joined(value: unknown, style: Style, encode: Encode): string {
+function joined(value: unknown, how: Serialization, encode: Encode): string {
   if (!isCollection(value)) return encode(scalarText(value))
-  const texts = Array.isArray(value) ? itemsOf(value) : membersOf(value).flat()
-  const delimiter = DELIMITERS[style]
-  return texts.map((text) => encode(scalarText(text))).join(delimiter ? encode(delimiter) : ',')
+  const items = Array.isArray(value) ? itemsOf(value) : membersOf(value).flat()
+  const delimiter = DELIMITERS[how.style]
+  return items.map((item) => itemText(item, how, encode)).join(delimiter ? encode(delimiter) : ',')
 }
 
 function bracketed(name: string, value: unknown, encode: Encode, encodeName: Encode): Pair[] {
@@ -55,11 +59,11 @@ function bracketed(name: string, value: unknown, encode: Encode, encodeName: Enc
 export function toPairs(name: string, value: unknown, how: Serialization, encode: Encode, encodeName: Encode): Pair[] {
   if (how.style === 'deepObject') return bracketed(name, value, encode, encodeName)
   const isEmpty = isCollection(value) && Object.values(value).every((member) => member === null)
-  if (!how.explode && !isEmpty) return [[encodeName(name), joined(value, how.style, encode)]]
+  if (!how.explode && !isEmpty) return [[encodeName(name), joined(value, how, encode)]]
   // A list inside an exploded object repeats its key, as it would if it were a parameter of its own.
   const repeated = ([key, member]: [string, unknown]): Pair[] => {
     const encoded = encodeName(key)
-    return (Array.isArray(member) ? itemsOf(member) : [member]).map((item) => [encoded, encode(scalarText(item))])
+    return (Array.isArray(member) ? itemsOf(member) : [member]).map((item) => [encoded, itemText(item, how, encode)])
   }
   return isObject(value) ? membersOf(value).flatMap(repeated) : repeated([name, value])
 }
@@ -75,7 +79,7 @@ export function toText(name: string, value: unknown, how: Serialization, encode:
     return pairs.map(([key, text]) => (text === '' ? `;${key}` : `;${key}=${text}`)).join('')
   }
   const isLabel = how.style === 'label'
-  if (!isCollection(value) || !how.explode) return (isLabel ? '.' : '') + joined(value, how.style, encode)
+  if (!isCollection(value) || !how.explode) return (isLabel ? '.' : '') + joined(value, how, encode)
   const members = membersOf(value).map(
     ([key, member]) => (Array.isArray(value) ? '' : `${encode(key)}=`) + encode(scalarText(member)),
   )

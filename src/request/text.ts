@@ -6,7 +6,7 @@ import { likelyTypes } from '../schema/types.ts'
 import { type BodyFormat, utf8Type } from './body-format.ts'
 import { scalarText } from './style.ts'
 
-const JSON_LINES = /(nd-?json|jsonl|json-seq)$/
+const JSON_LINES = /(nd-?json|jsonl|jsonlines|json-seq)$/
 /** The text types in which JSON is a right way to write an object or a list. */
 const CARRIES_JSON = /json|ya?ml$|^text\/plain$/
 

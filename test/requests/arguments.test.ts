@@ -146,3 +146,16 @@ test.each([
   const requestBody = { ['k'.repeat(10_000)]: Array(3000).fill(1) }
   expect(await refusalOf('POST /x', operation, { requestBody })).toMatch(/^requestBody has keys too long/)
 })
+
+test('a parameter whose letters do not survive renaming shows its name as a title', async () => {
+  const { tool, sent } = await callOnce(
+    'GET /x',
+    { parameters: [param('query 名'), param('query 年')] },
+    { parameter_2: 'a' },
+  )
+  expect(tool.inputSchema.properties).toEqual({
+    parameter: { ...text, title: '名' },
+    parameter_2: { ...text, title: '年' },
+  })
+  expect(sent?.url).toBe('/x?%E5%B9%B4=a')
+})

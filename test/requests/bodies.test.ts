@@ -63,6 +63,10 @@ test.each([
   ['application/x-ndjson', listOf(bird), [{}, {}], 'application/x-ndjson', '{}\n{}\n'],
   ['application/json-seq', listOf(int), [1], 'application/json-seq', '\x1e1\n'],
   ['application/xml', text, '<a/>', 'application/xml', '<a/>'],
+  ['application/sparql-query', text, 'ASK {}', 'application/sparql-query', 'ASK {}'],
+  ['application/vnd.zoo; charset=utf-8', text, 'kite', 'application/vnd.zoo; charset=utf-8', 'kite'],
+  ['application/json-patch', listOf(bird), [{}], 'application/json-patch', '[{}]'],
+  ['application/jsonlines', listOf(bird), [{}], 'application/jsonlines', '{}\n'],
   ['image/png', { ...text, format: 'byte' }, 'AP8Q', 'image/png', 'AP8Q'],
 ])('%s of %j: %j', async (declared, schema, requestBody, type, content) => {
   const length = String(Buffer.byteLength(content))
@@ -189,5 +193,21 @@ describe('XML', () => {
     [{ 'a><b': 1 }, /"a><b", which is not an XML name/],
   ])('cannot carry %j', async (requestBody, reason) => {
     expect(await refusalOf('POST /x', takes(bird, 'application/xml'), { requestBody })).toMatch(reason)
+  })
+})
+
+describe('in a merge patch', () => {
+  const nest = shape({ site: text, size: int, next: named('Nest'), tags: { additionalProperties: text } }, 'site')
+  const operation = takes(named('Nest'), 'application/merge-patch+json')
+  const setup = { root: { components: { schemas: { Nest: nest } } } }
+
+  test('null removes an optional member, at any depth', async () => {
+    const requestBody = { site: 'a', size: null, next: { site: 'b', next: null, tags: { old: null } } }
+    expect((await sentBy('PATCH /x', operation, { requestBody }, setup)).text).toBe(JSON.stringify(requestBody))
+  })
+
+  test('a required member cannot be removed', async () => {
+    const refusal = await refusalOf('PATCH /x', operation, { requestBody: { site: null } }, setup)
+    expect(refusal).toBe('requestBody.site must be string.')
   })
 })

@@ -49,6 +49,15 @@ test.each([
 })
 
 test.each([
+  ['query', 'pipes', undefined, 'p=1,2%7C3'],
+  ['query', 'multi', 'ssv', 'p=1%202&p=3'],
+  ['header', 'csv', 'pipes', '1|2,3'],
+])('Swagger 2.0: in the %s, a %s list of %s lists gives %s', async (place, collectionFormat, inner, wanted) => {
+  const parameter = { ...listOf({ ...listOf(int), collectionFormat: inner }), collectionFormat }
+  expect(await written(place, parameter, [[1, 2], [3]], SWAGGER)).toBe(wanted)
+})
+
+test.each([
   ['path', {}, "é/?#%!'()*", '%C3%A9%2F%3F%23%25%21%27%28%29%2A'],
   ['path', {}, '%2e%2e', '%252e%252e'],
   ['path', {}, '$&', '%24%26'],
