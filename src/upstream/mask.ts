@@ -9,6 +9,20 @@ export const MASK = '***'
 /** A shorter secret is not looked for on its own, since ordinary text would match it. */
 const SHORTEST_SECRET = 6
 
+/** Whether a secret is so unlike ordinary data that finding it in an answer is no coincidence. */
+function isDistinctive(secret: string): boolean {
+  return secret.length >= 12 && /[^\d.-]/.test(secret)
+}
+
+export interface Secrets {
+  /** All that may be secret. */
+  possible: readonly string[]
+  /** Those of them that are known to grant access. */
+  certain: readonly string[]
+  /** The credentials that stand in a URL, as `name=value`. */
+  queryPairs: readonly string[]
+}
+
 /** A request as it goes on the wire, safe to show. */
 export interface ShownRequest {
   method: string
@@ -20,18 +34,37 @@ export interface ShownRequest {
 /** How a secret may stand in a backend's answer. Some JSON writers escape slashes. */
 function formsOf(secret: string): string[] {
   if (secret.length < SHORTEST_SECRET) return []
+  if (/^[\w.~-]+$/.test(secret)) return [secret]
   const inJson = JSON.stringify(secret).slice(1, -1)
   return [secret, percentEncode(secret), inJson, inJson.replaceAll('/', '\\/')]
+}
+
+/** The longest come first, since one may hold another. */
+function allFormsOf(secrets: readonly string[]): string[] {
+  return [...new Set(secrets.flatMap(formsOf))].sort((a, b) => b.length - a.length)
+}
+
+function masked(text: string, forms: readonly string[]): string {
+  return forms.reduce((rest, form) => rest.replaceAll(form, MASK), text)
+}
+
+function rewritten(body: Buffer, rewrite: (text: string) => string): Buffer {
+  if (!isUtf8(body)) return body
+  const text = body.toString()
+  const changed = rewrite(text)
+  return changed === text ? body : Buffer.from(changed)
 }
 
 /** Keeps the gateway's secrets out of what it shows and passes on. */
 export class Masker {
   readonly #secrets: string[]
+  /** Those that are masked even in the data of a successful answer. */
+  readonly #unmistakable: string[]
   readonly #queryPair: RegExp | undefined
 
-  /** `queryPairs` are the credentials that stand in a URL, as `name=value`. */
-  constructor(secrets: readonly string[], queryPairs: readonly string[]) {
-    this.#secrets = [...new Set(secrets.flatMap(formsOf))].sort((a, b) => b.length - a.length)
+  constructor({ possible, certain, queryPairs }: Secrets) {
+    this.#secrets = allFormsOf(possible)
+    this.#unmistakable = allFormsOf(certain.filter(isDistinctive))
     const pairs = queryPairs.map(escapeRegExp).join('|')
     this.#queryPair = pairs ? new RegExp(`(?<=[?&;]|\\\\u0026)(?:${pairs})(?![\\w%.~-])`, 'g') : undefined
   }
@@ -41,24 +74,26 @@ export class Masker {
   }
 
   text(text: string, tokens: readonly string[] = []): string {
-    const masked = this.#secrets.reduce((rest, secret) => rest.replaceAll(secret, MASK), this.#maskLinks(text))
     // Most texts are headers, far shorter than a token.
-    const possible = tokens.filter((token) => token.length <= text.length)
-    return possible.flatMap(formsOf).reduce((rest, token) => rest.replaceAll(token, MASK), masked)
+    const fitting = tokens.filter((token) => token.length <= text.length)
+    return masked(masked(this.#maskLinks(text), this.#secrets), fitting.flatMap(formsOf))
   }
 
-  /** Backends echo credentials in links and in errors. The data of a successful answer is otherwise left exact. */
+  /** Backends echo credentials in headers, links, errors and data. */
   reply(reply: HttpReply, tokens: readonly string[]): HttpReply {
     if (this.#secrets.length === 0 && tokens.length === 0 && !this.#queryPair) return reply
     const mask = (text: string): string => this.text(text, tokens)
     const headers = mapValues(reply.headers, (value) => (Array.isArray(value) ? value.map(mask) : value && mask(value)))
-    let { body } = reply
-    if ((reply.status >= 300 || this.#queryPair) && isUtf8(body)) {
-      const text = body.toString()
-      const masked = reply.status >= 300 ? mask(text) : this.#maskLinks(text)
-      if (masked !== text) body = Buffer.from(masked)
-    }
+    const body = reply.status >= 300 ? rewritten(reply.body, mask) : this.#maskData(reply.body, tokens)
     return { status: reply.status, statusText: mask(reply.statusText), headers, body }
+  }
+
+  /** Data stays exact but for what can only be a secret. It seldom holds one, so its bytes are searched undecoded. */
+  #maskData(body: Buffer, tokens: readonly string[]): Buffer {
+    const forms = [...this.#unmistakable, ...tokens.filter(isDistinctive).flatMap(formsOf)]
+    const found = forms.filter((form) => body.includes(form))
+    if (found.length === 0 && !this.#queryPair) return body
+    return rewritten(body, (text) => masked(this.#maskLinks(text), found))
   }
 
   /** Adds the headers that the HTTP client will, and hides those that the config supplies. */

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest'
 import { json, type Reply, startBackend, write } from '../support/backend.ts'
-import { clientOf } from '../support/client.ts'
+import { clientOf, envelopeOf } from '../support/client.ts'
 import { scratch } from '../support/files.ts'
-import { bearer, holderOf } from '../support/gateway.ts'
+import { bearer, callOnce, holderOf } from '../support/gateway.ts'
 import { documentOf } from '../support/openapi.ts'
 import { run, start } from '../support/process.ts'
 
@@ -98,4 +98,37 @@ test('no secret shows in logs, errors, dry runs or results', async () => {
   ]) {
     expect(everything).toContain(words)
   }
+})
+
+const LONG = 'zoo/0123456789+abc'
+const keyIn = (name: string) => ({ type: 'apiKey', in: 'header', name })
+
+async function echoOf(scheme: object, api: object, data: unknown) {
+  const root = { security: [{ it: [] }], components: { securitySchemes: { it: scheme } } }
+  const { result } = await callOnce('GET /birds', {}, {}, { root, api, reply: json({ data }) })
+  return envelopeOf(result).data.data
+}
+
+test.each([
+  [keyIn('X-Zoo'), { credentials: { it: LONG } }, `is ${LONG}.`, 'is ***.'],
+  [securitySchemes.bearer, { credentials: { it: LONG } }, encodeURIComponent(LONG), '***'],
+  [securitySchemes.basic, { credentials: { it: 'keeper:short' } }, `Basic ${btoa('keeper:short')}`, 'Basic ***'],
+  [keyIn('X-Zoo'), { headers: { Authorization: `Bearer ${LONG}` } }, `Bearer ${LONG}`, 'Bearer ***'],
+])('with %j and %j, a successful answer that holds %j shows %j', async (scheme, api, echoed, shown) => {
+  expect(await echoOf(scheme, api, echoed)).toBe(shown)
+})
+
+test('a successful answer does not show a token that the gateway fetched', async () => {
+  const { url: token_url } = await startBackend(json({ access_token: LONG }))
+  const it = { client_id: 'gateway', client_secret: 'secret', token_url }
+  expect(await echoOf(securitySchemes.oauth, { credentials: { it } }, LONG)).toBe('***')
+})
+
+test.each([
+  ['a weak password', securitySchemes.basic, { credentials: { it: 'ana:password' } }, 'password'],
+  ['a number', keyIn('X-Zoo'), { credentials: { it: '123456789012' } }, 123456789012],
+  ["a client's id", keyIn('Client-Id'), { credentials: { it: LONG } }, LONG],
+  ["a user's address", keyIn('X-Zoo'), { headers: { 'X-Auth-Email': 'ana@zoo.localhost' } }, 'ana@zoo.localhost'],
+])('%s may well be data, and stays in a successful answer', async (_, scheme, api, data) => {
+  expect(await echoOf(scheme, api, data)).toBe(data)
 })

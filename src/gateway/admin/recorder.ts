@@ -16,7 +16,7 @@ export class Recorder implements Witness {
     this.#catalog = catalog
   }
 
-  /** The gateway leaves the data of a successful answer exact, but a screen may be shared. */
+  /** In a successful answer the gateway leaves whatever may be ordinary data, but a screen may be shared. */
   mask(text: string): string {
     return this.#catalog.apis.reduce((masked, { backend }) => backend.masker.text(masked, this.#tokens), text)
   }
