@@ -1,4 +1,4 @@
-import { errors, type JWTPayload, jwtVerify } from 'jose'
+import { errors, type JWTPayload, type JWTVerifyOptions, jwtVerify } from 'jose'
 import { LRUCache } from 'lru-cache'
 import { stringOf } from '../base/json.ts'
 import { Refusal } from '../base/refusal.ts'
@@ -39,6 +39,23 @@ function invalid(reason: string): Refusal {
   return new Refusal('invalid_token', `The credential is not valid: ${reason}.`)
 }
 
+/** A token need not name its key (RFC 7515, section 4.1.4). Then each that fits its algorithm is tried. */
+async function verifiedPayload(token: string, keys: IssuerKeys, rules: JWTVerifyOptions): Promise<JWTPayload> {
+  try {
+    return (await jwtVerify(token, keys.find, rules)).payload
+  } catch (error) {
+    if (!(error instanceof errors.JWKSMultipleMatchingKeys)) throw error
+    for await (const key of error) {
+      try {
+        return (await jwtVerify(token, key, rules)).payload
+      } catch (failure) {
+        if (!(failure instanceof errors.JWSSignatureVerificationFailed)) throw failure
+      }
+    }
+    throw error
+  }
+}
+
 /** Checks JWT access tokens. An agent sends the same one with every call, so its signature is checked once. */
 export class TokenVerifier {
   readonly keys: IssuerKeys
@@ -55,7 +72,7 @@ export class TokenVerifier {
     const known = this.#verified.get(token)
     if (known?.audience === audience && Date.now() < known.until) return known.claims
     const rules = { issuer: this.keys.issuer, audience, requiredClaims: ['exp'], clockTolerance: CLOCK_SKEW_SECONDS }
-    const { payload } = await jwtVerify(token, this.keys.find, rules).catch((error) => {
+    const payload = await verifiedPayload(token, this.keys, rules).catch((error) => {
       throw error instanceof Refusal ? error : invalid(reasonOf(error))
     })
     const expiresAt = Number(payload.exp) * 1000

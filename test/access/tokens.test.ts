@@ -132,6 +132,15 @@ describe("the issuer's keys", () => {
     expect(await statusOf(issuer.sign(url))).toBe(401)
   })
 
+  test('are each tried for a token that names none', async () => {
+    const { issuer, url, statusOf } = await serveWithOauth()
+    const [second, foreign] = [await signingKey('second'), await signingKey('foreign')]
+    issuer.keys.push(second)
+    const statusBy = (key: object, claims = {}) => statusOf(issuer.sign(url, claims, { ...key, kid: undefined }))
+    const statuses = [statusBy(issuer.keys[0]), statusBy(second), statusBy(foreign), statusBy(second, { aud: 'other' })]
+    expect(await Promise.all(statuses)).toEqual([200, 200, 401, 401])
+  })
+
   test('are fetched again when they are old, so a withdrawn one stops', async () => {
     const { issuer, url, statusOf } = await serveWithOauth()
     expect(await statusOf(issuer.sign(url))).toBe(200)
