@@ -48,10 +48,10 @@ export class WantedConfig {
   async #load(): Promise<Config | undefined> {
     try {
       const config = await this.#source.load()
-      const { apis, consumers } = config
+      const { apis, consumers, oauth } = config
       for (const path of Object.values(apis).flatMap(({ tls }) => Object.values(tls ?? {}))) this.#watcher.add(path)
       this.#steps.check(config)
-      if (consumers) this.#keys = new Set(Object.values(consumers).flatMap(({ keys }) => keys))
+      if (consumers || oauth) this.#keys = new Set(Object.values(consumers ?? {}).flatMap(({ keys }) => keys))
       this.failure = undefined
       return config
     } catch (error) {

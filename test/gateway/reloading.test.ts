@@ -91,6 +91,13 @@ describe('a removed key stops', () => {
     expect(await served.statusAs('kept')).toBe(200)
   })
 
+  test('when it goes with the whole of consumers, in an edit that cannot be served', async () => {
+    const oauth = { issuer: (await startBackend()).url }
+    const served = await serveEditable({ ...both, oauth })
+    served.configure({ oauth, ...excluding('lsit') })
+    await expect.poll(() => served.statusAs('gone'), { timeout: 5000 }).toBe(401)
+  })
+
   test("while an earlier edit's document stalls, which holds up no later edit", async () => {
     const { configure, statusAs } = await serveEditable(both)
     const publisher = await startBackend(() => {})
