@@ -1,9 +1,10 @@
-import { symlinkSync } from 'node:fs'
+import { appendFileSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test } from 'vitest'
 import { json, startBackend } from '../support/backend.ts'
 import { scratch } from '../support/files.ts'
-import { documentOf, param } from '../support/openapi.ts'
+import { startGateway } from '../support/gateway.ts'
+import { documentOf, param, ZOO } from '../support/openapi.ts'
 import { run } from '../support/process.ts'
 
 test.each([
@@ -24,4 +25,15 @@ test.each([
   const { code, stdout } = await run(['check', document], { cwd: join(folder, cwd) })
   expect([code, stdout.includes('may refer only to files under')]).toEqual(isFollowed ? [0, false] : [1, true])
   expect(publisher.requests).toEqual([])
+})
+
+test('a document that grows while it is read is refused, though what was read is valid', async () => {
+  const openapi = scratch().write('zoo.json', ZOO)
+  let writing = setImmediate(function append() {
+    appendFileSync(openapi, ' ')
+    writing = setImmediate(append)
+  })
+  onTestFinished(() => clearImmediate(writing))
+  const starting = startGateway({ apis: { zoo: { openapi, base_url: (await startBackend()).url } } })
+  await expect(starting).rejects.toThrow('It was being written while it was read.')
 })
