@@ -94,7 +94,7 @@ program
 program
   .command('key')
   .description('print a new key once, and the config lines with its hash')
-  .argument('<consumer>', "the consumer's name")
+  .argument('<consumer>', "the consumer's name", filled)
   .action(async (consumer) => (await import('./key.ts')).key(consumer))
 
 // A reader such as `head` may stop early, and an MCP client need not read stderr at all.

@@ -27,6 +27,9 @@ const baseUrl = template((parts) => {
   if (parts.some((part, index) => typeof part !== 'string' && !urlPartAfter(parts.slice(0, index)))) {
     return "A caller's header can be the whole URL, or part of its host, port or path."
   }
+  if (parts.some((part) => typeof part === 'string' && /\{[\w-]+\}/.test(part))) {
+    return 'Put the value in place of {name}. A variable here is ${env.NAME} or ${http_header_name}.'
+  }
   if (isConstant(parts) && !parseHttpUrl(parts.join(''))) return 'Expected an http or https URL without user info.'
   return undefined
 })

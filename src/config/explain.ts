@@ -31,12 +31,21 @@ function firstOf(issues: readonly Issue[], above: KeyPath): { path: KeyPath; mes
   return nearest ? firstOf(nearest, path) : { path, message: issue.message }
 }
 
-export function explainIssues(issues: readonly Issue[], written: unknown, blame: Blame): FerruleError {
-  const { path, message } = firstOf(issues, [])
-  const value = path.reduce<unknown>(
+function valueAt(written: unknown, path: KeyPath): unknown {
+  return path.reduce<unknown>(
     (node, key) => (Array.isArray(node) ? node[Number(key)] : objectOf(node)[String(key)]),
     written,
   )
+}
+
+export function explainIssues(issues: readonly Issue[], written: unknown, blame: Blame): FerruleError {
+  const { path, message } = firstOf(issues, [])
+  // YAML reads `{ token:abc }` as one key with no value, and that key may hold a secret.
+  const runOn = path.findIndex(
+    (key, at) => String(key).includes(':') && valueAt(written, path.slice(0, at + 1)) === null,
+  )
+  if (runOn >= 0) return blame(path.slice(0, runOn), 'Put a space after the colon that follows each key here.')
+  const value = valueAt(written, path)
   if (message.startsWith('Unknown key')) return blame(path, message)
   if (value === undefined) return blame(path, `This key is missing. ${message}`)
   return blame(path, value === null ? `This key has no value. ${message}` : message)

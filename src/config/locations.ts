@@ -1,6 +1,6 @@
 import { resolve } from 'node:path'
 import { unescape as percentDecode } from 'node:querystring'
-import { pathToFileURL } from 'node:url'
+import { fileURLToPath, pathToFileURL } from 'node:url'
 import type * as z from 'zod'
 import type { Blame } from '../base/error.ts'
 import { basicAuthorization } from '../base/http.ts'
@@ -10,12 +10,23 @@ import type { apiSchema } from './api.ts'
 
 type ParsedApi = z.output<typeof apiSchema>
 
+function namesPath(url: URL): boolean {
+  try {
+    fileURLToPath(url)
+    return true
+  } catch {
+    return false
+  }
+}
+
 /** The API with its documents as URLs and its `tls` paths absolute. */
 export function withLocations(api: ParsedApi, folder: string, blame: Blame): ParsedApi {
   function urlOf(location: string, path: KeyPath): URL {
     if (!/^[a-z][a-z\d+.-]+:\/\//i.test(location)) return pathToFileURL(resolve(folder, location))
     const url = URL.parse(location)
     if (!url || !/^(https?|file):$/.test(url.protocol)) throw blame(path, 'Expected a path, or an http or https URL.')
+    if (url.protocol === 'file:' && !namesPath(url))
+      throw blame(path, 'This file URL names no path. Give a plain path.')
     url.hash = ''
     return url
   }

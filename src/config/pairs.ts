@@ -20,5 +20,7 @@ export function headerPairs(given: string[] | undefined, flag: string): Record<s
 }
 
 export function credentialPairs(given: string[] = []): Record<string, string> {
-  return pairs(given, '=', '--credential scheme=value')
+  // The padding of a bare base64 secret would otherwise make the secret a scheme's name, which errors show.
+  const unpadded = given.map((pair) => pair.replace(/^([^=]*)=+$/, '$1'))
+  return pairs(unpadded, '=', '--credential scheme=value')
 }

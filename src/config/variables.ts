@@ -7,6 +7,8 @@ import type { KeyPath } from '../base/yaml.ts'
 const VARIABLE = /(\$\$\{|\$\{[^}]*\}?)/
 const ENVIRONMENT = /^\$\{env\.(\w+)\}$/
 const WITHOUT_BRACES = /\$(env\.|http_)\w/
+/** As a shell takes it, alone or after a word such as "Bearer". */
+const SHELL_VARIABLE = /^(?:\w+ )?\$([A-Z][A-Z\d_]+)$/
 const USAGE = 'A variable is ${env.NAME} or ${http_header_name}.'
 
 /** A secret that was read from a file often brings the file's last line break along. */
@@ -29,6 +31,8 @@ function readVariable(variable: string): Template[number] {
 /** Puts in the environment's values, which are never read for variables themselves. */
 export function parseTemplate(text: string): Template {
   if (WITHOUT_BRACES.test(text)) throw new Error(`${USAGE} This one lacks its braces.`)
+  const meant = SHELL_VARIABLE.exec(text)?.[1]
+  if (meant && meant in process.env) throw new Error(`Write \${env.${meant}} to use this environment variable.`)
   const parts = text.split(VARIABLE).map((piece, index) => (index % 2 ? readVariable(piece) : piece))
   return parts.filter((part) => part !== '')
 }

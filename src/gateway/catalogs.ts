@@ -2,6 +2,7 @@ import { type Blame, blameUnder, FerruleError } from '../base/error.ts'
 import { remember } from '../base/lazy.ts'
 import type { ApiConfig, Config } from '../config/config.ts'
 import type { Description } from '../openapi/description.ts'
+import { nameOf } from '../openapi/file.ts'
 import { Schemas } from '../schema/schemas.ts'
 import type { Api } from '../tools/api.ts'
 import { buildCatalog, type Catalog } from '../tools/catalog.ts'
@@ -52,10 +53,10 @@ export async function readDocuments(config: Config, documents: Documents): Promi
 }
 
 /** A file that cannot be opened is a mistake in the config rather than in the document. */
-function placed(failure: unknown, blame: Blame): unknown {
-  return failure instanceof FerruleError && failure.code === 'invalid_usage'
-    ? blame(['openapi'], failure.message)
-    : failure
+function placed(failure: unknown, { overlays }: ApiConfig, blame: Blame): unknown {
+  if (!(failure instanceof FerruleError) || failure.code !== 'invalid_usage') return failure
+  const overlay = overlays.findIndex((url) => failure.message.startsWith(`${nameOf(url)}: `))
+  return blame(overlay < 0 ? ['openapi'] : ['overlays', overlay], failure.message)
 }
 
 async function buildApi(
@@ -68,7 +69,7 @@ async function buildApi(
   const { tls, document } = await inputsOf(name, config, documents)
   const before = previous?.apis.get(name)
   const description = keepsDocuments && before?.document === document ? before.api.description : document.description
-  if (!description) throw placed(document.failure, blame)
+  if (!description) throw placed(document.failure, options, blame)
   const maxJsonDepth = config.limits.max_json_depth
   const key = JSON.stringify([options, tls, maxJsonDepth])
   if (before?.key === key && before.api.description === description) return before

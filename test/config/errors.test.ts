@@ -42,6 +42,12 @@ describe('a mistake is told with its file, its line and the remedy', () => {
     ['base_url: https://${http_x_region}.example.com', 'needs allowed_hosts'],
     ['base_url: http://127.0.0.1:${http_x_port}', 'needs allowed_hosts'],
     ['base_url: https://example.com/?tenant=${http_x_tenant}', 'the whole URL, or part of its host, port or path'],
+    ['base_url: https://{region}.example.com', 'Put the value in place of {name}'],
+    ['base_url: https://example.com/{version}/${http_x_tenant}', 'Put the value in place of {name}'],
+    ['credentials: { token: $PATH }', 'Write ${env.PATH}'],
+    ['headers: { Authorization: Bearer $PATH }', 'Write ${env.PATH}'],
+    ['headers: { X-Key:abc }', 'Put a space after the colon'],
+    ['overlays: [gone.yaml]', 'apis.zoo.overlays[0]: '],
     ['headers: { X-Key: "${env.ZOO_UNSET}" }', 'The environment variable ZOO_UNSET is not set.'],
     ['headers: { X-Key: ${env.PATH} }', 'holds ${'],
     ['headers: { X-Key: "${ZOO_KEY}" }', 'A variable is ${env.NAME}'],
@@ -139,4 +145,12 @@ test.each([
   write('zoo.json', document)
   const { code, stderr } = await run(['serve', ...args], { cwd: folder })
   expect([code, stderr]).toEqual([1, expect.stringContaining(`ferrule: ${words}`)])
+})
+
+test.each([
+  'credentials: { token:hunter2 }',
+  'headers: { X-Key:hunter2 }',
+  'credentials: { login: { username: ana, password:hunter2 } }',
+])('the error for %s, where YAML reads the secret as part of a key, does not quote it', async (line) => {
+  expect(await failureOf(`${HEAD}    ${line}\n`)).not.toContain('hunter2')
 })
