@@ -25,6 +25,8 @@ await build({
   chunkNames: 'chunks/[name]-[hash]',
   bundle: true,
   splitting: true,
+  // Bundling turns constants into variables, which slows the tight loops, unless they are also inlined.
+  minifySyntax: true,
   format: 'esm',
   platform: 'node',
   target: 'node20.19',

@@ -1,4 +1,5 @@
 import { type ChildProcess, spawn } from 'node:child_process'
+import { randomInt } from 'node:crypto'
 import { once } from 'node:events'
 import { closeSync, openSync, readFileSync } from 'node:fs'
 import { type AddressInfo, connect, createServer, type Server } from 'node:net'
@@ -65,11 +66,15 @@ export async function listen(server: Server): Promise<number> {
   return (server.address() as AddressInfo).port
 }
 
+/** Below the ports that the system hands out, so that no other server is given it while ours is starting. */
 export async function freePort(): Promise<number> {
-  const server = createServer()
-  const port = await listen(server)
-  await once(server.close(), 'close')
-  return port
+  for (;;) {
+    const port = randomInt(10_000, 30_000)
+    const server = createServer().listen(port, LOOPBACK)
+    const isFree = await once(server, 'listening').then(Boolean, () => false)
+    await new Promise((resolve) => server.close(resolve))
+    if (isFree) return port
+  }
 }
 
 function accepts(port: number): Promise<boolean> {
