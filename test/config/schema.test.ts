@@ -45,7 +45,7 @@ test('the reference has every key, with its default, and no other', () => {
   const [, reference = ''] = /^## Reference$(.*?)^## /ms.exec(read('docs/config.md')) ?? []
   const documented = reference.split(/^### /m).flatMap((section) => {
     const above = /^`(.*)`/.exec(section)?.[1]
-    return Array.from(section.matchAll(/^\| `(.+?)` \|(?: `(.+?)`)?/gm), ([, key, value]) => [
+    return Array.from(section.matchAll(/^\| `(.+?)` +\|(?: `(.+?)`)?/gm), ([, key, value]) => [
       (above ? `${above}.${key}` : key).replace(/<\w+>/g, '*'),
       value,
     ])
