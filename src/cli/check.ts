@@ -5,7 +5,7 @@ import { type Flaw, flawsOf, linesOf } from '../gateway/flaws.ts'
 import { settingWarnings } from '../gateway/warnings.ts'
 import type { SecurityScheme } from '../openapi/security.ts'
 import type { Api } from '../tools/api.ts'
-import { unlessBroken } from '../tools/catalog.ts'
+import { unlessBroken } from '../tools/broken.ts'
 import { inspect } from './inspect.ts'
 import { describeList } from './tools.ts'
 

@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache'
-import { type Blame, messageOf } from '../base/error.ts'
+import type { Blame } from '../base/error.ts'
 import type { ReceivedHeaders } from '../base/http.ts'
 import type { JsonObject } from '../base/json.ts'
 import { remember } from '../base/lazy.ts'
@@ -12,6 +12,7 @@ import { toWire, type Wire, wireArray } from '../base/wire.ts'
 import type { ToolResult } from '../result/tool-result.ts'
 import type { ShownRequest } from '../upstream/mask.ts'
 import type { Api } from './api.ts'
+import { unlessBroken } from './broken.ts'
 import { Discovery } from './discovery.ts'
 import { DISCOVERY_DEFINITIONS } from './discovery-definitions.ts'
 import { type Drawing, drawTools } from './draw.ts'
@@ -20,7 +21,7 @@ import type { CallContext, Tool } from './tool.ts'
 
 export type { ToolResult }
 
-export interface CatalogOptions extends Drawing {
+interface CatalogOptions extends Drawing {
   discovery: 'auto' | 'list' | 'search'
   instructions?: string
   max_result_size: number
@@ -99,24 +100,12 @@ export class Catalog {
   }
 }
 
-/** An operation whose schemas defeat us is reported, and never takes the others down. */
-export function unlessBroken<T>({ api, operation }: Tool, convert: () => T): T | undefined {
-  try {
-    return convert()
-  } catch (error) {
-    const message = `${operation.method} ${operation.path} is skipped. Its schemas cannot be converted: ${messageOf(error)}`
-    api.description.diagnostics.push({ severity: 'error', message, nodes: [operation.node] })
-    return undefined
-  }
-}
-
 async function isTooLargeToList(tools: ReadonlyMap<string, Tool>): Promise<boolean> {
   if (tools.size > MOST_LISTED.tools) return true
   let bytes = 0
   await forEachPaced(tools.values(), (tool) => {
-    if (bytes <= MOST_LISTED.bytes) {
-      bytes += unlessBroken(tool, () => toWire([tool.description, tool.signature.inputSchema]).length) ?? 0
-    }
+    if (bytes > MOST_LISTED.bytes) return
+    bytes += unlessBroken(tool, () => toWire([tool.description, tool.signature.inputSchema]).length) ?? 0
   })
   return bytes > MOST_LISTED.bytes
 }
@@ -128,10 +117,6 @@ export async function buildCatalog(
 ): Promise<Catalog> {
   const tools = await drawTools(options, apis, blame)
   const isSearch = options.discovery === 'auto' ? await isTooLargeToList(tools) : options.discovery === 'search'
-  return new Catalog(
-    tools,
-    Object.keys(options.apis).map((name) => apis.get(name) as Api),
-    options,
-    isSearch,
-  )
+  const served = Object.keys(options.apis).map((name) => apis.get(name) as Api)
+  return new Catalog(tools, served, options, isSearch)
 }

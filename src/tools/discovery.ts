@@ -5,61 +5,37 @@ import { lazy, remember } from '../base/lazy.ts'
 import { didYouMean } from '../base/suggest.ts'
 import { clip } from '../base/text.ts'
 import { escapeWire, toWire } from '../base/wire.ts'
-import { compileFixedValidation } from '../request/validate.ts'
+import { compileFixedValidation, type Validate } from '../request/validate.ts'
 import type { Select } from '../result/reshape.ts'
 import { jsonResult, structuredResult, type ToolResult } from '../result/tool-result.ts'
-import { jsonSchemaOf, type Schemas, successesOf } from '../schema/schemas.ts'
-import { shapeOf } from '../schema/shape.ts'
+import type { Schemas } from '../schema/schemas.ts'
+import { unlessBroken } from './broken.ts'
 import { firstLine } from './definition.ts'
-import {
-  CALL_READ,
-  CALL_WRITE,
-  DEFAULT_LIMIT,
-  DESCRIBE,
-  DISCOVERY_DEFINITIONS,
-  MAX_LIMIT,
-  SEARCH,
-} from './discovery-definitions.ts'
-import type { Searchable, SearchIndex } from './search/index.ts'
+import { callerOf, describeTool } from './describe.ts'
+import { DEFAULT_LIMIT, DESCRIBE, DISCOVERY_DEFINITIONS, MAX_LIMIT, SEARCH } from './discovery-definitions.ts'
+import type { SearchIndex } from './search/index.ts'
+import { type Searchable, searchableOf } from './search/searchable.ts'
 import { type CallContext, failureResult, type Tool } from './tool.ts'
 
 type Entry = Searchable & { tool: Tool }
 
 const MAX_SELECTS = 200
 
-function entryOf(tool: Tool): Entry {
-  const { method, path, tags, deprecated, parameters, summary, description } = tool.operation
-  const own = tool.settings.description
-  const texts = own === undefined ? { summary, description } : { summary: firstLine(own), description: own }
-  return {
-    tool,
-    name: tool.name,
-    method,
-    path,
-    tags,
-    deprecated,
-    parameterNames: parameters.map(({ name }) => name),
-    ...texts,
+/** Made one at a time, so that reading their bodies is paced along with the indexing. */
+function* entriesOf(tools: Iterable<Tool>): Generator<Entry> {
+  for (const tool of tools) {
+    const searchable = unlessBroken(tool, () => searchableOf(tool.operation, tool.name, tool.api.schemas.flattener))
+    const { description } = tool.settings
+    const ownTexts = description === undefined ? {} : { summary: firstLine(description), description }
+    if (searchable) yield { ...searchable, ...ownTexts, tool }
   }
-}
-
-function callerOf(tool: Tool): string {
-  return tool.isReadOnly ? CALL_READ : CALL_WRITE
-}
-
-function answerOf({ operation, api, settings }: Tool): string {
-  if (settings.select) return 'a part of the answer, chosen by the operator'
-  const [success = operation.responses[0]] = successesOf(operation)
-  const schema = jsonSchemaOf(success)
-  if (schema !== undefined) return shapeOf(api.schemas.flattener, schema)
-  return success?.content.map(({ type }) => type).join(', ') || 'no body is described'
 }
 
 /** Search, describe and the two call tools, over one server's operations. */
 export class Discovery {
   readonly #tools: ReadonlyMap<string, Tool>
   readonly #maxResultSize: number
-  readonly #validations: Map<string, () => (args: JsonObject) => JsonObject>
+  readonly #validations: Map<string, () => Validate>
   readonly #selects = new LRUCache<string, Select>({ max: MAX_SELECTS })
   readonly index: () => Promise<SearchIndex<Entry>>
 
@@ -72,9 +48,7 @@ export class Discovery {
         lazy(() => compileFixedValidation(inputSchema, schemas, maxJsonDepth)),
       ]),
     )
-    this.index = lazy(async () =>
-      (await import('./search/index.ts')).buildSearchIndex(Array.from(tools.values(), entryOf)),
-    )
+    this.index = lazy(async () => (await import('./search/index.ts')).buildSearchIndex(entriesOf(tools.values())))
   }
 
   has(name: string): boolean {
@@ -84,7 +58,8 @@ export class Discovery {
   async call(name: string, given: JsonObject, context: CallContext): Promise<ToolResult> {
     context.toolName = name
     try {
-      const args = (this.#validations.get(name) as () => (args: JsonObject) => JsonObject)()(given)
+      const validation = this.#validations.get(name) as () => Validate
+      const args = validation()(given)
       if (name === SEARCH) return await this.#search(args, context)
       if (name === DESCRIBE) return this.#describe(args.name as string, context)
       return await this.#callOperation(name, args, context)
@@ -117,18 +92,7 @@ export class Discovery {
   #describe(name: string, context: CallContext): ToolResult {
     const tool = this.#tools.get(name)
     if (!tool || !context.permit.may(tool)) throw this.#unknown(name, context)
-    const { description, operation, signature } = tool
-    const { method, path } = operation
-    const described = toWire({
-      name,
-      method,
-      path,
-      callWith: callerOf(tool),
-      description,
-      inputSchema: signature.inputSchema,
-      returns: answerOf(tool),
-    })
-    return jsonResult(described)
+    return jsonResult(toWire(describeTool(tool)))
   }
 
   async #callOperation(via: string, args: JsonObject, context: CallContext): Promise<ToolResult> {

@@ -58,6 +58,12 @@ test('a search with too high a limit gives as many as it may', async () => {
   expect(result.structuredContent?.tools).toHaveLength(50)
 })
 
+test.each(['ringed', 'quarantine'])("a search for %s looks at the body's fields and their choices", async (query) => {
+  const change = shape({ isRinged: { type: 'boolean' }, action: { enum: ['release', 'quarantine'] } })
+  const { mcp } = await serve({ document: documentOf({ 'PATCH /birds': takes(change) }) })
+  expect((await mcp.call('search_tools', { query })).result.structuredContent.tools).toHaveLength(1)
+})
+
 describe('describe_tool', () => {
   const returnsOf = async (schema: object) => {
     const { mcp } = await serve({ document: documentOf({ 'GET /x': { operationId: 'x', ...gives(schema) } }) })

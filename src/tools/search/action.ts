@@ -31,7 +31,7 @@ export const CRUD_VERBS: ReadonlySet<string> = new Set(
   'get list return retrieve fetch create add post update edit set put patch delete remove'.split(' '),
 )
 
-export interface Verb {
+interface Verb {
   actions: Action[]
   isPlain: boolean
 }

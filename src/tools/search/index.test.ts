@@ -3,14 +3,14 @@ import { buildSearchIndex, type Searchable } from './index.ts'
 
 function operation(name: string, route: string, summary: string, rest: Partial<Searchable> = {}): Searchable {
   const [method = '', path = ''] = route.split(' ')
-  return { name, method, path, summary, description: '', tags: [], deprecated: false, parameterNames: [], ...rest }
+  return { name, method, path, summary, description: '', tags: [], deprecated: false, inputs: [], ...rest }
 }
 
 const ZOO = [
   operation('listBirdsV1', 'GET /v1/birds', 'List birds', { deprecated: true }),
   operation('listBirdPhotos', 'GET /birds/{id}/photos', 'List the photos of a bird'),
   operation('deleteBirdPhoto', 'DELETE /birds/{id}/photos/{photo}', 'Delete a photo of a bird'),
-  operation('listBirds', 'GET /birds', 'List birds', { parameterNames: ['wingspan'] }),
+  operation('listBirds', 'GET /birds', 'List birds', { inputs: ['wingspan'] }),
   operation('createBird', 'POST /birds', 'Create a bird'),
   operation('getBird', 'GET /birds/{id}', 'Get a bird'),
   operation('updateBird', 'PATCH /birds/{id}', 'Update a bird'),
@@ -23,6 +23,8 @@ const ZOO = [
   operation('createTour', 'POST /tours', 'Create a tour'),
   operation('getUser', 'GET /users/{id}', 'Get a user'),
   operation('getCurrentUser', 'GET /user', 'Get the current user'),
+  operation('deleteOrg', 'DELETE /orgs/{id}', 'Delete an org'),
+  operation('removeMember', 'DELETE /orgs/{id}/members/{name}', 'Remove an org member'),
   operation('listOrgs', 'GET /orgs', 'List orgs'),
   operation('createVerification', 'POST /verifications', 'Create a verification'),
   operation('login', 'POST /login', ''),
@@ -58,6 +60,7 @@ describe('the first result', () => {
     ['a synonym of the verb', 'abort the tour', 'cancelTour'],
     ['a search', 'find birds matching a word', 'searchBirds'],
     ['the caller', 'my profile', 'getCurrentUser'],
+    ['an unnamed member', 'remove someone from the org', 'removeMember'],
     ['an abbreviation', 'organisations', 'listOrgs'],
     ['a related word', 'verify', 'createVerification'],
     ['two words written as one', 'log in', 'login'],

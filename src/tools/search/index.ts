@@ -22,7 +22,7 @@ const CANDIDATES = 150
 const MAX_TERMS = 24
 const DEPRECATED_WEIGHT = 0.7
 
-export async function buildSearchIndex<T extends Searchable>(entries: readonly T[]): Promise<SearchIndex<T>> {
+export async function buildSearchIndex<T extends Searchable>(entries: Iterable<T>): Promise<SearchIndex<T>> {
   const index = new OperationIndex<T>()
   await forEachPaced(entries, (entry) => index.add(entry))
   return index

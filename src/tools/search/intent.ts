@@ -23,7 +23,10 @@ export function intentOf(words: string[], ownVerbs: ReadonlySet<string>): Intent
     isPlain: false,
     wantsList: wantsList(words),
   }
-  if (QUESTION_WORDS.has(first)) return { ...reading, isStated: true, wantsList: first === 'who' || reading.wantsList }
+  if (QUESTION_WORDS.has(first)) {
+    const asksForPeople = first === 'who' && second !== 'am'
+    return { ...reading, isStated: true, wantsList: asksForPeople || reading.wantsList }
+  }
 
   // Even an unknown word is a verb in "feed the owl" or "reply to a keeper".
   const isCommand = (DETERMINERS.has(second) || ['to', 'on'].includes(second)) && isContent(first) && !isPlural(first)
@@ -56,11 +59,8 @@ function findVerb(words: string[], ownVerbs: ReadonlySet<string>): number {
   )
   // Keywords come in any order, as in "file delete" or "bulk update".
   if (CRUD_VERBS.has(words[plain] ?? '') && words.slice(0, plain).every(isContent)) return plain
-  return VERBS.has(first) ||
-    VERBS.has(`${first} ${second}`) ||
-    (ownVerbs.has(termOf(first)) && !/(ed|ing|er|s)$/.test(first))
-    ? 0
-    : plain
+  const isOwnVerb = ownVerbs.has(termOf(first)) && !/(ed|ing|er|s)$/.test(first)
+  return isOwnVerb || VERBS.has(first) || VERBS.has(`${first} ${second}`) ? 0 : plain
 }
 
 /** Judged by the first noun phrase: "the birds of a zoo" are many, and "a bird of these zoos" is one. */

@@ -10,7 +10,7 @@ const PLACEHOLDER = /\{[^{}]*\}/g
 /** How much a word of the title counts once a preposition has passed, as "zoo" in "List the birds of a zoo". */
 const QUALIFIER_WEIGHT = 0.6
 
-export type Field = 'title' | 'name' | 'path' | 'tags' | 'lead' | 'description' | 'parameters'
+export type Field = 'title' | 'name' | 'path' | 'tags' | 'lead' | 'description' | 'inputs'
 export type Fields = Record<Field, string[]>
 
 /** What ranking knows of an operation, beyond which of its fields hold a term. */
@@ -45,10 +45,10 @@ export function profileOf(entry: Searchable): { fields: Fields; profile: Profile
     path: termsOf(segments.flat()),
     tags: termsOf(wordsOf(entry.tags.join(' '))),
     lead: termsOf(wordsOf(lead)),
+    inputs: termsOf(wordsOf(entry.inputs.join(' '))),
     description: termsOf(
       wordsOf(`${entry.summary.slice(headline.length, MAX_DESCRIPTION_LENGTH)} ${description.slice(lead.length)}`),
     ),
-    parameters: termsOf(wordsOf(entry.parameterNames.join(' '))),
   }
   const profile = {
     actions,

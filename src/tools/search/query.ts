@@ -26,7 +26,7 @@ interface Reading {
   weight: number
 }
 
-export interface Concept {
+interface Concept {
   word: string
   weight: number
   /** Whether it is part of a name or title that the agent supplies, and so matches only by chance. */
@@ -80,7 +80,7 @@ function valuesIn(task: string): Set<string> {
 /** In "add Sam to the team" the unknown word names a member, and no team is to be added. */
 function withImpliedMember(words: string[], lexicon: Lexicon): string[] {
   const [, name = '', preposition = ''] = words
-  const isName = isContent(name) && readingsOf(name, lexicon).length === 0
+  const isName = /^some(one|body)$/.test(name) || (isContent(name) && readingsOf(name, lexicon).length === 0)
   return isName && ['to', 'from', 'in', 'into'].includes(preposition) ? words.with(1, 'user') : words
 }
 

@@ -10,8 +10,8 @@ export const FIELD_WEIGHTS: Record<Field, number> = {
   path: 0.8,
   tags: 0.5,
   lead: 0.5,
+  inputs: 0.4,
   description: 0.3,
-  parameters: 0.3,
 }
 const OTHER_FORM = 0.8
 const PHRASE_BONUS = 0.12
