@@ -13,7 +13,7 @@ import { checkRepetition } from './repetition.ts'
 import type { Signature } from './signature.ts'
 import { compileValidation } from './validate.ts'
 
-export interface RequestOptions {
+interface RequestOptions {
   supplied: Supplied
   /** What a POST, PUT or PATCH without a declared body sends. */
   emptyBody: 'none' | 'json'

@@ -8,7 +8,7 @@ import { scalarText } from './style.ts'
 import { xmlWriter } from './xml.ts'
 
 /** The values that one field of a form or a multipart body is sent as. Plain text has no type. */
-export type WriteField = (name: string, value: unknown) => { type?: string; content: string }[]
+type WriteField = (name: string, value: unknown) => { type?: string; content: string }[]
 
 /** For a field without a style: a list repeats its name, and an object is JSON (OpenAPI 3.1, Encoding Object). */
 export function fieldWriter({ schema, encoding }: Media, flattener: Flattener): WriteField {

@@ -26,10 +26,14 @@ export interface FileField {
   takesText: boolean
 }
 
-export interface FileOffer {
+interface FileOffer {
   /** The body's schema, with each file as `{data, filename, contentType}`. */
   schema: JsonObject
   fileFieldOf(name: string): FileField | undefined
+}
+
+function isUntyped(schema: JsonObject): boolean {
+  return likelyTypes(schema).length === 0 && !schema.enum && !('const' in schema)
 }
 
 /** Finds the files among a multipart body's fields. */
@@ -46,10 +50,10 @@ export function offerFiles(media: Media, flattener: Flattener): FileOffer {
     const contents = list ? flattener.variantsOf(list.items) : variants
     const encoded = name && media.encoding.get(name)?.contentType
     // OpenAPI 3.1 describes raw bytes by a schema without a type.
-    const isUntyped = contents.every((one) => likelyTypes(one).length === 0 && !one.enum && !('const' in one))
-    const isRaw = isUntyped && (encoded ? !isTextType(encoded) : Number(flattener.description.version) >= 3.1)
+    const untypedMeansBytes = encoded ? !isTextType(encoded) : Number(flattener.description.version) >= 3.1
+    const isRaw = name !== undefined && untypedMeansBytes && contents.every(isUntyped)
     const bytes = contents.find(isBinary)
-    if (!bytes && !(isRaw && name !== undefined)) return source
+    if (!bytes && !isRaw) return source
     const choices = contents.slice(1)
     const texts = choices.some(isBinary) ? choices.filter((one) => one.type === 'string' && !isBinary(one)) : []
     const type = concreteType(encoded) ?? concreteType(stringOf(bytes?.contentMediaType)) ?? BYTES_TYPE

@@ -37,6 +37,10 @@ function headerText(text: string, key: string): string {
   )
 }
 
+function asciiJson(json: string): string {
+  return json.replace(/[^ -~]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`)
+}
+
 function inQuery({ key, parameter }: Argument, supplied: Supplied): Place {
   const encode = encodeInQuery(parameter)
   return (request, value) => {
@@ -57,8 +61,6 @@ function asQueryString({ key, parameter }: Argument, supplied: Supplied): Place 
 function inHeader({ key, parameter }: Argument): Place {
   const name = parameter.name.toLowerCase()
   const isJson = parameter.content !== undefined && isJsonType(parameter.content.type)
-  const asciiJson = (json: string): string =>
-    json.replace(/[^ -~]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`)
   return (request, value) => {
     const text = headerText(toText(name, value, parameter, isJson ? asciiJson : verbatim), key)
     if (name === 'cookie') appendCookies(request, text)

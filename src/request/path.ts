@@ -1,5 +1,6 @@
 import { isUnsafeSegment, percentEncode } from '../base/http.ts'
 import { type JsonObject, ownValue } from '../base/json.ts'
+import type { Parameter } from '../openapi/operation.ts'
 import { TEMPLATE_VARIABLE } from '../openapi/parameter.ts'
 import { type Argument, isWildcard, WILDCARD } from './argument.ts'
 import { encodeQuery } from './form.ts'
@@ -7,6 +8,9 @@ import { badArgument } from './refusal.ts'
 import { type Encode, encodeExcept, toText } from './style.ts'
 
 type Fill = (args: JsonObject) => string
+
+const QUESTION_MARK_OUTSIDE_BRACES = /\?(?![^{]*\})/
+const SLASH_OUTSIDE_BRACES = /\/(?![^{]*\})/
 
 const encodeReserved = encodeExcept("/:@!$&'()*+,;=")
 const encodeSegments: Encode = (text) => text.split('/').map(percentEncode).join('/')
@@ -18,6 +22,17 @@ function checkSegments(text: string, key: string): string {
   return text
 }
 
+/** `variable` is the text between the braces, where a closing `+` lets the value span segments. */
+function argumentFor(variable: string, args: Argument[]): Argument {
+  const named = (name: string): Argument | undefined => args.find(({ parameter }) => parameter.name === name)
+  return (named(variable) ?? named(variable.slice(0, -1))) as Argument
+}
+
+function encodeInSegment(variable: string, { allowReserved }: Parameter): Encode {
+  if (allowReserved) return encodeReserved
+  return variable.endsWith('+') ? encodeSegments : percentEncode
+}
+
 /** Compiles one segment of the path, or the query that some documents write after it. */
 function compileTemplate(template: string, args: Argument[], isSegment: boolean): Fill {
   const keys: string[] = []
@@ -26,10 +41,8 @@ function compileTemplate(template: string, args: Argument[], isSegment: boolean)
       const literal = (isSegment ? encodeReserved : encodeQuery)(piece)
       return () => literal
     }
-    const named = (name: string): Argument | undefined => args.find(({ parameter }) => parameter.name === name)
-    const { key, parameter } = (named(piece) ?? named(piece.slice(0, -1))) as Argument
-    const inSegment = parameter.allowReserved ? encodeReserved : piece.endsWith('+') ? encodeSegments : percentEncode
-    const encode = isSegment ? inSegment : percentEncode
+    const { key, parameter } = argumentFor(piece, args)
+    const encode = isSegment ? encodeInSegment(piece, parameter) : percentEncode
     keys.push(key)
     return (values) => {
       const text = toText(parameter.name, values[key], parameter, encode)
@@ -54,9 +67,9 @@ function compileWildcard({ key }: Argument): Fill {
 /** Fills in the path template. A fragment in it only tells operations apart, and is not sent. */
 export function compilePath(template: string, all: Argument[]): Fill {
   const args = all.filter(({ parameter }) => parameter.in === 'path' && parameter !== WILDCARD)
-  const [path = '', ...afterPath] = template.replace(/#.*/s, '').split(/\?(?![^{]*\})/)
+  const [path = '', ...afterPath] = template.replace(/#.*/s, '').split(QUESTION_MARK_OUTSIDE_BRACES)
   const wildcard = isWildcard(template) ? all.find(({ parameter }) => parameter === WILDCARD) : undefined
-  const segments = path.split(/\/(?![^{]*\})/).slice(1, wildcard ? -1 : undefined)
+  const segments = path.split(SLASH_OUTSIDE_BRACES).slice(1, wildcard ? -1 : undefined)
   const fills = segments.map((segment) => compileTemplate(segment, args, true))
   const rest = wildcard && compileWildcard(wildcard)
   const query = afterPath.length > 0 ? compileTemplate(afterPath.join('?'), args, false) : undefined

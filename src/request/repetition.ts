@@ -14,8 +14,9 @@ export function checkRepetition(argument: unknown, name: string): void {
   let repeated = 0
   function visit(value: unknown, keysAbove: number): void {
     given += typeof value === 'string' ? value.length + 2 : 2
-    if (Array.isArray(value)) for (const item of value) visit(item, keysAbove + 1)
-    else if (isObject(value)) {
+    if (Array.isArray(value)) {
+      for (const item of value) visit(item, keysAbove + 1)
+    } else if (isObject(value)) {
       for (const key of Object.keys(value)) {
         const size = Buffer.byteLength(key)
         given += size

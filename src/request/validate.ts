@@ -16,17 +16,17 @@ function nullAsAbsent(forgive: Forgive): Forgive {
   return (value, isDeep) => (value === null ? undefined : forgive(value, isDeep))
 }
 
+function unknownArgument(key: string, known: string[], ownHint: string): FerruleError {
+  const hint = ownHint || didYouMean(key, known) || ` This tool takes ${clip(known.join(', '), 600) || 'none'}.`
+  return new FerruleError('invalid_arguments', `${JSON.stringify(clip(key, 80))} is not an argument.${hint}`)
+}
+
 function validation(validator: Validator, readers: Map<string, Forgive>, hintFor: (key: string) => string): Validate {
   function read(given: JsonObject, isDeep: boolean): JsonObject {
     const args: JsonObject = {}
     for (const key of Object.keys(given)) {
       const reader = readers.get(key)
-      if (!reader) {
-        const known = [...readers.keys()]
-        const hint =
-          hintFor(key) || didYouMean(key, known) || ` This tool takes ${clip(known.join(', '), 600) || 'none'}.`
-        throw new FerruleError('invalid_arguments', `${JSON.stringify(clip(key, 80))} is not an argument.${hint}`)
-      }
+      if (!reader) throw unknownArgument(key, [...readers.keys()], hintFor(key))
       const value = reader(given[key], isDeep)
       if (value !== undefined) args[key] = value
     }

@@ -49,9 +49,13 @@ export function xmlWriter(flattener: Flattener, root: unknown, defaultName = 'ro
       if (xml.attribute === true || xml.nodeType === 'attribute') {
         if (xml.prefix) attributes.add(namespaceOf(xml))
         attributes.add(attribute(qualifiedName(xml, key), member))
-      } else if (xml.nodeType === 'text' || xml.nodeType === 'cdata') content += characters(member)
-      else if (xml.nodeType === 'none' && isObject(member)) content += contentOf(member, property, attributes)
-      else content += element(member, property, key, false)
+      } else if (xml.nodeType === 'text' || xml.nodeType === 'cdata') {
+        content += characters(member)
+      } else if (xml.nodeType === 'none' && isObject(member)) {
+        content += contentOf(member, property, attributes)
+      } else {
+        content += element(member, property, key, false)
+      }
     }
     return content
   }
@@ -68,7 +72,9 @@ export function xmlWriter(flattener: Flattener, root: unknown, defaultName = 'ro
       const items = flattener.flatten(schema.items)
       content = value.map((item) => element(item, items, itemKey, false)).join('')
       if (!isWrapped) return content
-    } else content = isObject(value) ? contentOf(value, schema, attributes) : characters(value)
+    } else {
+      content = isObject(value) ? contentOf(value, schema, attributes) : characters(value)
+    }
     const name = qualifiedName(xml, key)
     return `<${name}${[...attributes].join('')}>${content}</${name}>`
   }

@@ -3,7 +3,7 @@ import { lazy } from '../base/lazy.ts'
 import { escapeWire, toWire, type Wire } from '../base/wire.ts'
 import type { Validator } from '../schema/validator.ts'
 import { compactJson, decodedValue, exactValue, type JsonBody, readBody } from './body.ts'
-import { envelopeOf, envelopeResult, openingOf } from './envelope.ts'
+import { type Envelope, envelopeOf, envelopeResult, openingOf } from './envelope.ts'
 import { pagingHeaders } from './headers.ts'
 import { compileRepair, withExactNumbers } from './repair.ts'
 import { reshape, type Shaping } from './reshape.ts'
@@ -15,6 +15,8 @@ export interface ResultOptions {
 }
 
 export type ToResult = (reply: HttpReply) => ToolResult
+
+const SUCCEEDED = 'The request succeeded and should not be repeated.'
 
 function isSuccess({ status }: HttpReply): boolean {
   return status >= 200 && status < 300
@@ -29,14 +31,12 @@ export function enveloped(
   const expectsJson = shaping?.fixedSelect !== undefined
   const body = readBody(reply, { maxJsonDepth, expectsJson, readsText: expectsJson || shaping?.select !== undefined })
   const isError = reply.status >= (isReadOnly ? 400 : 300) || body.kind === 'too-deep'
-  const whole = (): ReturnType<typeof envelopeOf> => envelopeOf(body, maxJsonDepth)
+  const whole = (): Envelope => envelopeOf(body, maxJsonDepth)
   const maxSize = shaping?.maxSize && shaping.maxSize - openingOf(reply).length - '}'.length
   const envelope = shaping ? reshape(body, whole, isSuccess(reply) ? { ...shaping, maxSize } : { maxSize }) : whole()
   if (isError && isSuccess(reply)) envelope.note = `${SUCCEEDED} ${envelope.note}`
   return envelopeResult(reply, envelope, isError)
 }
-
-const SUCCEEDED = 'The request succeeded and should not be repeated.'
 
 /** The results of a tool that has an output schema: structured when the client will accept that, else an error. */
 export function compileStructured(validator: Validator, options: ResultOptions): ToResult {

@@ -42,10 +42,8 @@ function kindOf(name: string): Kind {
 /** The headers that an agent can use. The length of a body that did not come is what a HEAD is asked for. */
 export function usefulHeaders(headers: ReceivedHeaders, hasBody: boolean): Record<string, string | undefined> {
   const kept: Record<string, string | undefined> = {}
-  const hopByHop =
-    headerOf(headers, 'connection')
-      ?.toLowerCase()
-      .split(/\s*,\s*/) ?? []
+  const connection = headerOf(headers, 'connection')
+  const hopByHop = connection ? connection.toLowerCase().split(/\s*,\s*/) : []
   for (const name in headers) {
     const isLengthAlone = !hasBody && name === 'content-length' && headers[name] !== '0'
     if (isLengthAlone || (kindOf(name) !== 'hidden' && !hopByHop.includes(name))) kept[name] = headerOf(headers, name)

@@ -1,6 +1,7 @@
 import { arrayOf, defineValue, isObject, type JsonObject, objectOf } from '../base/json.ts'
 import { lazy, remember } from '../base/lazy.ts'
 import { sharingVerdicts } from '../schema/reference-keyword.ts'
+import { isCompound } from '../schema/types.ts'
 import type { Validator } from '../schema/validator.ts'
 
 /** Gives the value itself when there is nothing to mend, else a mended copy. */
@@ -14,10 +15,7 @@ export function compileRepair(validator: Validator): Repair {
     return remember(repairs, JSON.stringify(path), () => {
       const schema = objectOf(path.reduce<unknown>((node, key) => (node as JsonObject)[key], validator.schema))
       const steps = lazy(() => stepsOf(schema, path))
-      return (value) =>
-        typeof value === 'object' && value !== null
-          ? steps().reduce<unknown>((mended, step) => step(mended), value)
-          : value
+      return (value) => (isCompound(value) ? steps().reduce((mended, step) => step(mended), value) : value)
     })
   }
 

@@ -15,13 +15,13 @@ export interface Drawing {
   tools: Record<string, Omit<ToolSettings, 'select'> & { select?: string }>
 }
 
-interface Pick {
+interface Picked {
   api: Api
   operation: Operation
   name: string
 }
 
-function pickOperations(drawing: Drawing, apis: ReadonlyMap<string, Api>, blame: Blame): Pick[] {
+function pickOperations(drawing: Drawing, apis: ReadonlyMap<string, Api>, blame: Blame): Picked[] {
   return Object.entries(drawing.apis).flatMap(([apiName, selection]) => {
     const api = apis.get(apiName) as Api
     const named = [...nameOperations(api.description.operations)]
@@ -31,7 +31,7 @@ function pickOperations(drawing: Drawing, apis: ReadonlyMap<string, Api>, blame:
 }
 
 /** Where APIs share a name, each gets its API's name in front, so that their order in the config decides nothing. */
-function settleClashes(picks: Pick[]): void {
+function settleClashes(picks: Picked[]): void {
   const counts = new Map<string, number>()
   for (const { name } of picks) counts.set(name, (counts.get(name) ?? 0) + 1)
   const taken = new Set(counts.keys())
@@ -40,7 +40,7 @@ function settleClashes(picks: Pick[]): void {
   }
 }
 
-async function readSettings({ tools }: Drawing, picks: Pick[], blame: Blame): Promise<Record<string, ToolSettings>> {
+async function readSettings({ tools }: Drawing, picks: Picked[], blame: Blame): Promise<Record<string, ToolSettings>> {
   const names = new Set(picks.map(({ name }) => name))
   const entries = Object.entries(tools).map(async ([name, { select, ...settings }]) => {
     if (!names.has(name)) {

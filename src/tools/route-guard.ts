@@ -5,7 +5,7 @@ import { isWildcard } from '../request/argument.ts'
 import { isMoreSpecific, matches, patternOf, segmentsSent, startsAlike } from './route-pattern.ts'
 
 function refusal(complaint: string): FerruleError {
-  return new FerruleError('invalid_arguments', `The path that these arguments make ${complaint} another operation.`)
+  return new FerruleError('invalid_arguments', `The path that these arguments make ${complaint}.`)
 }
 
 /**
@@ -34,7 +34,7 @@ export function compileRouteGuard(
   return (path) => {
     const sent = segmentsSent(path)
     // Some proxies decode a slash, and then resolve the dots beside it.
-    if (sent.some(isUnsafeSegment)) throw refusal('holds "." or "..", which could lead to')
-    if (rivals.some((rival) => matches(rival, sent))) throw refusal('belongs to')
+    if (sent.some(isUnsafeSegment)) throw refusal('holds "." or "..", which could lead to another operation')
+    if (rivals.some((rival) => matches(rival, sent))) throw refusal('belongs to another operation')
   }
 }

@@ -5,7 +5,7 @@ import { isWildcard } from '../request/argument.ts'
 type Segment = string[]
 
 /** A path template, as a router would match it. */
-export interface RoutePattern {
+interface RoutePattern {
   segments: Segment[]
   /** The place of a `{key+}`, or of the wildcard after the segments. Infinity when nothing spans segments. */
   spanAt: number

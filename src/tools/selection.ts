@@ -9,7 +9,7 @@ export interface Selection {
   read_only: boolean
 }
 
-export type Named = [operation: Operation, name: string]
+type Named = [operation: Operation, name: string]
 
 function glob(pattern: string): RegExp {
   return new RegExp(`^${pattern.split(/\*+/).map(escapeRegExp).join('.*')}$`, 's')
