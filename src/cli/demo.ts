@@ -26,7 +26,7 @@ Then ask: "Which birds are hungry? Feed them."
 
 Or try the tools yourself, and see each request that the backend gets, in the console:
 
-  ${gateway.admin?.consoleUrl}
+  ${gateway.ports.admin?.consoleUrl}
 
 Ctrl-C stops the demo.
 `)

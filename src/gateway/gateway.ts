@@ -1,20 +1,15 @@
-import type { Server } from 'node:http'
 import type { Readable, Writable } from 'node:stream'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { Counters } from '../access/counters.ts'
 import { lazy } from '../base/lazy.ts'
-import { plural } from '../base/text.ts'
 import type { Config } from '../config/config.ts'
-import { checkExposure } from '../config/rules.ts'
 import type { ConfigSource } from '../config/source.ts'
 import { Listeners } from '../mcp/listeners.ts'
-import { createLimitedServer } from '../transport/connections.ts'
 import { HttpTransport } from '../transport/http.ts'
-import type { Admin } from './admin/admin.ts'
-import { listenOn, stopListening } from './listen.ts'
 import { Live, type State } from './live.ts'
 import { GatewayLog } from './log.ts'
 import { Pools } from './pools.ts'
+import { Ports } from './ports.ts'
 import { GatewayTelemetry } from './telemetry.ts'
 import { loadWarnings } from './warnings.ts'
 
@@ -28,14 +23,10 @@ export class Gateway {
   readonly telemetry: GatewayTelemetry
   readonly live: Live
   readonly http: HttpTransport
-  /** Set once it listens. */
-  url: string | undefined
-  /** Set once it serves, if the config asks for it. */
-  admin: Admin | undefined
+  readonly ports: Ports
   readonly #listeners = new Listeners()
   readonly #pools = new Pools()
   readonly #counters: Counters
-  #listening: { server: Server; config: Config } | undefined
   #warming: NodeJS.Timeout | undefined
 
   private constructor(source: ConfigSource, log: GatewayLog) {
@@ -48,6 +39,11 @@ export class Gateway {
       onSwap: (state, previous) => this.#onSwap(state, previous),
     })
     this.http = new HttpTransport(() => this.live.state.site, this.#listeners)
+    this.ports = new Ports(this, log)
+  }
+
+  get url(): string | undefined {
+    return this.ports.url
   }
 
   static async open(source: ConfigSource, output: NodeJS.WriteStream = process.stdout): Promise<Gateway> {
@@ -67,14 +63,7 @@ export class Gateway {
 
   #check(config: Config): void {
     this.log.level = config.log_level
-    if (!this.#listening) return
-    const bound = this.#listening.config
-    const fixedPart = ({ listen, admin }: Config): string => JSON.stringify([listen.host, listen.port, admin])
-    if (fixedPart(config) !== fixedPart(bound)) {
-      this.log.warn('A change of listen.host, listen.port or admin takes a restart.')
-    }
-    config.listen.host = bound.listen.host
-    checkExposure(config)
+    this.ports.holdToAddress(config)
   }
 
   async #onSwap(state: State, previous: State | undefined): Promise<void> {
@@ -92,40 +81,13 @@ export class Gateway {
 
   /** Gives its URL. If it cannot listen, it closes. */
   listen(): Promise<string> {
-    return this.#orClose(this.#listen())
-  }
-
-  async #listen(): Promise<string> {
-    const { config, site } = this.live.state
-    checkExposure(config)
-    const server = createLimitedServer(() => this.live.state.site, this.http.handle)
-    this.#listening = { server, config }
-    await this.#startAdmin()
-    this.url = await listenOn(server, config.listen, '--port or listen.port')
-    for (const { path, server } of site.endpoints.values()) {
-      const url = (config.listen.public_url ?? this.url) + path
-      this.log.info(`Serving ${plural(server.catalog.tools.size, 'tool')} at ${url}`, { server: server.name, url })
-    }
-    this.#announceAdmin()
-    return this.url
-  }
-
-  async #startAdmin(): Promise<void> {
-    const { admin } = this.live.state.config
-    if (admin) this.admin = await (await import('./admin/admin.ts')).startAdmin(this, admin)
-  }
-
-  #announceAdmin(): void {
-    const { metricsUrl, consoleUrl } = this.admin ?? {}
-    if (metricsUrl) this.log.info(`Metrics are at ${metricsUrl}`)
-    if (consoleUrl) this.log.announce(`The console is at ${consoleUrl}`)
+    return this.#orClose(this.ports.open())
   }
 
   /** Serves the server at this path until the input ends. */
   async serveStdio(path: string, input: Readable, output: Writable): Promise<void> {
     const { StdioTransport } = await import('../transport/stdio.ts')
-    await this.#startAdmin()
-    this.#announceAdmin()
+    await this.ports.openAdminAlone()
     await new StdioTransport(() => this.live.state.site, path, this.#listeners, input, output).serve()
   }
 
@@ -138,11 +100,8 @@ export class Gateway {
     for (const call of [...this.http.inFlight.all]) {
       while (this.http.inFlight.all.includes(call)) await sleep(DRAIN_POLL_MS)
     }
-    if (this.#listening) {
-      const timeouts = Object.values(this.live.state.config.apis).map(({ timeout }) => timeout)
-      await stopListening(this.#listening.server, Math.max(...timeouts))
-    }
-    await Promise.all([this.admin?.close(), this.telemetry.close()])
+    await this.ports.closeMain()
+    await Promise.all([this.ports.admin?.close(), this.telemetry.close()])
     await this.#pools.close()
     await this.live.idle()
     this.live.close()
