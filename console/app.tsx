@@ -1,7 +1,7 @@
 import type { JSX } from 'preact'
 import { type Overview, type ServerView, useApi } from './api.ts'
 import { Connect } from './connect/connect.tsx'
-import { Empty, Notice } from './parts/notice.tsx'
+import { Empty, Notice, type Tone } from './parts/notice.tsx'
 import { linkTo, useRoute } from './route.ts'
 import { Status } from './status/status.tsx'
 import { Tools } from './tools/tools.tsx'
@@ -18,9 +18,13 @@ interface BarProps {
   isOnline: boolean
 }
 
+function healthOf({ lastReload }: Overview, isOnline: boolean): [tone: Tone, health: string] {
+  if (!isOnline) return ['bad', 'Offline']
+  return lastReload?.problems.length ? ['warn', 'Reload failed'] : ['good', 'Serving']
+}
+
 function TopBar({ overview, view, server, isOnline }: BarProps): JSX.Element {
-  const hasFailed = Boolean(overview.lastReload?.problems.length)
-  const [tone, health] = !isOnline ? ['bad', 'Offline'] : hasFailed ? ['warn', 'Reload failed'] : ['good', 'Serving']
+  const [tone, health] = healthOf(overview, isOnline)
   return (
     <header class="top-bar">
       <div class="brand">

@@ -32,7 +32,8 @@ export function layOut(json: string): string {
         depth -= 1
         return newLine() + token
       }
-      return token === ':' ? ': ' : /^[{[,]$/.test(token) ? token + newLine() : token
+      if (token === ':') return ': '
+      return /^[{[,]$/.test(token) ? token + newLine() : token
     })
     .join('')
 }

@@ -1,7 +1,7 @@
 import { shellWord } from '../../src/base/shell.ts'
 import type { ServerView } from '../api.ts'
 
-export interface Snippet {
+interface Snippet {
   client: string
   where: string
   text: string

@@ -14,5 +14,6 @@ export function Method({ name }: { name: string }): JSX.Element {
 }
 
 export function toneOfStatus(status: number): Tone {
-  return status < 300 ? 'good' : status < 400 ? 'warn' : 'bad'
+  if (status < 300) return 'good'
+  return status < 400 ? 'warn' : 'bad'
 }

@@ -11,7 +11,7 @@ export interface Identity {
   token?: string
 }
 
-export interface Rights {
+interface Rights {
   scopes: readonly string[]
   rateLimit?: RateLimit
 }

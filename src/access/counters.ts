@@ -58,7 +58,9 @@ export class Counters {
     }
     const window = { calls: 1, endsAt: now + seconds * 1000 }
     this.#windows.set(key, window)
-    setTimeout(() => this.#windows.get(key) === window && this.#windows.delete(key), seconds * 1000).unref()
+    setTimeout(() => {
+      if (this.#windows.get(key) === window) this.#windows.delete(key)
+    }, seconds * 1000).unref()
   }
 
   close(): void {

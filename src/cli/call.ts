@@ -37,10 +37,8 @@ function printRequest({ method, url, headers, body }: ShownRequest): void {
   const head = [`${method} ${url}`, ...Object.entries(headers).map(([name, value]) => `${name}: ${value}`)]
   console.log(head.map(printable).join('\n'))
   if (!body?.length) return
-  const isShown = isUtf8(body) || !process.stdout.isTTY
-  process.stdout.write(
-    isShown ? Buffer.concat([Buffer.from('\n'), body, Buffer.from('\n')]) : `\n(${formatSize(body.length)} of bytes)\n`,
-  )
+  const shown = isUtf8(body) || !process.stdout.isTTY ? body : `(${formatSize(body.length)} of bytes)`
+  for (const part of ['\n', shown, '\n']) process.stdout.write(part)
 }
 
 function printResult({ content }: ToolResult): void {
@@ -56,8 +54,8 @@ export async function call(positionals: string[], flags: CallFlags): Promise<voi
     throw new FerruleError('invalid_usage', 'Expected a document or --config, then a tool, then its arguments as JSON.')
   }
   await inspect(document, flags, async ({ servers, config }) => {
-    const holding = new Map([...servers].filter(([, catalog]) => catalog.tools.has(name)))
-    const catalog = chooseServer(flags.server === undefined && holding.size > 0 ? holding : servers, flags.server)
+    const offering = new Map([...servers].filter(([, catalog]) => catalog.tools.has(name)))
+    const catalog = chooseServer(flags.server === undefined && offering.size > 0 ? offering : servers, flags.server)
     assertCanSend(catalog)
     const args = await readArguments(json, config.limits.max_json_depth)
     const context = {

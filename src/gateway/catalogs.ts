@@ -26,7 +26,7 @@ export interface Catalogs {
   servers: ReadonlyMap<string, Catalog>
 }
 
-export interface Building {
+interface Building {
   documents: Documents
   pools: Pools
   /** What has not changed since is kept, with its compiled tools and its tokens. */
@@ -95,10 +95,8 @@ export async function buildCatalogs(config: Config, building: Building): Promise
     const isSame =
       before?.apis.every((api) => apis.get(api.name) === api) &&
       JSON.stringify(building.previous?.config.servers[name]) === JSON.stringify(options)
-    servers.set(
-      name,
-      before && isSame ? before : await buildCatalog(options, apis, blameUnder(config.blame, 'servers', name)),
-    )
+    const blame = blameUnder(config.blame, 'servers', name)
+    servers.set(name, before && isSame ? before : await buildCatalog(options, apis, blame))
   }
   return { config, apis: built, servers }
 }

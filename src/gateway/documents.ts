@@ -31,7 +31,7 @@ export class Documents {
 
   async get(api: ApiConfig, tls: Tls | undefined, { max_document_size: maxSize }: Config['limits']): Promise<Document> {
     const { openapi, overlays, refresh, document_headers, allowed_hosts, timeout } = api
-    const parse: DocumentSettings['parse'] = (...file) => (this.isServing ? parseAside : parseFile)(...file)
+    const parse: DocumentSettings['parse'] = (...file) => (this.isServing ? parseAside(...file) : parseFile(...file))
     const settings = { openapi, overlays, refresh, document_headers, allowed_hosts, timeout, maxSize, parse }
     const key = JSON.stringify(remoteSourcesOf(api).length > 0 ? [settings, tls] : [openapi, overlays, maxSize])
     const entry = remember(this.#entries, key, (): Entry => {

@@ -12,11 +12,19 @@ const BACKLOG = 4096
 
 const socketsOf = new WeakMap<Server, Set<Socket>>()
 
+function reachableHost(host: string): string {
+  if (host === '0.0.0.0' || host === '::') return '127.0.0.1'
+  return isIPv6(host) ? `[${host}]` : host
+}
+
 /** Gives the URL of the listening server. `setting` names what chooses another port. */
 export async function listenOn(server: Server, { host, port }: Address, setting: string): Promise<string> {
   const sockets = new Set<Socket>()
   socketsOf.set(server, sockets)
-  server.on('connection', (socket) => sockets.add(socket.once('close', () => sockets.delete(socket))))
+  server.on('connection', (socket) => {
+    sockets.add(socket)
+    socket.once('close', () => sockets.delete(socket))
+  })
   try {
     await once(server.listen({ host, port, backlog: BACKLOG }), 'listening')
   } catch (cause) {
@@ -25,8 +33,7 @@ export async function listenOn(server: Server, { host, port }: Address, setting:
       code === 'EADDRINUSE' ? `the port is in use. Stop what holds it, or choose another with ${setting}` : code
     throw new FerruleError('cannot_listen', `Cannot listen on ${host}:${port}: ${reason}.`, { cause })
   }
-  const reachable = host === '0.0.0.0' || host === '::' ? '127.0.0.1' : isIPv6(host) ? `[${host}]` : host
-  return `http://${reachable}:${(server.address() as AddressInfo).port}`
+  return `http://${reachableHost(host)}:${(server.address() as AddressInfo).port}`
 }
 
 /** Stops listening, and cuts whatever connection is still open after `patience` milliseconds. */

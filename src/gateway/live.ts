@@ -20,7 +20,7 @@ export interface Reload {
   problems: string[]
 }
 
-export interface Hooks {
+interface Hooks {
   /** May refuse a config, by throwing. */
   check(config: Config): void
   onSwap(state: State, previous: State | undefined): Promise<void>

@@ -22,7 +22,8 @@ export class GatewayTelemetry implements Telemetry {
   /** Loads OpenTelemetry, if its variables ask for traces. */
   async start(): Promise<void> {
     if (!wantsTraces(process.env)) return
-    this.#tracing = await (await import('./tracing/exporter.ts')).startTracing(this.#log)
+    const { startTracing } = await import('./tracing/exporter.ts')
+    this.#tracing = await startTracing(this.#log)
     this.startSpan = this.#tracing?.startSpan
   }
 

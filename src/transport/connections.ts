@@ -53,7 +53,11 @@ export function createLimitedServer(site: () => Site, handle: RequestListener): 
       socket.once('close', () => admitted--)
     } else if (surplus.size < SURPLUS.count) {
       const closing = setTimeout(() => socket.destroy(), SURPLUS.milliseconds)
-      surplus.add(socket.once('close', () => surplus.delete(socket) && clearTimeout(closing)))
+      surplus.add(socket)
+      socket.once('close', () => {
+        surplus.delete(socket)
+        clearTimeout(closing)
+      })
     } else socket.destroy()
   })
 }

@@ -3,7 +3,7 @@ import { EDGE } from '../mcp/edge-id.ts'
 
 const NEWLINE = 0x0a
 
-export interface LineHandlers {
+interface LineHandlers {
   maxSize(): number
   onLine(line: Buffer): void
   /** Gets the two ends of the line. */

@@ -36,11 +36,10 @@ export function address(
   for (const [name, template] of configured) {
     const value = fill(template, caller)
     if (value === undefined) continue
-    if (name === 'cookie') addCookie(headers, value)
     // A content type goes only with a body, and must not displace a multipart's boundary.
-    else if (name !== 'content-type' || (body !== undefined && !headers[name]?.startsWith('multipart/'))) {
-      headers[name] = value
-    }
+    if (name === 'content-type' && (body === undefined || headers[name]?.startsWith('multipart/'))) continue
+    if (name === 'cookie') addCookie(headers, value)
+    else headers[name] = value
   }
   return { origin: target.origin, path: withQuery(target.basePath + request.path, target.query), method, headers, body }
 }

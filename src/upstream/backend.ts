@@ -16,7 +16,7 @@ import { remoteSourcesOf, type Sources } from './sources.ts'
 import { compileTarget, type FindTarget } from './target.ts'
 
 /** The part of an API's config that says how its requests are sent. */
-export interface BackendOptions extends Sources {
+interface BackendOptions extends Sources {
   base_url?: Template
   allowed_hosts?: HostPattern[]
   /** Names are in lower case. */

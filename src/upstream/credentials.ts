@@ -18,7 +18,7 @@ export interface Credential {
   secrets: string[]
 }
 
-export interface CredentialSetting {
+interface CredentialSetting {
   description: Description
   download: () => Download
   /** Whether a URL that the document names may be given secrets. */

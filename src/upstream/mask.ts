@@ -14,7 +14,7 @@ function isDistinctive(secret: string): boolean {
   return secret.length >= 12 && /[^\d.-]/.test(secret)
 }
 
-export interface Secrets {
+interface Secrets {
   /** All that may be secret. */
   possible: readonly string[]
   /** Those of them that are known to grant access. */

@@ -8,7 +8,7 @@ import { documentOf } from '../support/openapi.ts'
 export const offering = (...names: string[]) =>
   documentOf(Object.fromEntries(names.map((operationId) => [`GET /${operationId}`, { operationId }])))
 
-export interface Edit {
+interface Edit {
   api?: object
   [key: string]: unknown
 }
