@@ -1,6 +1,6 @@
 import { defineConfig } from 'vitest/config'
 
-/** Tests that need more than Node and npm: Redis, Chromium, Gitea, a newer Node, or the registry. */
+/** Tests that need more than Node and npm: Redis, Chromium, OpenSSL, Gitea, a newer Node, or the registry. */
 const EXTERNAL = 'test/external/**/*.test.ts'
 
 export default defineConfig({
