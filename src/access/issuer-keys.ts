@@ -45,21 +45,21 @@ export class IssuerKeys {
   readonly find: JWTVerifyGetKey = async (header, token) => {
     if (this.#keys) {
       const isOld = performance.now() - this.#triedAt > MAX_AGE_MS
-      if (isOld) await Promise.race([this.#refresh(), sleep(PATIENCE_MS, undefined, { ref: false })])
+      if (isOld) await Promise.race([this.refresh(), sleep(PATIENCE_MS, undefined, { ref: false })])
       try {
         return await this.#keys(header, token)
       } catch (error) {
         if (!(error instanceof errors.JWKSNoMatchingKey)) throw error
       }
     }
-    await this.#refresh()
+    await this.refresh()
     if (this.#keys && !this.#isDown) return this.#keys(header, token)
     throw new Refusal('unavailable', 'The token cannot be checked, since its issuer is out of reach.', {
       retryAfterSeconds: 5,
     })
   }
 
-  #refresh(): Promise<void> {
+  refresh(): Promise<void> {
     this.#fetching ??= this.#fetch().finally(() => {
       this.#fetching = undefined
     })

@@ -1,8 +1,9 @@
-import { errors, type JWTPayload, type JWTVerifyOptions, jwtVerify } from 'jose'
+import { errors, type JWTPayload } from 'jose'
 import { LRUCache } from 'lru-cache'
 import { stringOf } from '../base/json.ts'
 import { Refusal } from '../base/refusal.ts'
 import type { IssuerKeys } from './issuer-keys.ts'
+import { verifiedPayload } from './signature.ts'
 
 export interface Claims {
   subject: string
@@ -37,23 +38,6 @@ function reasonOf(error: unknown): string {
 
 function invalid(reason: string): Refusal {
   return new Refusal('invalid_token', `The credential is not valid: ${reason}.`)
-}
-
-/** A token need not name its key (RFC 7515, section 4.1.4). Then each that fits its algorithm is tried. */
-async function verifiedPayload(token: string, keys: IssuerKeys, rules: JWTVerifyOptions): Promise<JWTPayload> {
-  try {
-    return (await jwtVerify(token, keys.find, rules)).payload
-  } catch (error) {
-    if (!(error instanceof errors.JWKSMultipleMatchingKeys)) throw error
-    for await (const key of error) {
-      try {
-        return (await jwtVerify(token, key, rules)).payload
-      } catch (failure) {
-        if (!(failure instanceof errors.JWSSignatureVerificationFailed)) throw failure
-      }
-    }
-    throw error
-  }
 }
 
 /** Checks JWT access tokens. An agent sends the same one with every call, so its signature is checked once. */

@@ -141,6 +141,14 @@ describe("the issuer's keys", () => {
     expect(await Promise.all(statuses)).toEqual([200, 200, 401, 401])
   })
 
+  test('follow rotation for tokens that name none', async () => {
+    const { issuer, url, statusOf } = await serveWithOauth()
+    for (const key of [issuer.keys[0], await signingKey('second')]) {
+      issuer.keys = [key]
+      expect(await statusOf(issuer.sign(url, {}, { ...key, kid: undefined }))).toBe(200)
+    }
+  })
+
   test('are fetched again when they are old, so a withdrawn one stops', async () => {
     const { issuer, url, statusOf } = await serveWithOauth()
     expect(await statusOf(issuer.sign(url))).toBe(200)
