@@ -5,7 +5,7 @@ import { FerruleError } from '../base/error.ts'
 import { unreadable } from '../base/file.ts'
 import { nameOf } from '../openapi/file.ts'
 import { type HostPattern, isListed } from '../upstream/allowed-hosts.ts'
-import { remoteSourcesOf, type Sources } from '../upstream/sources.ts'
+import { remoteSourcesOf, type Sources } from '../upstream/trust.ts'
 
 /** The settings that decide what a document may refer to. */
 interface Reach extends Sources {

@@ -4,21 +4,18 @@ import type { Blame } from '../base/error.ts'
 import type { ReceivedHeaders, Supplied } from '../base/http.ts'
 import { lazy, remember } from '../base/lazy.ts'
 import { Refusal } from '../base/refusal.ts'
-import { isConstant, type Template } from '../base/template.ts'
+import type { Template } from '../base/template.ts'
 import type { Description } from '../openapi/description.ts'
 import type { Operation } from '../openapi/operation.ts'
-import { type HostPattern, isListed } from './allowed-hosts.ts'
 import { type ConfiguredCredential, type Credential, compileCredential } from './credentials.ts'
 import type { Download } from './download.ts'
 import type { Masker } from './mask.ts'
 import { maskerFor } from './secrets.ts'
-import { remoteSourcesOf, type Sources } from './sources.ts'
 import { compileTarget, type FindTarget } from './target.ts'
+import { type Destinations, fixedBaseUrlOf, mayGetSecrets, type Sources } from './trust.ts'
 
 /** The part of an API's config that says how its requests are sent. */
-interface BackendOptions extends Sources {
-  base_url?: Template
-  allowed_hosts?: HostPattern[]
+interface BackendOptions extends Sources, Destinations {
   /** Names are in lower case. */
   headers: Record<string, Template>
   credentials: Record<string, ConfiguredCredential>
@@ -64,8 +61,8 @@ export class Backend {
     const setting = {
       description,
       blame,
-      serverUrl: this.#fixedBaseUrl() ?? description.operations[0]?.serverUrl,
-      isTrusted: (url: URL): boolean => this.#isTrusted(url),
+      serverUrl: fixedBaseUrlOf(options) ?? description.operations[0]?.serverUrl,
+      isTrusted: (url: URL): boolean => mayGetSecrets(url, options),
       download: lazy(
         (): Download => ({
           dispatcher: this.dispatcher,
@@ -85,18 +82,6 @@ export class Backend {
     return this.#dispatcher()
   }
 
-  #fixedBaseUrl(): string | undefined {
-    const { base_url } = this.options
-    return base_url && isConstant(base_url) ? base_url.join('') : undefined
-  }
-
-  /** A document from a URL can change under us, so it does not decide where secrets go. */
-  #isTrusted(url: URL): boolean {
-    const remote = remoteSourcesOf(this.options)
-    const origins = [...remote, this.#fixedBaseUrl() ?? ''].map((known) => URL.parse(known)?.origin)
-    return remote.length === 0 || origins.includes(url.origin) || isListed(this.options.allowed_hosts, url)
-  }
-
   /** Throws unless each of these operations has somewhere to go, and may take the configured secrets there. */
   assertCanSend(operations: readonly Operation[]): void {
     const { base_url, allowed_hosts, tls } = this.options
@@ -106,7 +91,7 @@ export class Backend {
       if (serverUrl === undefined) {
         throw this.#blame([], "The document does not give its server's full URL. Set base_url (--base-url).")
       }
-      if (hasSecrets && !allowed_hosts && !this.#isTrusted(new URL(serverUrl))) {
+      if (hasSecrets && !allowed_hosts && !mayGetSecrets(new URL(serverUrl), this.options)) {
         const message =
           'The document comes from a URL and names a server on another origin, which would get your credentials.'
         throw this.#blame([], `${message} Set base_url (--base-url) or allowed_hosts.`)
@@ -135,7 +120,7 @@ export class Backend {
       )
       const namesIn = (place: Credential['in']): string[] =>
         credentials.filter((one) => one.in === place).map(({ name }) => name)
-      const baseQuery = URL.parse(this.#fixedBaseUrl() ?? serverUrl)?.searchParams.keys() ?? []
+      const baseQuery = URL.parse(fixedBaseUrlOf(this.options) ?? serverUrl)?.searchParams.keys() ?? []
       const supplied = {
         header: new Set([...Object.keys(this.options.headers), ...namesIn('header')]),
         query: new Set([...baseQuery, ...namesIn('query')]),
