@@ -52,7 +52,7 @@ function readsCredentials(name: string, server: ParsedServer, { consumers, oauth
 
 export function parseConfig({ value, folder, placeOf, isSingle }: WrittenConfig): Config {
   const blame: Blame = (path, message) => new FerruleError('invalid_config', message, { at: placeOf(path) })
-  const { data, error } = configSchema.safeParse(expandVariables(value, blame), { error: wordIssue })
+  const { data, error } = configSchema.safeParse(expandVariables(value, blame), { error: wordIssue, jitless: true })
   if (error) throw explainIssues(error.issues, value, blame)
   const secrets = secretsIn(value)
   const apis = mapValues(data.apis, (api, name) => ({

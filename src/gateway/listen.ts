@@ -1,6 +1,6 @@
 import { once } from 'node:events'
 import type { Server } from 'node:http'
-import { type AddressInfo, isIPv6, type Socket } from 'node:net'
+import type { AddressInfo, Socket } from 'node:net'
 import { causeCodeOf, FerruleError } from '../base/error.ts'
 
 export interface Address {
@@ -14,7 +14,7 @@ const socketsOf = new WeakMap<Server, Set<Socket>>()
 
 function reachableHost(host: string): string {
   if (host === '0.0.0.0' || host === '::') return '127.0.0.1'
-  return isIPv6(host) ? `[${host}]` : host
+  return host.includes(':') ? `[${host}]` : host
 }
 
 /** Gives the URL of the listening server. `setting` names what chooses another port. */
