@@ -41,10 +41,10 @@ export class StructureReader {
     const structure: Structure = { keywords: {}, size: 0, children: [] }
     if (hasStructure(node.source)) {
       const choices = this.#showSubtypes(node.core, alternativesOf(node.source))
-      this.#addProperties(structure, node.source, choices.length > 0)
-      this.#addOtherProperties(structure, node.source, choices.length > 0)
+      const hidden = this.#addProperties(structure, node.source, choices.length > 0)
+      this.#addOtherProperties(structure, node.source, choices.length > 0, hidden)
       this.#addItems(structure, node.source)
-      this.#addChoices(structure, node.source, choices)
+      this.#addChoices(structure, node.source, choices, hidden)
       this.#addConditions(structure, node.source)
       structure.size = sizeOf(structure.keywords)
     }
@@ -55,7 +55,8 @@ export class StructureReader {
     children.push({ keyword, key, node: this.#nodeOf(schema) })
   }
 
-  #addProperties({ keywords, children }: Structure, source: JsonObject, hasChoices: boolean): void {
+  /** Gives the names of those that it leaves out. */
+  #addProperties({ keywords, children }: Structure, source: JsonObject, hasChoices: boolean): Set<string> {
     const hidden = new Set<string>()
     if (isObject(source.properties)) {
       keywords.properties = {}
@@ -77,11 +78,13 @@ export class StructureReader {
       required.delete(key)
     }
     if (required.size > 0) keywords.required = [...required]
+    return hidden
   }
 
-  #addOtherProperties(structure: Structure, source: JsonObject, hasChoices: boolean): void {
+  #addOtherProperties(structure: Structure, source: JsonObject, hasChoices: boolean, hidden: Set<string>): void {
     const { additionalProperties: others, propertyNames } = source
-    let isEveryNameKnown = !hasChoices || others !== false
+    // An agent that writes back what it has read sends the read-only properties too.
+    let isEveryNameKnown = others !== false || (!hasChoices && hidden.size === 0)
     for (const [written, schema] of Object.entries(objectOf(source.patternProperties))) {
       const pattern = this.#isInput ? portablePattern(written) : undefined
       if (pattern !== undefined && isLinear(pattern)) this.#add(structure, 'patternProperties', schema, pattern)
@@ -118,11 +121,23 @@ export class StructureReader {
     return schema
   }
 
+  /** An alternative that requires a hidden property is given its declaration, and so hides it too. */
+  #hiding(alternative: unknown, source: JsonObject, hidden: Set<string>): unknown {
+    if (hidden.size === 0) return alternative
+    const { required, properties } = this.#flattener.flatten(alternative)
+    const keys = [...hidden].filter(
+      (key) => arrayOf(required).includes(key) && !Object.hasOwn(objectOf(properties), key),
+    )
+    if (keys.length === 0) return alternative
+    const declared = objectOf(source.properties)
+    return { allOf: [alternative], properties: Object.fromEntries(keys.map((key) => [key, declared[key]])) }
+  }
+
   /** `oneOf` becomes `anyOf`: real alternatives overlap, and APIs take values that match several. */
-  #addChoices(structure: Structure, source: JsonObject, choices: unknown[][]): void {
+  #addChoices(structure: Structure, source: JsonObject, choices: unknown[][], hidden: Set<string>): void {
     const [first = [], ...others] = choices.filter(({ length }) => length <= MOST_ALTERNATIVES)
     for (const [index, schema] of first.entries()) {
-      this.#add(structure, 'anyOf', this.#unlessCircular(schema, source), index)
+      this.#add(structure, 'anyOf', this.#hiding(this.#unlessCircular(schema, source), source, hidden), index)
     }
     for (const [index, anyOf] of others.entries()) {
       this.#add(structure, 'allOf', this.#unlessCircular({ anyOf }, source), index)

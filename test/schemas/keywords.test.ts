@@ -118,3 +118,18 @@ test('readOnly is not asked for and writeOnly is not expected back, though both 
   const result = await served.client.callTool({ name: 'probe', arguments: { requestBody: {} } })
   expect(result.structuredContent).toEqual({ value: { id: 1, name: 'kite' } })
 })
+
+test('an alternative does not require what the schema around it hides', async () => {
+  const base = shape({ id: named('Id'), secret: { ...text, writeOnly: true }, name: text })
+  const oneOf = [{ required: ['id', 'secret', 'name'] }]
+  const { isTaken, backend, client } = await serveValue({ ...base, oneOf }, SCHEMAS)
+  expect([await isTaken({ secret: 's', name: 'kite' }), await isTaken({ secret: 's' })]).toEqual([true, false])
+  backend.reply = json({ value: { id: 1, name: 'kite' } })
+  const result = await client.callTool({ name: 'probe', arguments: { requestBody: {} } })
+  expect(result.structuredContent).toEqual({ value: { id: 1, name: 'kite' } })
+})
+
+test('a closed object can be written back as it was read, with its readOnly properties', async () => {
+  const closed = { ...shape({ id: named('Id'), name: text }), additionalProperties: false }
+  expect(await (await serveValue(closed, SCHEMAS)).isTaken({ id: 1, name: 'kite' })).toBe(true)
+})
