@@ -22,5 +22,6 @@ export interface Dialect {
 /** Real documents quote their booleans now and then, and YAML 1.1 had `yes` and `no` for them. */
 export function flagOf(value: unknown): boolean | undefined {
   if (typeof value !== 'string') return typeof value === 'boolean' ? value : undefined
-  return /^(true|yes|on)$/i.test(value) || (/^(false|no|off)$/i.test(value) ? false : undefined)
+  if (/^(true|yes|on)$/i.test(value)) return true
+  return /^(false|no|off)$/i.test(value) ? false : undefined
 }

@@ -3,7 +3,7 @@ import { MAX_DEPTH } from './diagnostics.ts'
 import { atPointer, splitReference } from './pointer.ts'
 
 /** What one file declares and asks for, by absolute URL. */
-export interface Links {
+interface Links {
   /** What `$id`, `$anchor` and `$self` name. */
   identified: Map<string, unknown>
   /** The other files that it refers to. */

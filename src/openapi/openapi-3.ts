@@ -4,7 +4,8 @@ import { JSON_TYPE } from '../base/media-type.ts'
 import type { Warn } from './diagnostics.ts'
 import { type Described, type Dialect, flagOf } from './dialect.ts'
 import type { Encoding, Media, Parameter, RequestBody } from './operation.ts'
-import { readParameter, readSerialization, TEMPLATE_VARIABLE } from './parameter.ts'
+import { readParameter, readSerialization } from './parameter.ts'
+import { TEMPLATE_VARIABLE } from './path-template.ts'
 import type { References } from './references.ts'
 
 /** The specification has these described by `content` and `security`, and says to ignore them as parameters. */

@@ -85,8 +85,9 @@ export function applyOverlays(
   for (const overlay of overlays) {
     const at = nameOf(overlay.url)
     const { actions } = objectOf(overlay.value)
-    if (!Array.isArray(actions))
+    if (!Array.isArray(actions)) {
       throw new FerruleError('invalid_document', 'An overlay needs a list of "actions".', { at })
+    }
     for (const [index, action] of actions.entries()) {
       try {
         applyAction(value, objectOf(action), (message) => {

@@ -93,5 +93,3 @@ export function isSendable({ name, in: location, required }: Parameter, warn: Wa
   warn(message)
   return false
 }
-
-export const TEMPLATE_VARIABLE = /\{([^{}]+)\}/g

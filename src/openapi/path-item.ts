@@ -51,8 +51,9 @@ function textOf(value: unknown): string {
 /** Throws when the document leaves the request unclear. */
 export function readOperation(route: Route, item: JsonObject, node: unknown, reading: Reading, warn: Warn): Operation {
   const { dialect, references, root } = reading
-  if (!isObject(node))
+  if (!isObject(node)) {
     throw new FerruleError('invalid_document', 'It must be an object, with at least its "responses".')
+  }
   if (!isToken(route.method) || route.method === 'CONNECT') {
     throw new FerruleError('invalid_document', 'Its method cannot be sent. Correct it.')
   }

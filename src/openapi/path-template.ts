@@ -1,7 +1,9 @@
 import { FerruleError } from '../base/error.ts'
 import type { Warn } from './diagnostics.ts'
 import type { Parameter } from './operation.ts'
-import { readParameter, TEMPLATE_VARIABLE } from './parameter.ts'
+import { readParameter } from './parameter.ts'
+
+export const TEMPLATE_VARIABLE = /\{([^{}]+)\}/g
 
 /** A path template, and the parameters that go with it. */
 interface Templated {

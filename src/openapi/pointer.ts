@@ -12,6 +12,10 @@ export function toReference(path: readonly string[]): string {
   return `#${toPointer(path).slice(1).split('/').map(percentEncode).join('/')}`
 }
 
+export function unescapeToken(token: string): string {
+  return token.replaceAll('~1', '/').replaceAll('~0', '~')
+}
+
 export function splitReference(reference: string): [url: string, fragment: string] {
   const hash = reference.indexOf('#')
   return hash < 0 ? [reference, ''] : [reference.slice(0, hash), reference.slice(hash + 1)]
@@ -21,8 +25,7 @@ export function splitReference(reference: string): [url: string, fragment: strin
 function childOf(node: unknown, token: string): unknown {
   if (typeof node !== 'object' || node === null) return undefined
   if (!/[%~]/.test(token)) return ownValue(node as JsonObject, token)
-  const unescaped = (text: string): string => text.replaceAll('~1', '/').replaceAll('~0', '~')
-  const child = (text: string): unknown => ownValue(node as JsonObject, unescaped(text))
+  const child = (text: string): unknown => ownValue(node as JsonObject, unescapeToken(text))
   return child(percentDecode(token)) ?? child(token)
 }
 

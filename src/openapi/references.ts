@@ -103,7 +103,9 @@ export class References {
       if (isObject(target) && Object.keys(value).length > 1) {
         const { $ref: _, ...siblings } = value
         value = { ...target, ...siblings }
-      } else value = target
+      } else {
+        value = target
+      }
     }
     return value
   }

@@ -73,8 +73,8 @@ function readServerUrl(root: JsonObject, operation: JsonObject, document: URL): 
   const schemes = [operation.schemes ?? root.schemes ?? []].flat()
   const own = document.protocol.slice(0, -1)
   const isOwnOffered = host === document.host && (schemes.length === 0 || schemes.includes(own))
-  const scheme = isOwnOffered ? own : schemes.includes('http') && !schemes.includes('https') ? 'http' : 'https'
-  return `${scheme}://${host}${basePath}`
+  const safest = schemes.includes('http') && !schemes.includes('https') ? 'http' : 'https'
+  return `${isOwnOffered ? own : safest}://${host}${basePath}`
 }
 
 export function swagger2(root: JsonObject, references: References, documentUrl: string): Dialect {

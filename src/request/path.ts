@@ -1,7 +1,7 @@
 import { isUnsafeSegment, percentEncode } from '../base/http.ts'
 import { type JsonObject, ownValue } from '../base/json.ts'
 import type { Parameter } from '../openapi/operation.ts'
-import { TEMPLATE_VARIABLE } from '../openapi/parameter.ts'
+import { TEMPLATE_VARIABLE } from '../openapi/path-template.ts'
 import { type Argument, isWildcard, WILDCARD } from './argument.ts'
 import { encodeQuery } from './form.ts'
 import { badArgument } from './refusal.ts'

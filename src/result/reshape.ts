@@ -65,8 +65,9 @@ function explainNull(data: unknown): string | undefined {
 function reshapeData(data: unknown, room: number, select: Select | undefined): Envelope {
   if (!select) return fitted(data, room)
   const outcome = attempt(select, data)
-  if ('reason' in outcome)
+  if ('reason' in outcome) {
     return fitted(data, room, `The request succeeded, but the data is unselected. ${outcome.reason}`)
+  }
   return fitted(outcome.selected, room, outcome.selected === null ? explainNull(data) : undefined, true)
 }
 

@@ -15,8 +15,9 @@ function openKeywords({ keywords }: SchemaNode, isInput: boolean): JsonObject {
 }
 
 function place(schema: JsonObject, { keyword, key }: Child, subschema: JsonObject): void {
-  if (key === undefined) schema[keyword] = subschema
-  else {
+  if (key === undefined) {
+    schema[keyword] = subschema
+  } else {
     schema[keyword] ??= typeof key === 'number' ? [] : {}
     defineValue(schema[keyword] as JsonObject, key, subschema)
   }

@@ -17,7 +17,7 @@ const ANYTHING: JsonObject = {}
 const NOTHING: JsonObject = { not: {} }
 
 /** A schema seen through the references and one-member `allOf`s that merely annotate it. */
-export interface Unwrapped {
+interface Unwrapped {
   core: JsonObject
   /** The annotations met on the way, the outermost winning. */
   notes?: JsonObject
@@ -46,7 +46,8 @@ function withNotesOf(schema: JsonObject, given: JsonObject | undefined): JsonObj
 }
 
 function asSchema(source: unknown): JsonObject {
-  return isObject(source) ? source : source === false ? NOTHING : ANYTHING
+  if (isObject(source)) return source
+  return source === false ? NOTHING : ANYTHING
 }
 
 /** Reads one document's schemas a level at a time, with references followed and `allOf` merged. */
@@ -101,8 +102,9 @@ export class Flattener {
       }
       if (typeof core.$ref === 'string') name = remember(this.#names, core.$ref, referenceName.bind(null, core.$ref))
       notes = withNotesOf(core, notes)
-      for (const member of arrayOf(core.allOf).toReversed())
+      for (const member of arrayOf(core.allOf).toReversed()) {
         if (isAnnotation(member)) notes = withNotesOf(member, notes)
+      }
       core = next
     }
     return { core: this.#mended(core), notes, name }

@@ -84,8 +84,9 @@ function addInputChecks(keywords: JsonObject, schema: JsonObject, warn: Warn): v
   if (typeof schema.pattern === 'string') {
     const pattern = portablePattern(schema.pattern)
     if (pattern) keywords.pattern = pattern
-    else if (schema.pattern)
+    else if (schema.pattern) {
       warn(`The pattern ${clip(schema.pattern, 80)} is ignored. Rewrite it in ECMAScript syntax.`)
+    }
   }
   if (!schema.dependentRequired) return
   const dependents = Object.values(objectOf(schema.dependentRequired))

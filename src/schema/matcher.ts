@@ -14,7 +14,8 @@ function withUnicodeSpaces(pattern: string): string {
   const spaces = '\\t-\\r\\p{Z}\\ufeff'
   return pattern.replace(/\[(?:\\.|[^\]\\])*\]|\\./gsu, (token) => {
     if (token.startsWith('[')) return token.replace(/\\./gsu, (escaped) => (escaped === '\\s' ? spaces : escaped))
-    return token === '\\s' ? `[${spaces}]` : token === '\\S' ? `[^${spaces}]` : token
+    if (token === '\\s') return `[${spaces}]`
+    return token === '\\S' ? `[^${spaces}]` : token
   })
 }
 

@@ -40,11 +40,8 @@ export function mergeParts(parts: JsonObject[], isOpenChoice: (choice: unknown[]
   for (const keyword of ['properties', 'patternProperties']) {
     if (keywords.has(keyword)) keywords.set(keyword, mergeNamed(parts.map((part) => objectOf(part[keyword]))))
   }
-  if (keywords.has('required'))
-    keywords.set(
-      'required',
-      parts.flatMap((part) => arrayOf(part.required)),
-    )
+  const required = parts.flatMap((part) => arrayOf(part.required))
+  if (keywords.has('required')) keywords.set('required', required)
   if (keywords.has('items')) keywords.set('items', parts.map((part) => part.items).reduce(both))
 
   const choices = parts.flatMap(alternativesOf).filter(isOpenChoice)

@@ -13,7 +13,7 @@ export function keySize({ keyword, key }: Child): number {
   return (typeof key === 'string' ? key : keyword).length + 4
 }
 
-export interface Plan {
+interface Plan {
   uses: Map<SchemaNode, number>
   /** The others are left open. */
   expanded: Set<SchemaNode>
@@ -45,7 +45,8 @@ export function plan(graph: SchemaGraph, root: SchemaNode, isInput: boolean): Pl
     for (const node of level) {
       const nested = nesting.get(node) as number
       const isAlwaysShown = node === root || (isInput && nested === 1 && node.source.properties !== undefined)
-      const room = isAlwaysShown ? Infinity : nested > MAX_DEPTH ? 0 : budget - spent
+      const left = nested > MAX_DEPTH ? 0 : budget - spent
+      const room = isAlwaysShown ? Infinity : left
       const cost = room > 0 ? costOf(graph, node, uses, room) : Infinity
       if (cost > room) continue
       spent += cost

@@ -7,6 +7,11 @@ import type { Flattener } from './flatten.ts'
 /** Gives the choices that a discriminator implies, as schemas, so that an agent sees each subtype and its tag. */
 export type ShowSubtypes = (core: JsonObject, choices: unknown[][]) => unknown[][]
 
+interface Subtype {
+  reference: unknown
+  tags: string[]
+}
+
 export function subtypeFinder(flattener: Flattener): ShowSubtypes {
   const { references, version } = flattener.description
   const home = version.startsWith('2') ? ['definitions'] : ['components', 'schemas']
@@ -25,24 +30,20 @@ export function subtypeFinder(flattener: Flattener): ShowSubtypes {
   })
 
   /** Each subtype with the tags that select it: those of the mapping, or else its own name. */
-  function taggedSubtypes(
-    core: JsonObject,
-    mapping: JsonObject,
-    names: string[],
-  ): Map<JsonObject, [unknown, string[]]> {
-    const subtypes = new Map<JsonObject, [reference: unknown, tags: string[]]>()
+  function taggedSubtypes(core: JsonObject, mapping: JsonObject, names: string[]): Map<JsonObject, Subtype> {
+    const subtypes = new Map<JsonObject, Subtype>()
     for (const [tag, target] of Object.entries(mapping)) {
       const reference = isMappedReference(String(target)) ? { $ref: target } : named(String(target))
       if (references.peek(reference) === undefined) {
         flattener.warn('A discriminator maps a value to a schema that is not there. Correct its mapping.', mapping)
         continue
       }
-      remember(subtypes, flattener.unwrap(reference).core, (): [unknown, string[]] => [reference, []])[1].push(tag)
+      remember(subtypes, flattener.unwrap(reference).core, (): Subtype => ({ reference, tags: [] })).tags.push(tag)
     }
     for (const name of names) {
       const { core: heir } = flattener.unwrap(named(name))
       const tag = stringOf(heir['x-ms-discriminator-value'] ?? heir['x-discriminator-value']) ?? name
-      if (!subtypes.has(heir)) subtypes.set(heir, [named(name), [tag]])
+      if (!subtypes.has(heir)) subtypes.set(heir, { reference: named(name), tags: [tag] })
     }
     subtypes.delete(core)
     return subtypes
@@ -59,12 +60,13 @@ export function subtypeFinder(flattener: Flattener): ShowSubtypes {
       const tag = flattener.flatten(objectOf(flattener.flatten(subtype).properties)[property])
       // A schema's name is its tag only by default, and would mislead beside values that the subtype itself lists.
       const isImplied = name !== undefined && tag.const === undefined && tag.enum === undefined
-      const tags = subtypes.get(subtype)?.[1] ?? (isImplied ? [name] : [])
+      const tags = subtypes.get(subtype)?.tags ?? (isImplied ? [name] : [])
       return tags.length > 0 ? { allOf: [schema], title: `${property}: ${tags.join(' or ')}` } : schema
     }
     if (choices.length > 0) return choices.map((choice) => choice.map(titled))
     if (subtypes.size === 0) return []
+    const known = Array.from(subtypes.values(), ({ reference }) => titled(reference))
     // The parent itself, and subtypes that the document does not know of, stay valid.
-    return [[...Array.from(subtypes.values(), ([reference]) => titled(reference)), { title: `any other ${property}` }]]
+    return [[...known, { title: `any other ${property}` }]]
   }
 }

@@ -43,8 +43,10 @@ export function conform(value: unknown, types: readonly string[]): unknown {
   if (types.length === 0 || types.some((type) => hasType(value, type))) return value
   if (typeof value === 'object') return undefined
   const text = String(value)
-  const readings = [text, text.trim() ? Number(text) : Number.NaN, text === 'true' || (text === 'false' ? false : text)]
-  return readings.find((reading) => !Number.isNaN(reading) && types.some((type) => hasType(reading, type)))
+  const readings: unknown[] = [text]
+  if (text.trim() && !Number.isNaN(Number(text))) readings.push(Number(text))
+  if (text === 'true' || text === 'false') readings.push(text === 'true')
+  return readings.find((reading) => types.some((type) => hasType(reading, type)))
 }
 
 /** A portable schema that admits null as well. */

@@ -55,7 +55,6 @@ function check(validate: ValidateFunction, value: unknown): boolean {
   }
 }
 
-/** With `allErrors` Ajv writes flat code, but goes on after the first error. */
 function readsText(schema: JsonObject): boolean {
   const asserted = JSON.stringify(schema, (key, value) =>
     key === 'description' && typeof value === 'string' ? '' : value,
@@ -63,6 +62,7 @@ function readsText(schema: JsonObject): boolean {
   return /[\u0080-\uffff]|"(m(in|ax)(Length|Properties)|uniqueItems|pattern\w*)":/.test(asserted)
 }
 
+/** With `allErrors` Ajv writes flat code, but goes on after the first error. */
 function createAjv(direction: Direction, allErrors: boolean): Ajv2020 {
   const isInput = direction === 'input'
   const { Ajv2020: Ajv } = loadAjv()

@@ -1,20 +1,18 @@
 import type { ErrorObject } from 'ajv'
 import { clip } from '../base/text.ts'
+import { unescapeToken } from '../openapi/pointer.ts'
 import type { Direction } from './keywords.ts'
 
 const MAX_READINGS = 4
 
 function keysOf({ instancePath, params }: ErrorObject): string[] {
-  const keys = instancePath.split('/').slice(1)
+  const keys = instancePath.split('/').slice(1).map(unescapeToken)
   const named = params.missingProperty ?? params.additionalProperty
-  return [
-    ...keys.map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~')),
-    ...(named === undefined ? [] : [named]),
-  ]
+  return named === undefined ? keys : [...keys, named]
 }
 
-function placeOf(keys: string[]): string {
-  return keys.map((key, index) => (index === 0 ? key : /^\d+$/.test(key) ? `[${key}]` : `.${key}`)).join('')
+function placeOf([first = '', ...inner]: string[]): string {
+  return first + inner.map((key) => (/^\d+$/.test(key) ? `[${key}]` : `.${key}`)).join('')
 }
 
 function complaintOf({ keyword, params, message }: ErrorObject): string {

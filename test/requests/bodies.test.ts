@@ -35,8 +35,9 @@ describe('with no body given', () => {
     ['PATCH', optional(bird), NO_BYTES],
     ['DELETE', optional(bird), NOTHING],
   ])('a %s with %j', async (method, operation, wanted) => {
-    for (const args of [{}, { requestBody: null }])
+    for (const args of [{}, { requestBody: null }]) {
       expect(await framingOf(`${method} /x`, operation, args)).toEqual(wanted)
+    }
   })
 
   test("Swagger's consumes alone declares no body", async () => {

@@ -101,8 +101,9 @@ test('no value that the original schema admits is refused', async () => {
       const isAdmitted = ajv.compile({ allOf: [schema], components: { schemas: { Shared } } })
       const validators = await convert(schema, Shared)
       for (const given of values.filter((one) => isAdmitted(one))) {
-        for (const validator of validators)
+        for (const validator of validators) {
           expect(validator.violationOf({ value: given }), JSON.stringify(given)).toBeUndefined()
+        }
       }
     }),
     RUNS,
