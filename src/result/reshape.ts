@@ -7,7 +7,11 @@ import { type Body, compactJson, exactValue } from './body.ts'
 import { describeBinary, type Envelope, NULL } from './envelope.ts'
 import { shorten } from './shorten/index.ts'
 
-export type Select = (data: unknown) => unknown
+export interface Select {
+  (data: unknown): unknown
+  /** A likely mistake in the expression, valid though it is. */
+  caution?: string
+}
 
 /** How an answer is cut down before an agent sees it. */
 export interface Shaping {
@@ -68,7 +72,8 @@ function reshapeData(data: unknown, room: number, select: Select | undefined): E
   if ('reason' in outcome) {
     return fitted(data, room, `The request succeeded, but the data is unselected. ${outcome.reason}`)
   }
-  return fitted(outcome.selected, room, outcome.selected === null ? explainNull(data) : undefined, true)
+  const note = select.caution ?? (outcome.selected === null ? explainNull(data) : undefined)
+  return fitted(outcome.selected, room, note, true)
 }
 
 /** `maxSize` is here what the envelope leaves for the data and the note. */

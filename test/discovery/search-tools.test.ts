@@ -120,6 +120,16 @@ describe('select', () => {
     expect(envelopeOf(result)).toMatchObject({ note: expect.stringContaining(outline), data: null })
   })
 
+  test.each([
+    ['birds[?name == "Pip"]', 'single quotes'],
+    ['length(birds[?"name"!="Pip"])', 'single quotes'],
+    [`birds[?"name" == 'Pip']`, undefined],
+  ])('%s is told of: %s', async (select, advice) => {
+    const { mcp } = await serve({ reply: json({ birds: [{ name: 'Pip' }] }) })
+    const { result } = await mcp.call('call_read_tool', { name: 'list_birds', select })
+    expect(envelopeOf(result).note).toEqual(advice && expect.stringContaining(advice))
+  })
+
   test("that fails on a write's answer does not lose it", async () => {
     const { mcp } = await serve()
     const { result } = await mcp.call('call_write_tool', {
