@@ -25,6 +25,7 @@ function readVariable(variable: string): Template[number] {
   if (!name) throw new Error(`${USAGE} Write $\${ for a literal \${.`)
   const value = environmentValue(name)
   if (value === undefined) throw new Error(`The environment variable ${name} is not set.`)
+  if (value === '' && isSecretName(name)) throw new Error(`The environment variable ${name} is empty.`)
   return value
 }
 

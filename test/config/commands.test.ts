@@ -7,7 +7,7 @@ import { clientOf } from '../support/client.ts'
 import { scratch } from '../support/files.ts'
 import { bearer, type Setup, serveZoo } from '../support/gateway.ts'
 import { ZOO } from '../support/openapi.ts'
-import { run, start } from '../support/process.ts'
+import { CLI, launch, run, start } from '../support/process.ts'
 
 async function init(name: string, document: object) {
   const { write, folder: cwd } = scratch()
@@ -51,4 +51,17 @@ test('the key that key prints is admitted by the lines that it prints', async ()
   const { as } = await serveZoo({ consumers })
   expect([Object.keys(consumers), (await as(bearer(key)).call('list')).status]).toEqual([['keeper: bot'], 200])
   expect(again.stdout).not.toContain(key)
+})
+
+test('a key is not written into the file that its lines are added to', async () => {
+  const file = scratch().write('ferrule.yaml', '')
+  const running = launch('sh', ['-c', '"$0" "$1" key bot >> "$2"', process.execPath, CLI, file])
+  await running.waitFor(/fer_\S{43}/)
+  await running.closed
+  expect(readFileSync(file, 'utf8')).toMatch(/^(?!.*fer_).*sha256:/s)
+})
+
+test('a secret that is set but empty is named', async () => {
+  const args = ['tools', scratch().write('zoo.json', ZOO), '--header', 'Authorization: Bearer ${env.ZOO_TOKEN}']
+  expect((await run(args, { env: { ZOO_TOKEN: '' } })).stderr).toContain('ZOO_TOKEN is empty')
 })

@@ -39,6 +39,8 @@ describe('a mistake is told with its file, its line and the remedy', () => {
     ['allowed_hosts: [*.example.com]', 'Put quotes round a value that starts with *'],
     ['base_url: zoo.example.com', 'Expected an http or https URL'],
     ['base_url: https://me:pw@zoo.example.com', 'without user info'],
+    ['base_url: https://me@example.com/${http_x_tenant}', 'without user info'],
+    ['base_url: https://example.com:http/${http_x_tenant}', 'Expected an http or https URL'],
     ['base_url: https://${http_x_region}.example.com', 'needs allowed_hosts'],
     ['base_url: http://127.0.0.1:${http_x_port}', 'needs allowed_hosts'],
     ['base_url: https://example.com/?tenant=${http_x_tenant}', 'the whole URL, or part of its host, port or path'],
