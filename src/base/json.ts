@@ -120,14 +120,23 @@ export function printJson(value: unknown, indent?: number): string {
   return marksPrinted === marksBefore ? text : text.replace(MARKED_NUMBER, '$1')
 }
 
-function holdsExactNumber(value: unknown): boolean {
-  if (typeof value !== 'object' || value === null) return false
-  return value instanceof ExactNumber || (Array.isArray(value) ? value : Object.values(value)).some(holdsExactNumber)
-}
-
-/** The value as `JSON.parse` would have read it, which is what validators understand. */
+/** The value as `JSON.parse` would have read it, which is what validators understand. Only what differs is copied. */
 export function withPlainNumbers(value: unknown): unknown {
-  return holdsExactNumber(value) ? JSON.parse(printJson(value)) : value
+  if (typeof value !== 'object' || value === null) return value
+  if (value instanceof ExactNumber) return Number(value.text)
+  if (Array.isArray(value)) {
+    const items = value.map(withPlainNumbers)
+    return items.every((item, index) => item === value[index]) ? value : items
+  }
+  let copy: JsonObject | undefined
+  for (const key in value) {
+    const given = (value as JsonObject)[key]
+    const plain = withPlainNumbers(given)
+    if (plain === given) continue
+    copy ??= { ...value }
+    copy[key] = plain
+  }
+  return copy ?? value
 }
 
 /** Sets a key that came from outside, so that `__proto__` stays data. */

@@ -37,7 +37,7 @@ export class GatewayLog implements Log {
   /** Unlike the bare stream, it lets the gateway outlive the reader of its log. */
   readonly #console: Console
   readonly #format: (entry: Entry) => string
-  #lines: string[] = []
+  #entries: Entry[] = []
 
   constructor(output: NodeJS.WriteStream) {
     this.#output = output
@@ -59,24 +59,22 @@ export class GatewayLog implements Log {
 
   call({ server, caller, tool, outcome, status, milliseconds }: CallRecord): void {
     if (this.level !== 'info') return
-    if (this.#lines.length === 0) setTimeout(() => this.#flush(), BATCH_MS)
+    if (this.#entries.length === 0) setTimeout(() => this.#flush(), BATCH_MS)
     const consumer = caller?.kind === 'consumer' ? caller.name : undefined
     const subject = caller?.kind === 'subject' ? caller.name : undefined
     const ms = Math.round(milliseconds * 10) / 10
-    this.#lines.push(
-      this.#format({
-        level: 'info',
-        time: Date.now(),
-        consumer,
-        subject,
-        server,
-        tool,
-        outcome,
-        status,
-        ms,
-        msg: 'call',
-      }),
-    )
+    this.#entries.push({
+      level: 'info',
+      time: Date.now(),
+      consumer,
+      subject,
+      server,
+      tool,
+      outcome,
+      status,
+      ms,
+      msg: 'call',
+    })
   }
 
   #atOnce(level: keyof Log, msg: string, fields?: object): void {
@@ -85,13 +83,15 @@ export class GatewayLog implements Log {
 
   /** Writes a line whatever the log's level. */
   announce(msg: string, fields?: object, level: keyof Log = 'info'): void {
-    this.#lines.push(this.#format({ level, time: Date.now(), ...fields, msg }))
+    this.#entries.push({ level, time: Date.now(), ...fields, msg })
     this.#flush()
   }
 
   #flush(): void {
-    if (this.#lines.length > 0 && this.#output.writableLength < MAX_BACKLOG) this.#console.log(this.#lines.join('\n'))
-    this.#lines = []
+    if (this.#entries.length > 0 && this.#output.writableLength < MAX_BACKLOG) {
+      this.#console.log(this.#entries.map((entry) => this.#format(entry)).join('\n'))
+    }
+    this.#entries = []
   }
 
   close(): void {

@@ -27,8 +27,8 @@ export function parseMessage(bytes: Buffer, maxDepth: number): unknown {
 
 /** MCP's ids are strings or integers, never null. */
 export function readId(id: unknown): Wire | undefined {
-  const isValid =
-    Number.isInteger(id) || typeof id === 'string' || (id instanceof ExactNumber && /^-?\d+$/.test(id.text))
+  if (Number.isInteger(id)) return `${id}` as Wire
+  const isValid = typeof id === 'string' || (id instanceof ExactNumber && /^-?\d+$/.test(id.text))
   return isValid ? toWire(id) : undefined
 }
 

@@ -1,9 +1,10 @@
 import { isAscii, isUtf8 } from 'node:buffer'
 import { type HttpReply, headerOf } from '../base/http.ts'
 import { parseJson } from '../base/json.ts'
-import { scanJson } from '../base/json-scan.ts'
+import { SHORT, scanJson } from '../base/json-scan.ts'
 import { BYTES_TYPE, charsetOf, essenceOf, isJsonType, isTextType } from '../base/media-type.ts'
 import { bytesToSpliced, type Spliced } from '../base/splice.ts'
+import { bytesToWire, type Wire } from '../base/wire.ts'
 
 export interface JsonBody {
   kind: 'json'
@@ -11,6 +12,8 @@ export interface JsonBody {
   bytes: Buffer
   /** The same, compact and escaped for a text block. */
   escaped: Spliced
+  /** The same as it came, unless it had to be decoded. */
+  wire: Wire | undefined
   /** What `JSON.parse` gives. */
   value: unknown
   /** Whether the strings in `value` hold a character for each byte, since nobody was going to read them. */
@@ -60,11 +63,13 @@ function readJson(utf8: Buffer, { maxJsonDepth, readsText }: Reading): Body | un
   const bytes = utf8[utf8.length - 1] === 0x0a ? utf8.subarray(0, -1) : utf8
   const { depth, isSpaced, longNumbers, copy } = scanJson(bytes, true)
   if (depth > maxJsonDepth) return { kind: 'too-deep' }
-  const isUndecoded = !readsText && !isAscii(bytes)
+  const isPlain = isAscii(bytes)
+  const isUndecoded = !readsText && !isPlain
   try {
-    const value = JSON.parse(bytes.toString(readsText ? 'utf8' : 'latin1'))
+    const wire = readsText && !isPlain ? undefined : bytesToWire(bytes)
+    const value = JSON.parse(wire ?? bytes.toString())
     const escaped = bytesToSpliced(copy)
-    return { kind: 'json', bytes, escaped, value, isUndecoded, isSpaced, hasLongNumber: longNumbers.length > 0 }
+    return { kind: 'json', bytes, escaped, wire, value, isUndecoded, isSpaced, hasLongNumber: longNumbers.length > 0 }
   } catch {
     return undefined
   }
@@ -86,8 +91,9 @@ export function readBody({ headers, body: bytes }: HttpReply, reading: Reading):
 }
 
 /** The body without white space, token for token as the backend wrote it. */
-export function compactJson({ bytes, isSpaced }: JsonBody): Spliced {
-  return bytesToSpliced(isSpaced ? scanJson(bytes).copy : bytes)
+export function compactJson({ bytes, wire, isSpaced }: JsonBody): Spliced {
+  if (isSpaced) return bytesToSpliced(scanJson(bytes).copy)
+  return wire && wire.length <= SHORT ? wire : bytesToSpliced(bytes)
 }
 
 export function decodedValue({ bytes, value, isUndecoded }: JsonBody): unknown {
