@@ -10,7 +10,7 @@ export class Gathered {
     if (this.size === 0) this.#store = piece
     else {
       if (size > this.#store.length) {
-        const larger = Buffer.allocUnsafe(2 * size)
+        const larger = Buffer.allocUnsafe(Math.max(size, 2 * this.size))
         this.#store.copy(larger, 0, 0, this.size)
         this.#store = larger
       }

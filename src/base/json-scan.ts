@@ -11,17 +11,16 @@ export interface JsonScan {
   isSpaced: boolean
   /** The start and the end, in turn, of each number that may not survive a double. */
   longNumbers: number[]
-  /** The text without that white space. Up to `SHORT` bytes, it lasts only until the next scan. */
+  /** The text without that white space. It may last only until the next scan. */
   copy: Buffer
 }
-
-export const SHORT = 16 * 1024
 
 function viewOf({ buffer, byteOffset, length }: Buffer): DataView {
   return new DataView(buffer, byteOffset, length)
 }
 
-const SHARED = Buffer.allocUnsafeSlow(SHORT)
+/** Most scans write here, where the memory is warm. */
+const SHARED = Buffer.allocUnsafeSlow(2 ** 20)
 const SHARED_VIEW = viewOf(SHARED)
 
 function isDigitOrSign(byte: number): boolean {
@@ -52,7 +51,7 @@ export function scanJson(bytes: Buffer, escapes = false): JsonScan {
   const { length } = bytes
   const gap = escapes ? 1 : 0
   const room = (length << gap) + 4
-  const buffer = room <= SHORT ? SHARED : Buffer.allocUnsafe(room)
+  const buffer = room <= SHARED.length ? SHARED : Buffer.allocUnsafe(room)
   const input = viewOf(bytes)
   const output = buffer === SHARED ? SHARED_VIEW : viewOf(buffer)
   const longNumbers: number[] = []

@@ -1,40 +1,29 @@
-import { SHORT } from './json-scan.ts'
-import { bytesToWire, type Wire, wireToBytes } from './wire.ts'
-
-type Piece = Wire | Buffer
+import { type Wire, wireToBytes } from './wire.ts'
 
 /** Finished JSON whose long parts are kept apart and written in turn, since joining them costs as much as sending. */
-export type Spliced = Wire | readonly Piece[]
+export type Spliced = Wire | readonly Wire[]
 
-/** Short bytes are copied, and long ones kept. */
-export function bytesToSpliced(json: Buffer): Spliced {
-  return json.length > SHORT ? [json] : bytesToWire(json)
-}
+/** A part up to this size is joined to its neighbours. */
+const SHORT = 16 * 1024
 
 /** Fills an ASCII template with finished JSON. */
 export function splice(template: TemplateStringsArray, ...parts: Spliced[]): Spliced {
-  let pieces: Piece[] | undefined
-  let text = template[0] as Wire
+  const pieces: string[] = []
+  let text = template[0] as string
+  const add = (piece: Wire): void => {
+    if (piece.length <= SHORT) text += piece
+    else {
+      pieces.push(text, piece)
+      text = ''
+    }
+  }
   for (let index = 0; index < parts.length; index += 1) {
     const part = parts[index] as Spliced
-    if (typeof part === 'string' && part.length <= SHORT) text = (text + part) as Wire
-    else {
-      pieces ??= []
-      for (const piece of piecesOf(part)) {
-        if (typeof piece === 'string' && piece.length <= SHORT) text = (text + piece) as Wire
-        else {
-          pieces.push(text, piece)
-          text = '' as Wire
-        }
-      }
-    }
-    text = (text + template[index + 1]) as Wire
+    if (typeof part === 'string') add(part)
+    else part.forEach(add)
+    text += template[index + 1]
   }
-  return pieces ? [...pieces, text] : text
-}
-
-function piecesOf(json: Spliced): readonly Piece[] {
-  return typeof json === 'string' ? [json] : json
+  return (pieces.length > 0 ? [...pieces, text] : text) as Spliced
 }
 
 export function sizeOf(json: Spliced): number {
@@ -42,8 +31,7 @@ export function sizeOf(json: Spliced): number {
 }
 
 export function joined(json: Spliced): Wire {
-  if (typeof json === 'string') return json
-  return json.map((piece) => (typeof piece === 'string' ? piece : bytesToWire(piece))).join('') as Wire
+  return typeof json === 'string' ? json : (json.join('') as Wire)
 }
 
 export function splicedToBytes(json: Spliced): Buffer {

@@ -1,9 +1,8 @@
 import { isAscii, isUtf8 } from 'node:buffer'
 import { type HttpReply, headerOf } from '../base/http.ts'
 import { parseJson } from '../base/json.ts'
-import { SHORT, scanJson } from '../base/json-scan.ts'
+import { scanJson } from '../base/json-scan.ts'
 import { BYTES_TYPE, charsetOf, essenceOf, isJsonType, isTextType } from '../base/media-type.ts'
-import { bytesToSpliced, type Spliced } from '../base/splice.ts'
 import { bytesToWire, type Wire } from '../base/wire.ts'
 
 export interface JsonBody {
@@ -11,7 +10,7 @@ export interface JsonBody {
   /** UTF-8, as the backend wrote it. */
   bytes: Buffer
   /** The same, compact and escaped for a text block. */
-  escaped: Spliced
+  escaped: Wire
   /** The same as it came, unless it had to be decoded. */
   wire: Wire | undefined
   /** What `JSON.parse` gives. */
@@ -68,7 +67,7 @@ function readJson(utf8: Buffer, { maxJsonDepth, readsText }: Reading): Body | un
   try {
     const wire = readsText && !isPlain ? undefined : bytesToWire(bytes)
     const value = JSON.parse(wire ?? bytes.toString())
-    const escaped = bytesToSpliced(copy)
+    const escaped = bytesToWire(copy)
     return { kind: 'json', bytes, escaped, wire, value, isUndecoded, isSpaced, hasLongNumber: longNumbers.length > 0 }
   } catch {
     return undefined
@@ -91,9 +90,8 @@ export function readBody({ headers, body: bytes }: HttpReply, reading: Reading):
 }
 
 /** The body without white space, token for token as the backend wrote it. */
-export function compactJson({ bytes, wire, isSpaced }: JsonBody): Spliced {
-  if (isSpaced) return bytesToSpliced(scanJson(bytes).copy)
-  return wire && wire.length <= SHORT ? wire : bytesToSpliced(bytes)
+export function compactJson({ bytes, wire, isSpaced }: JsonBody): Wire {
+  return isSpaced ? bytesToWire(scanJson(bytes).copy) : (wire ?? bytesToWire(bytes))
 }
 
 export function decodedValue({ bytes, value, isUndecoded }: JsonBody): unknown {

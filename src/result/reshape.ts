@@ -1,6 +1,5 @@
 import { FerruleError } from '../base/error.ts'
 import { isObject, printJson } from '../base/json.ts'
-import { sizeOf } from '../base/splice.ts'
 import { clip } from '../base/text.ts'
 import { toWire } from '../base/wire.ts'
 import { type Body, compactJson, exactValue } from './body.ts'
@@ -92,5 +91,5 @@ export function reshape(
   if (body.kind === 'binary') {
     return (body.bytes.length * 4) / 3 > maxSize ? describeBinary(body.type, body.bytes.length) : whole()
   }
-  return select || sizeOf(compactJson(body)) > maxSize ? reshapeData(exactValue(body), maxSize, select) : whole()
+  return select || compactJson(body).length > maxSize ? reshapeData(exactValue(body), maxSize, select) : whole()
 }

@@ -5,7 +5,7 @@ import { escapeWire, toWire, type Wire } from '../base/wire.ts'
 export interface ToolResult {
   /** The array of content blocks. */
   content: Spliced
-  structured: Spliced | undefined
+  structured: Wire | undefined
   isError: boolean
   /** The backend's status, where it gave one. */
   status: number | undefined
@@ -24,7 +24,7 @@ export function jsonResult(json: Wire): ToolResult {
   return { content: splice`[${textBlock(escapeWire(json))}]`, structured: undefined, isError: false, status: undefined }
 }
 
-export function structuredResult(json: Spliced, escaped: Spliced, status?: number, afterword?: Wire): ToolResult {
+export function structuredResult(json: Wire, escaped: Wire, status?: number, afterword?: Wire): ToolResult {
   const block = textBlock(escaped)
   const content = afterword ? splice`[${block},${textBlock(escapeWire(afterword))}]` : splice`[${block}]`
   return { content, structured: json, isError: false, status }
