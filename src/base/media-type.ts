@@ -21,6 +21,14 @@ export function isTextType(mediaType: string): boolean {
   return TEXT_TYPE.test(essenceOf(mediaType))
 }
 
+const BINARY_TYPE =
+  /^(image|audio|video|font|model)\/|[/+.-](octet-stream|pdf|zip|gzip|tar|protobuf|msgpack|cbor|bson|avro)$/
+
+/** Whether a type is known not to be text. Many are known to be neither. */
+export function isBinaryType(mediaType: string): boolean {
+  return BINARY_TYPE.test(essenceOf(mediaType))
+}
+
 export function charsetOf(mediaType: string): string | undefined {
   return /;\s*charset="?([^\s";]+)/i.exec(mediaType)?.[1]?.toLowerCase()
 }

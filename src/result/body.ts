@@ -2,7 +2,7 @@ import { isAscii, isUtf8 } from 'node:buffer'
 import { type HttpReply, headerOf } from '../base/http.ts'
 import { parseJson } from '../base/json.ts'
 import { scanJson } from '../base/json-scan.ts'
-import { BYTES_TYPE, charsetOf, essenceOf, isJsonType, isTextType } from '../base/media-type.ts'
+import { BYTES_TYPE, charsetOf, essenceOf, isBinaryType, isJsonType, isTextType } from '../base/media-type.ts'
 import { bytesToWire, type Wire } from '../base/wire.ts'
 
 export interface JsonBody {
@@ -36,13 +36,14 @@ export type Body =
   | { kind: 'text'; text: string }
   | { kind: 'binary'; type: string; bytes: Buffer }
 
-const BINARY_TYPE = /^(image|audio|video|font|model)\/|[/+.-](octet-stream|pdf|zip|gzip|tar|protobuf|msgpack|cbor)$/
 // biome-ignore lint/suspicious/noControlCharactersInRegex: text does not hold these.
 const CONTROL = /[\0-\x08\x0e-\x1a]/
 
 /** The body in UTF-8 without a byte order mark; nothing when it is not text in its declared charset. */
-function asUtf8(bytes: Buffer, charset = 'utf-8'): Buffer | undefined {
-  if (/^(utf-?8|us-ascii)$/.test(charset) && isUtf8(bytes)) {
+function asUtf8(bytes: Buffer, isJson: boolean, charset = 'utf-8'): Buffer | undefined {
+  // JSON is UTF-8 whatever its label says (RFC 8259, sections 8.1 and 11). But UTF-16 can pass for UTF-8.
+  const expectsUtf8 = /^(utf-?8|us-ascii)$/.test(charset) || (isJson && !/^(utf|ucs|unicode|iso-2022)/.test(charset))
+  if (expectsUtf8 && isUtf8(bytes)) {
     return bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf ? bytes.subarray(3) : bytes
   }
   try {
@@ -53,8 +54,9 @@ function asUtf8(bytes: Buffer, charset = 'utf-8'): Buffer | undefined {
     )
     // Unless it streams, Node 20 reads windows-1252 as Latin-1, and loses the euro sign and curly quotes.
     return Buffer.from(decoder.decode(bytes, { stream: true }) + decoder.decode())
-  } catch {
-    return undefined
+  } catch (error) {
+    const isUnknownCharset = error instanceof RangeError
+    return isUnknownCharset && !CONTROL.test(bytes.toString()) ? asUtf8(bytes, isJson) : undefined
   }
 }
 
@@ -81,7 +83,7 @@ export function readBody({ headers, body: bytes }: HttpReply, reading: Reading):
   const isJson = isJsonType(type)
   const isLabelledText = isJson || isTextType(type)
   const charset = charsetOf(type)
-  const utf8 = isLabelledText || !BINARY_TYPE.test(essenceOf(type)) ? asUtf8(bytes, charset) : undefined
+  const utf8 = isLabelledText || !isBinaryType(type) ? asUtf8(bytes, isJson, charset) : undefined
   const json = utf8 && (isJson || reading.expectsJson) ? readJson(utf8, reading) : undefined
   if (json) return json
   const text = utf8?.toString()

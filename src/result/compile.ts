@@ -33,7 +33,9 @@ export function enveloped(
   const isError = reply.status >= (isReadOnly ? 400 : 300) || body.kind === 'too-deep'
   const whole = (): Envelope => envelopeOf(body, maxJsonDepth)
   const maxSize = shaping?.maxSize && shaping.maxSize - openingOf(reply).length - '}'.length
-  const envelope = shaping ? reshape(body, whole, isSuccess(reply) ? { ...shaping, maxSize } : { maxSize }) : whole()
+  const envelope = shaping
+    ? reshape(body, whole, isSuccess(reply) ? { ...shaping, maxSize } : { maxSize, advice: 'none' })
+    : whole()
   if (isError && isSuccess(reply)) envelope.note = `${SUCCEEDED} ${envelope.note}`
   return envelopeResult(reply, envelope, isError)
 }

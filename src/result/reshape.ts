@@ -5,6 +5,7 @@ import { toWire } from '../base/wire.ts'
 import { type Body, compactJson, exactValue } from './body.ts'
 import { describeBinary, type Envelope, NULL } from './envelope.ts'
 import { shorten } from './shorten/index.ts'
+import type { Advice } from './shorten/note.ts'
 
 export interface Select {
   (data: unknown): unknown
@@ -20,6 +21,8 @@ export interface Shaping {
   select?: Select
   /** In characters. It is set only where the agent can ask again. */
   maxSize?: number
+  /** What a shortened answer advises when the agent gave no `select`. */
+  advice?: Advice
 }
 
 /** What the note on a shortened answer may take of the room. */
@@ -29,12 +32,12 @@ const LONGEST_KEY_LIST = 300
 
 const UNSELECTABLE: Envelope = { data: NULL, note: "The body is left out: this tool's configured select failed on it." }
 
-function fitted(data: unknown, room: number, note?: string, isSelected = false): Envelope {
+function fitted(data: unknown, room: number, note?: string, advice?: Advice): Envelope {
   const left = room - (note === undefined ? 0 : printJson({ note }).length)
   const whole = toWire(data)
   // The wire counts bytes, of which a character may take several.
   if (whole.length <= left || (whole.length <= left * 3 && printJson(data).length <= left)) return { data: whole, note }
-  const shortened = shorten(data, Math.max(left - NOTE_SHARE, LEAST_ROOM), isSelected)
+  const shortened = shorten(data, Math.max(left - NOTE_SHARE, LEAST_ROOM), advice)
   const cuts = `Shortened to fit max_result_size. ${shortened.omitted}`
   return { data: toWire(shortened.data), note: note === undefined ? cuts : `${note} ${cuts}` }
 }
@@ -49,10 +52,10 @@ function attempt(select: Select, data: unknown): { selected: unknown } | { reaso
 }
 
 /** A slice is how an agent asks for the rest of a long text; an expression meant for JSON finds nothing in it. */
-function reshapeText(text: string, room: number, select: Select | undefined): Envelope {
-  if (!select) return fitted(text, room)
+function reshapeText(text: string, room: number, select: Select | undefined, advice?: Advice): Envelope {
+  if (!select) return fitted(text, room, undefined, advice)
   const outcome = attempt(select, text)
-  if ('selected' in outcome && outcome.selected !== null) return fitted(outcome.selected, room, undefined, true)
+  if ('selected' in outcome && outcome.selected !== null) return fitted(outcome.selected, room, undefined, 'extend')
   return fitted(text, room, 'The body is not JSON, so select was not applied.')
 }
 
@@ -65,21 +68,21 @@ function explainNull(data: unknown): string | undefined {
 }
 
 /** The agent's failed `select` must not cost the answer, since a write cannot be sent again to get it. */
-function reshapeData(data: unknown, room: number, select: Select | undefined): Envelope {
-  if (!select) return fitted(data, room)
+function reshapeData(data: unknown, room: number, select: Select | undefined, advice?: Advice): Envelope {
+  if (!select) return fitted(data, room, undefined, advice)
   const outcome = attempt(select, data)
   if ('reason' in outcome) {
     return fitted(data, room, `The request succeeded, but the data is unselected. ${outcome.reason}`)
   }
   const note = select.caution ?? (outcome.selected === null ? explainNull(data) : undefined)
-  return fitted(outcome.selected, room, note, true)
+  return fitted(outcome.selected, room, note, 'extend')
 }
 
 /** `maxSize` is here what the envelope leaves for the data and the note. */
 export function reshape(
   body: Body,
   whole: () => Envelope,
-  { fixedSelect, select, maxSize = Infinity }: Shaping,
+  { fixedSelect, select, maxSize = Infinity, advice }: Shaping,
 ): Envelope {
   if (body.kind === 'empty' || body.kind === 'too-deep') return whole()
   if (fixedSelect) {
@@ -87,9 +90,9 @@ export function reshape(
     const outcome = body.kind === 'json' && attempt(fixedSelect, exactValue(body))
     return outcome && 'selected' in outcome ? reshapeData(outcome.selected, maxSize, select) : UNSELECTABLE
   }
-  if (body.kind === 'text') return reshapeText(body.text, maxSize, select)
+  if (body.kind === 'text') return reshapeText(body.text, maxSize, select, advice)
   if (body.kind === 'binary') {
     return (body.bytes.length * 4) / 3 > maxSize ? describeBinary(body.type, body.bytes.length) : whole()
   }
-  return select || compactJson(body).length > maxSize ? reshapeData(exactValue(body), maxSize, select) : whole()
+  return select || compactJson(body).length > maxSize ? reshapeData(exactValue(body), maxSize, select, advice) : whole()
 }

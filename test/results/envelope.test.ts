@@ -49,6 +49,10 @@ test.each([
   ['Application/Problem+JSON; charset="UTF-8"', '["🐦"]', ['🐦']],
   ['application/x-amz-json-1.1', '{}', {}],
   ['application/json; charset=iso-8859-1', hex('22e922'), 'é'],
+  ['application/json; charset=ISO-8859-1', '"é"', 'é'],
+  ['text/plain; charset=ISO-8859-1', 'é', 'Ã©'],
+  ['text/plain; charset=utf8mb4', 'é', 'é'],
+  ['application/json; charset=utf-16le', Buffer.from('[1]', 'utf16le'), [1]],
   ['application/json; charset=utf-16le', Buffer.from('["é"]', 'utf16le'), ['é']],
   ['application/x-ndjson', '{}\n{}\n', '{}\n{}\n'],
   ['text/plain', '{"a":1}', '{"a":1}'],
@@ -76,6 +80,7 @@ describe('a binary body', () => {
     ['application/pdf', '%PDF', resource('application/pdf', 'JVBERg==')],
     ['application/vnd.ms-excel', bytes, resource('application/vnd.ms-excel')],
     ['text/plain', bytes, resource('text/plain')],
+    ['text/plain; charset=utf-32', hex('61000000'), resource('text/plain', 'YQAAAA==')],
     [undefined, bytes, resource('application/octet-stream')],
   ] as const
 
@@ -152,4 +157,14 @@ describe("the envelope's headers", () => {
       'content-length': '70',
     })
   })
+})
+
+test.each([
+  [200, json(Array(30_000).fill('kite'))],
+  [500, json(Array(30_000).fill('kite'))],
+  [500, typed('text/plain', 'kite'.repeat(30_000))],
+])('a shortened %i advises select only where it would be applied', async (status, reply) => {
+  const { mcp } = await serveZoo({ server: { discovery: 'search' }, reply: { ...reply, status } })
+  const { note } = envelopeOf((await mcp.call('call_read_tool', { name: 'list' })).result)
+  expect([note.includes('Shown: the first'), note.includes('select')]).toEqual([true, status === 200])
 })

@@ -84,7 +84,7 @@ test.each([
 })
 
 test('after a select, the advice extends it', () => {
-  expect(shorten([1, 2, 3, 4], 5, true).omitted).toContain('add to your select `| [2:]`')
+  expect(shorten([1, 2, 3, 4], 5, 'extend').omitted).toContain('add to your select `| [2:]`')
 })
 
 const TEXT = 'a "quoted" line 😀\n'.repeat(20_000)

@@ -1,5 +1,5 @@
 import { isObject, type JsonObject } from '../../base/json.ts'
-import { type Cut, describeCuts, describeIndivisible, itemPath, memberPath, ROOT } from './note.ts'
+import { type Advice, type Cut, describeCuts, describeIndivisible, itemPath, memberPath, ROOT } from './note.ts'
 import { leadingText, type Measure, measurer } from './size.ts'
 
 /** The length of `""`, `[]` and `{}`. */
@@ -23,16 +23,17 @@ interface Job {
   cuts: Cut[]
 }
 
-/**
- * Cuts data down to at most `maxCharacters` of JSON, and says what is missing and how to select it.
- * With `isSelected`, the data is what the agent's own `select` gave, and the advice is to extend that.
- */
-export function shorten(data: unknown, maxCharacters: number, isSelected = false): { data: unknown; omitted: string } {
+/** Cuts data down to at most `maxCharacters` of JSON, and says what is missing and how to select it. */
+export function shorten(
+  data: unknown,
+  maxCharacters: number,
+  advice: Advice = 'select',
+): { data: unknown; omitted: string } {
   const job: Job = { sizeOf: measurer(), cuts: [] }
   const place = { path: ROOT, room: maxCharacters, depth: 0, maxSharers: MAX_SHARERS }
   if (job.sizeOf(data) <= maxCharacters) return { data, omitted: 'Nothing was left out.' }
-  if (!canCut(data, place)) return { data: null, omitted: describeIndivisible(isSelected) }
-  return { data: cut(data, place, job), omitted: describeCuts(job.cuts, isSelected) }
+  if (!canCut(data, place)) return { data: null, omitted: describeIndivisible(advice) }
+  return { data: cut(data, place, job), omitted: describeCuts(job.cuts, advice) }
 }
 
 function within({ depth, maxSharers }: Place, path: string, room: number): Place {

@@ -6,6 +6,9 @@ export type Cut =
   | { path: string; whole: string | unknown[] | JsonObject; kept: number }
   | { path: string; whole?: undefined; kept?: undefined }
 
+/** How an agent gets the rest: by a `select`, by adding to the one that it gave, or not at all. */
+export type Advice = 'select' | 'extend' | 'none'
+
 export const ROOT = '@'
 const MAX_NOTE_LENGTH = 600
 const MAX_NAMED_CUTS = 4
@@ -27,29 +30,31 @@ function identifier(key: string): string {
   return /^[A-Za-z_]\w*$/.test(key) ? key : JSON.stringify(key).replaceAll('`', '\\u0060')
 }
 
-function wording(isSelected: boolean): { verb: string; quote: (select: string) => string } {
-  if (isSelected) return { verb: 'add to your select', quote: (select) => `\`| ${select}\`` }
+function wording(advice: Advice): { verb: string; quote: (select: string) => string } {
+  if (advice === 'extend') return { verb: 'add to your select', quote: (select) => `\`| ${select}\`` }
   return { verb: 'call again with select', quote: (select) => `\`${select}\`` }
 }
 
-export function describeIndivisible(isSelected: boolean): string {
-  const { verb, quote } = wording(isSelected)
+export function describeIndivisible(advice: Advice): string {
+  if (advice === 'none') return 'The value was left out.'
+  const { verb, quote } = wording(advice)
   return `The value was left out. To read it, ${verb} ${quote('to_string(@)')}.`
 }
 
 /** Names as many cuts as fit, each with the `select` for its remainder, and counts the others. */
-export function describeCuts(cuts: Cut[], isSelected: boolean): string {
-  const { verb, quote } = wording(isSelected)
+export function describeCuts(cuts: Cut[], advice: Advice): string {
+  const { verb, quote } = wording(advice)
   const describe = (named: Cut[]): string => {
     const others = cuts.length - named.length
     const more = others === 0 ? '' : `; ${others} more ${others === 1 ? 'value is' : 'values are'} cut too`
     const rests = named.map((cut) => quote(selectRest(cut))).join(', then ')
-    return `Shown: ${named.map(describeKept).join(', and ')}${more}. For the rest, ${verb} ${rests}.`
+    const shown = `Shown: ${named.map(describeKept).join(', and ')}${more}.`
+    return advice === 'none' ? shown : `${shown} For the rest, ${verb} ${rests}.`
   }
   let count = Math.min(cuts.length, MAX_NAMED_CUTS)
   while (count > 1 && describe(cuts.slice(0, count)).length > MAX_NOTE_LENGTH) count -= 1
   const note = describe(cuts.slice(0, count))
-  const fewer = cuts.map(selectFewerFields).find(Boolean)
+  const fewer = advice !== 'none' && cuts.map(selectFewerFields).find(Boolean)
   const advised = fewer ? `${note} To fit more, pick fields, as in ${quote(fewer)}.` : note
   return advised.length <= MAX_NOTE_LENGTH ? advised : note
 }
