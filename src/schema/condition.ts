@@ -1,4 +1,5 @@
 import { isObject, type JsonObject, objectOf } from '../base/json.ts'
+import { isRounded } from './keywords.ts'
 import { declaredTypes, isCompound } from './types.ts'
 
 /**
@@ -18,6 +19,7 @@ export function exactCondition(source: unknown): JsonObject | undefined {
 }
 
 function exactKeyword(key: string, value: unknown): unknown {
+  if ((key === 'const' || key === 'enum') && isRounded(value)) return undefined
   if (key === 'const') return isCompound(value) ? undefined : value
   if (key === 'not') return exactCondition(value)
   if (key === 'type') return value !== 'array' && declaredTypes({ type: value })[0] === value ? value : undefined

@@ -20,8 +20,15 @@ const LONGEST_EXAMPLE = 120
 const LONGEST_VALUE_LIST = 1000
 
 /** Parsing has rounded an integer past 2^53, and showing it would lead an agent to send the wrong one. */
-function isRounded(value: unknown): boolean {
+export function isRounded(value: unknown): boolean {
+  if (isCompound(value)) return Object.values(value as object).some(isRounded)
   return typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER
+}
+
+/** Whether a literal's digits, or whether it is a number at all, are lost. YAML keeps a long integer as text. */
+function isInexact(value: unknown, types: string[]): boolean {
+  if (typeof value !== 'string') return isRounded(value)
+  return !types.includes('string') && isRounded(Number(value))
 }
 
 export function isNullable(schema: JsonObject): boolean {
@@ -35,13 +42,13 @@ export function annotations(schema: JsonObject, direction: Direction, types: str
   if (stringOf(schema.description)) keywords.description = schema.description
   if (schema.deprecated === true) keywords.deprecated = true
   const fallback = schema.default === undefined ? undefined : conform(schema.default, types)
-  if (fallback !== undefined && !isRounded(fallback)) keywords.default = fallback
+  if (fallback !== undefined && !isInexact(schema.default, types)) keywords.default = fallback
   if (direction === 'output') return keywords
   const given = schema.example ?? arrayOf(schema.examples)[0]
   if (given === undefined) return keywords
   const example = conform(given, types)
   const isBrief = typeof example !== 'object' && String(example).length <= LONGEST_EXAMPLE
-  if (example !== undefined && isBrief && !isRounded(example) && !schema.enum) keywords.examples = [example]
+  if (example !== undefined && isBrief && !isInexact(given, types) && !schema.enum) keywords.examples = [example]
   return keywords
 }
 
@@ -50,13 +57,12 @@ function addBounds(keywords: JsonObject, schema: JsonObject, direction: Directio
     if (schema[key] == null || flagOf(schema[key]) !== undefined) return undefined
     const number = conform(schema[key], ['number'])
     if (number === undefined) warn(`"${key}" is ignored, as it is not a number. Correct it.`)
-    return Number.isFinite(number) ? (number as number) : undefined
+    return Number.isFinite(number) && !isRounded(number) ? (number as number) : undefined
   }
   for (const [inclusive, exclusive] of BOUNDS) {
     const [bound, strictBound] = [numberAt(inclusive), numberAt(exclusive)]
-    // Past 2^53 a value and its bound round to the same number, so being equal to it proves nothing.
-    if (bound !== undefined) keywords[flagOf(schema[exclusive]) && !isRounded(bound) ? exclusive : inclusive] = bound
-    if (strictBound !== undefined) keywords[isRounded(strictBound) ? inclusive : exclusive] = strictBound
+    if (bound !== undefined) keywords[flagOf(schema[exclusive]) ? exclusive : inclusive] = bound
+    if (strictBound !== undefined) keywords[exclusive] = strictBound
   }
   for (const key of COUNTS) {
     const count = numberAt(key)
@@ -73,7 +79,8 @@ function allowedValues(schema: JsonObject, types: string[], warn: Warn): unknown
   if (!Array.isArray(schema.enum)) return undefined
   const values = schema.enum.map((value) => (value === null ? null : conform(value, types)))
   if (values.length > 0 && !values.includes(undefined)) {
-    return values.some(isRounded) ? undefined : [...new Map(values.map((one) => [JSON.stringify(one), one])).values()]
+    if (schema.enum.some((value) => isInexact(value, types))) return undefined
+    return [...new Map(values.map((one) => [JSON.stringify(one), one])).values()]
   }
   warn('An enum is ignored, as it is empty or its values are not of the declared type. Correct it.')
   return undefined
@@ -109,7 +116,7 @@ export function leafKeywords(schema: JsonObject, direction: Direction, warn: War
   if (Object.keys(schema).some((key) => BOUND_KEYWORDS.has(key))) addBounds(keywords, schema, direction, warn)
   const constant = schema.const === undefined ? undefined : conform(schema.const, types)
   const isComparable = direction === 'input' || !isCompound(constant)
-  if (constant !== undefined && isComparable && !isRounded(constant)) keywords.const = constant
+  if (constant !== undefined && isComparable && !isInexact(schema.const, types)) keywords.const = constant
   if (direction === 'input') {
     if (values) keywords.enum = values
     addInputChecks(keywords, schema, warn)

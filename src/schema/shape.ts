@@ -1,6 +1,7 @@
 import { arrayOf, type JsonObject, objectOf } from '../base/json.ts'
 import { flagOf } from '../openapi/dialect.ts'
 import type { Flattener } from './flatten.ts'
+import { isRounded } from './keywords.ts'
 import { likelyTypes } from './types.ts'
 
 const LONGEST_SHAPE = 2500
@@ -40,7 +41,8 @@ export function shapeOf(flattener: Flattener, source: unknown): string {
     const earlier = shown.get(schema)
     if (earlier !== undefined) return `like(${earlier || '@'})`
     const values = arrayOf(schema.enum).filter((value) => value !== null)
-    if (values.length > 0 && values.length <= MAX_VALUES) return values.map((value) => JSON.stringify(value)).join('|')
+    const isListed = values.length > 0 && values.length <= MAX_VALUES && !isRounded(values)
+    if (isListed) return values.map((value) => JSON.stringify(value)).join('|')
     const variants = flattener.variantsOf(schema)
     const types = [...new Set(variants.flatMap(likelyTypes))].filter((type) => type !== 'null')
     const isExpanded = types.includes('array') || (depth > 0 && flattener.propertiesOf(schema).size > 2)

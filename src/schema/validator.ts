@@ -40,6 +40,12 @@ function byKey([a]: [string, unknown], [b]: [string, unknown]): number {
   return a < b ? -1 : 1
 }
 
+/** Allows for rounding, which grows with the value: as doubles, 2^53 + 1 is no multiple of 3, nor 0.07 of 0.01. */
+function mayBeMultiple(step: number, value: number): boolean {
+  const times = Math.abs(value / step)
+  return times === Infinity || Math.abs(times - Math.round(times)) <= Math.max(1e-6, 2 * times * Number.EPSILON)
+}
+
 function codeDepthOf(schema: unknown): number {
   if (typeof schema !== 'object' || schema === null) return 0
   const members = Object.entries(schema).filter(([key]) => key !== 'enum')
@@ -80,7 +86,7 @@ function createAjv(direction: Direction, allErrors: boolean): Ajv2020 {
       regExp: Object.assign((pattern: string) => linearMatcher(pattern, canMatch), { code: 'linear' }),
     },
     // An output is checked as its client will check it; an input as its backend would.
-    ...(isInput && { ownProperties: true, multipleOfPrecision: 6 }),
+    ...(isInput && { ownProperties: true }),
   })
   // Its constructor turns this on. No portable schema needs it, and it throws on `patternProperties` beside `anyOf`.
   ajv.opts.unevaluated = false
@@ -97,6 +103,14 @@ function createAjv(direction: Direction, allErrors: boolean): Ajv2020 {
       return new Set(texts).size === texts.length
     },
   })
+  if (isInput)
+    ajv.removeKeyword('multipleOf').addKeyword({
+      keyword: 'multipleOf',
+      type: 'number',
+      errors: false,
+      error: { message: ({ schema }) => `must be multiple of ${schema}` },
+      validate: mayBeMultiple,
+    })
   return ajv
 }
 

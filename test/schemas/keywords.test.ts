@@ -11,7 +11,7 @@ test.each([
     { ...int, minimum: 1, exclusiveMinimum: true, exclusiveMaximum: false },
     { ...int, exclusiveMinimum: 1 },
   ],
-  ['a strict bound that a valid value rounds to', { ...int, exclusiveMaximum: 2 ** 63 }, { ...int, maximum: 2 ** 63 }],
+  ['a strict bound that a valid value rounds to', { ...int, exclusiveMaximum: 2 ** 63 }, int],
   ['quoted numbers', { ...text, minLength: '1', maxLength: 'many', minItems: -1 }, { ...text, minLength: 1 }],
   ["a language's own type", { type: 'Long' }, int],
   ['an unknown type', { type: 'money', description: 'Sum.' }, { description: 'Sum.' }],
