@@ -20,6 +20,7 @@ export interface Parameter extends Serialization {
   required: boolean
   description?: string
   deprecated?: boolean
+  allowEmptyValue?: boolean
   /** As the document has it, references and flaws included. */
   schema: unknown
   /** Set when the value is written as a media type instead of in a style. */

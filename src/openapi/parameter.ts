@@ -74,6 +74,7 @@ export function readParameter(node: JsonObject, warn: Warn): Parameter {
     required: location === 'path' || flagOf(node.required) === true,
     description: stringOf(node.description),
     deprecated: flagOf(node.deprecated),
+    allowEmptyValue: location === 'query' && flagOf(node.allowEmptyValue),
     // Swagger 2.0 writes the schema's keywords on the parameter itself, and so do some OpenAPI 3 documents.
     schema: node.schema ?? node,
     style,

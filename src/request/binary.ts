@@ -10,6 +10,11 @@ export function isBinary({ type, format, contentMediaType, contentEncoding }: Js
   return typeof contentMediaType === 'string' && contentEncoding === undefined && !isTextType(contentMediaType)
 }
 
+/** No base64 starts so. */
+export function isJsonText(value: unknown): boolean {
+  return typeof value === 'string' && /^\s*[{[]/.test(value)
+}
+
 /** Node skips whatever is not base64, which would send a damaged file as if all were well. */
 export function decodeBase64(given: unknown, name: string): Buffer {
   const text = String(given).replace(/^data:[^,]*;base64,/, '')

@@ -11,9 +11,9 @@ import {
 } from '../base/media-type.ts'
 import type { Media, RequestBody } from '../openapi/operation.ts'
 import type { Flattener } from '../schema/flatten.ts'
-import { BODY_ARGUMENT } from './argument.ts'
-import { BASE64_SCHEMA, decodeBase64, isBinary } from './binary.ts'
-import { type BodyFormat, concreteType, utf8Type } from './body-format.ts'
+import { isBinary } from './binary.ts'
+import { type BodyFormat, utf8Type } from './body-format.ts'
+import { bytesFormat } from './bytes.ts'
 import { formWriter } from './form.ts'
 import { admittingRemovals, MERGE_PATCH_TYPE } from './merge-patch.ts'
 import { multipartFormat } from './multipart.ts'
@@ -68,13 +68,7 @@ function fieldsFormat(media: Media, flattener: Flattener, fallbackType: string):
   }
 }
 
-function bytesFormat(media: Media): BodyFormat {
-  const type = concreteType(media.type) ?? BYTES_TYPE
-  const schema = { ...BASE64_SCHEMA, title: `${type} in base64` }
-  return { schema, isText: false, encode: (value) => ({ type, content: decodeBase64(value, BODY_ARGUMENT) }) }
-}
-
-const FORMATS: Record<Kind, (media: Media, flattener: Flattener) => BodyFormat> = {
+const FORMATS: Record<Kind, (media: Media, flattener: Flattener, types: string[]) => BodyFormat> = {
   json: jsonFormat,
   form: (media, flattener) => fieldsFormat(media, flattener, FORM_TYPE),
   multipart: multipartFormat,
@@ -84,7 +78,9 @@ const FORMATS: Record<Kind, (media: Media, flattener: Flattener) => BodyFormat> 
 }
 
 function hasFileField({ schema }: Media, flattener: Flattener): boolean {
-  const fields = [...flattener.propertiesOf(schema).values()].flatMap((field) => flattener.variantsOf(field))
+  const subtypes = flattener.showSubtypes(flattener.unwrap(schema).core, []).flat()
+  const declared = [schema, ...subtypes].flatMap((one) => [...flattener.propertiesOf(one).values()])
+  const fields = declared.flatMap((field) => flattener.variantsOf(field))
   return fields.some((field) => isBinary(field) || isBinary(flattener.flatten(field.items)))
 }
 
@@ -101,5 +97,6 @@ function rankOf(media: Media, flattener: Flattener): number {
 export function bodyFormatOf({ content }: RequestBody, flattener: Flattener): BodyFormat & { isJson: boolean } {
   const media = content.reduce((best, next) => (rankOf(next, flattener) < rankOf(best, flattener) ? next : best))
   const kind = kindOf(media, flattener)
-  return { ...FORMATS[kind](media, flattener), isJson: kind === 'json' }
+  const types = content.filter((one) => kindOf(one, flattener) === kind).map(({ type }) => type)
+  return { ...FORMATS[kind](media, flattener, types), isJson: kind === 'json' }
 }

@@ -1,11 +1,10 @@
 import { isObject, type JsonObject, mapValues, objectOf, stringOf } from '../base/json.ts'
-import { BYTES_TYPE, isTextType } from '../base/media-type.ts'
+import { isTextType } from '../base/media-type.ts'
 import type { Media } from '../openapi/operation.ts'
 import type { Flattener } from '../schema/flatten.ts'
 import { alternativesOf } from '../schema/merge.ts'
 import { likelyTypes } from '../schema/types.ts'
 import { BASE64_SCHEMA, isBinary } from './binary.ts'
-import { concreteType } from './body-format.ts'
 
 const FILE_SCHEMA: JsonObject = {
   type: 'object',
@@ -19,8 +18,8 @@ const FILE_SCHEMA: JsonObject = {
 }
 
 export interface FileField {
-  /** The media type of its parts, unless the agent gives one. */
-  type: string
+  /** The media types and ranges that the document allows for its parts. */
+  types: string[]
   isList: boolean
   /** Whether it takes a URL or an id in place of a file. Then a bare string is not base64. */
   takesText: boolean
@@ -41,6 +40,8 @@ export function offerFiles(media: Media, flattener: Flattener): FileOffer {
   /** By name, and under `undefined` for the names that are not declared. */
   const files = new Map<string | undefined, FileField>()
   const declared = new Set<string>()
+  /** The names that some alternative or subtype declares as text. */
+  const textNames = new Set<string | undefined>()
 
   function offerField(source: unknown, name?: string): unknown {
     if (name !== undefined) declared.add(name)
@@ -53,37 +54,41 @@ export function offerFiles(media: Media, flattener: Flattener): FileOffer {
     const untypedMeansBytes = encoded ? !isTextType(encoded) : Number(flattener.description.version) >= 3.1
     const isRaw = name !== undefined && untypedMeansBytes && contents.every(isUntyped)
     const bytes = contents.find(isBinary)
-    if (!bytes && !isRaw) return source
+    if (!bytes && !isRaw) {
+      if (contents.some((one) => one.type === 'string')) textNames.add(name)
+      return source
+    }
     const choices = contents.slice(1)
     const texts = choices.some(isBinary) ? choices.filter((one) => one.type === 'string' && !isBinary(one)) : []
-    const type = concreteType(encoded) ?? concreteType(stringOf(bytes?.contentMediaType)) ?? BYTES_TYPE
-    files.set(name, { type, isList: list !== undefined, takesText: texts.length > 0 })
+    const types = [encoded, stringOf(bytes?.contentMediaType)].flatMap((listed) => listed?.split(',') ?? [])
+    files.set(name, { types, isList: list !== undefined, takesText: texts.length > 0 })
     const file = texts.length > 0 ? { anyOf: [FILE_SCHEMA, ...texts] } : FILE_SCHEMA
     const { description, readOnly, minItems, maxItems } = field
     return { ...(list ? { type: 'array', items: file, minItems, maxItems } : file), description, readOnly }
   }
 
   function offer(source: unknown, enclosing: JsonObject[]): JsonObject {
+    const { core } = flattener.unwrap(source)
+    if (enclosing.includes(core)) return {}
     const schema = flattener.flatten(source)
-    if (enclosing.includes(schema)) return {}
-    const { description, required, additionalProperties: others, patternProperties } = schema
+    const { title, description, required, additionalProperties: others, patternProperties } = schema
     return {
       type: 'object',
+      title,
       description,
       properties: mapValues(objectOf(schema.properties), offerField),
       required,
       additionalProperties: isObject(others) ? offerField(others) : others,
       patternProperties,
-      allOf: alternativesOf(schema).map((choice) => ({
-        anyOf: choice.map((one) => offer(one, [...enclosing, schema])),
+      allOf: flattener.showSubtypes(core, alternativesOf(schema)).map((choice) => ({
+        anyOf: choice.map((one) => offer(one, [...enclosing, core])),
       })),
     }
   }
 
   // Some documents describe the one file, and not the form around it.
   const isLoneFile = isBinary(flattener.flatten(media.schema))
-  return {
-    schema: offer(isLoneFile ? { properties: { file: media.schema }, required: ['file'] } : media.schema, []),
-    fileFieldOf: (name) => files.get(declared.has(name) ? name : undefined),
-  }
+  const schema = offer(isLoneFile ? { properties: { file: media.schema }, required: ['file'] } : media.schema, [])
+  for (const [name, file] of files) file.takesText ||= textNames.has(name)
+  return { schema, fileFieldOf: (name) => files.get(declared.has(name) ? name : undefined) }
 }

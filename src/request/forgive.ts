@@ -6,6 +6,7 @@ import { alternativesOf } from '../schema/merge.ts'
 import { likelyTypes } from '../schema/types.ts'
 
 const JSON_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$/
+const TEXT_KEYWORDS = ['enum', 'const', 'pattern', 'minLength', 'maxLength', 'contentMediaType']
 
 /**
  * Reads a value the one way that fits its schema, when it does not fit as it came. `isDeep` looks inside it too.
@@ -26,6 +27,15 @@ function admittedTypes([own, ...others]: JsonObject[]): string[] {
   if (ownTypes.length > 0) return ownTypes
   const leaves = others.filter((other) => alternativesOf(other).length === 0).map(likelyTypes)
   return leaves.some((types) => types.length === 0) ? [] : leaves.flat()
+}
+
+/** A whole JSON value of no type is hardly meant to be a string that holds JSON. Its members may well be. */
+function withLikelyType(root: unknown, { flattener, isText }: Options): unknown {
+  if (isText) return root
+  const variants = flattener.variantsOf(root)
+  const speaksOfText = (one: JsonObject): boolean =>
+    likelyTypes(one).includes('string') || TEXT_KEYWORDS.some((keyword) => keyword in one)
+  return admittedTypes(variants).length > 0 || variants.some(speaksOfText) ? root : { type: ['object', 'array'] }
 }
 
 function fromText(text: string, types: Set<string>, { maxDepth, isText }: Options): unknown {
@@ -100,5 +110,5 @@ export function compileForgiveness(root: unknown, options: Options): Forgive {
     return remember(compiled, key, () => compile(schemas))
   }
 
-  return forgiverOf([root])
+  return forgiverOf([withLikelyType(root, options)])
 }

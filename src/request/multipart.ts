@@ -1,15 +1,14 @@
 import { randomUUID } from 'node:crypto'
-import { isHeaderValue } from '../base/http.ts'
 import { isObject, type JsonObject, mapValues, objectOf, stringOf } from '../base/json.ts'
 import { essenceOf, MULTIPART_TYPE } from '../base/media-type.ts'
 import type { Media } from '../openapi/operation.ts'
 import type { Flattener } from '../schema/flatten.ts'
 import { BODY_ARGUMENT } from './argument.ts'
-import { decodeBase64 } from './binary.ts'
+import { decodeBase64, isJsonText } from './binary.ts'
 import type { BodyFormat } from './body-format.ts'
 import { fieldWriter } from './field.ts'
+import { checkedType, likelyType } from './file-type.ts'
 import { type FileField, offerFiles } from './files.ts'
-import { badArgument } from './refusal.ts'
 import { toPairs, verbatim } from './style.ts'
 
 const LINE_END: Buffer = Buffer.from('\r\n')
@@ -22,14 +21,14 @@ interface Part {
 }
 
 function filePart(name: string, { data, filename, contentType }: JsonObject, field: FileField): Part {
-  const type = stringOf(contentType) || field.type
-  if (!isHeaderValue(type)) throw badArgument(`${BODY_ARGUMENT}.${name}.contentType`, 'must be a media type')
-  return { name, type, filename: stringOf(filename) || name, content: decodeBase64(data, `${BODY_ARGUMENT}.${name}`) }
+  const argument = `${BODY_ARGUMENT}.${name}`
+  const type = checkedType(stringOf(contentType) || likelyType(field.types, String(data), stringOf(filename)), argument)
+  return { name, type, filename: stringOf(filename) || name, content: decodeBase64(data, argument) }
 }
 
 /** Bare base64 serves for a file, and one file for a list of them. JSON text is left to be parsed. */
 function inOfferedForm(value: unknown, field: FileField | undefined): unknown {
-  if (!field || value === null || (typeof value === 'string' && /^\s*[{[]/.test(value))) return value
+  if (!field || value === null || isJsonText(value)) return value
   const asFile = (one: unknown): unknown => (typeof one === 'string' && !field.takesText ? { data: one } : one)
   return field.isList ? [value].flat().map(asFile) : asFile(value)
 }

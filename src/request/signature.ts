@@ -30,6 +30,12 @@ function described(schema: unknown, { title, description, deprecated }: Notes): 
   }
 }
 
+function orEmpty(schema: unknown, { flattener }: Schemas): unknown {
+  const { description, ...flat } = flattener.flatten(schema)
+  const isAnyText = flat.type === 'string' && !(flat.enum || flat.const || flat.pattern || flat.minLength)
+  return isAnyText ? schema : { description, anyOf: [flat, { type: 'string', const: '' }] }
+}
+
 /** .NET describes a version as an object with nothing to set. In a path, where it cannot be empty, it is text. */
 function offeredSchema({ in: location, schema, content }: Parameter, { flattener }: Schemas): unknown {
   if (location !== 'path' || content || flattener.flatten(schema).additionalProperties !== false) return schema
@@ -46,7 +52,9 @@ export function signatureOf(operation: Operation, schemas: Schemas, supplied: Su
     const { name, description, deprecated } = parameter
     // A key holds ASCII alone, so it may say nothing of a name in another script.
     const title = /[^\0-~]/.test(name) ? name : undefined
-    properties[key] = described(offeredSchema(parameter, schemas), { title, description, deprecated })
+    const schema = offeredSchema(parameter, schemas)
+    const mayBeEmpty = parameter.allowEmptyValue && !parameter.content
+    properties[key] = described(mayBeEmpty ? orEmpty(schema, schemas) : schema, { title, description, deprecated })
     if (parameter.required) required.push(key)
   }
   if (body) properties[BODY_ARGUMENT] = described(body.schema, { description: operation.body?.description })

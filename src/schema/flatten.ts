@@ -5,6 +5,7 @@ import type { Description } from '../openapi/description.ts'
 import { MAX_HOPS, referenceName } from '../openapi/references.ts'
 import { mend, needsMending } from './mend.ts'
 import { alternativesOf, mergeParts } from './merge.ts'
+import { type ShowSubtypes, subtypeFinder } from './subtypes.ts'
 
 const CONSTRAINTS = new Set(
   `type enum const format pattern minLength maxLength minimum maximum exclusiveMinimum exclusiveMaximum multipleOf
@@ -53,6 +54,7 @@ function asSchema(source: unknown): JsonObject {
 /** Reads one document's schemas a level at a time, with references followed and `allOf` merged. */
 export class Flattener {
   readonly description: Description
+  readonly showSubtypes: ShowSubtypes
   readonly #flattened = new WeakMap<JsonObject, JsonObject>()
   readonly #mendings = new Map<JsonObject, JsonObject>()
   readonly #names = new Map<string, string>()
@@ -63,6 +65,7 @@ export class Flattener {
   constructor(description: Description) {
     this.description = description
     this.#ignoresSiblings = Number(description.version) < 3.1
+    this.showSubtypes = subtypeFinder(this)
   }
 
   warn(message: string, node: unknown): void {

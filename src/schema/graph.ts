@@ -5,7 +5,6 @@ import type { Flattener } from './flatten.ts'
 import { annotations, type Direction, isNullable, leafKeywords } from './keywords.ts'
 import { type SchemaNode, type Structure, sizeOf } from './node.ts'
 import { hasStructure, StructureReader } from './structure.ts'
-import type { ShowSubtypes } from './subtypes.ts'
 import { declaredTypes } from './types.ts'
 
 const LARGEST_PLAIN = 200
@@ -18,9 +17,9 @@ export class SchemaGraph {
   readonly #direction: Direction
   readonly #hiddenBy: string
 
-  constructor(flattener: Flattener, showSubtypes: ShowSubtypes, direction: Direction) {
+  constructor(flattener: Flattener, direction: Direction) {
     this.#flattener = flattener
-    this.#structures = new StructureReader(flattener, showSubtypes, direction === 'input', (one) => this.nodeOf(one))
+    this.#structures = new StructureReader(flattener, direction === 'input', (one) => this.nodeOf(one))
     this.#direction = direction
     this.#hiddenBy = direction === 'input' ? 'readOnly' : 'writeOnly'
   }

@@ -7,7 +7,6 @@ import { assemble } from './assemble.ts'
 import { Flattener } from './flatten.ts'
 import { SchemaGraph } from './graph.ts'
 import type { Direction } from './keywords.ts'
-import { subtypeFinder } from './subtypes.ts'
 import { declaredTypes } from './types.ts'
 import { type Validator, validatorFactory } from './validator.ts'
 
@@ -31,10 +30,9 @@ export class Schemas {
 
   constructor(description: Description) {
     this.flattener = new Flattener(description)
-    const showSubtypes = subtypeFinder(this.flattener)
     this.#graphs = {
-      input: new SchemaGraph(this.flattener, showSubtypes, 'input'),
-      output: new SchemaGraph(this.flattener, showSubtypes, 'output'),
+      input: new SchemaGraph(this.flattener, 'input'),
+      output: new SchemaGraph(this.flattener, 'output'),
     }
   }
 

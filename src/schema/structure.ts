@@ -5,7 +5,6 @@ import { isLinear } from './matcher.ts'
 import { alternativesOf } from './merge.ts'
 import { type SchemaNode, type Structure, sizeOf } from './node.ts'
 import { portablePattern } from './pattern.ts'
-import type { ShowSubtypes } from './subtypes.ts'
 import { likelyTypes } from './types.ts'
 
 const ANYTHING = {}
@@ -21,18 +20,11 @@ export function hasStructure(source: JsonObject): boolean {
 /** Reads the keywords that hold subschemas, which `nodeOf` converts in their turn. */
 export class StructureReader {
   readonly #flattener: Flattener
-  readonly #showSubtypes: ShowSubtypes
   readonly #isInput: boolean
   readonly #nodeOf: (schema: unknown) => SchemaNode
 
-  constructor(
-    flattener: Flattener,
-    showSubtypes: ShowSubtypes,
-    isInput: boolean,
-    nodeOf: (schema: unknown) => SchemaNode,
-  ) {
+  constructor(flattener: Flattener, isInput: boolean, nodeOf: (schema: unknown) => SchemaNode) {
     this.#flattener = flattener
-    this.#showSubtypes = showSubtypes
     this.#isInput = isInput
     this.#nodeOf = nodeOf
   }
@@ -40,7 +32,7 @@ export class StructureReader {
   read(node: SchemaNode): Structure {
     const structure: Structure = { keywords: {}, size: 0, children: [] }
     if (hasStructure(node.source)) {
-      const choices = this.#showSubtypes(node.core, alternativesOf(node.source))
+      const choices = this.#flattener.showSubtypes(node.core, alternativesOf(node.source))
       const hidden = this.#addProperties(structure, node.source, choices.length > 0)
       this.#addOtherProperties(structure, node.source, choices.length > 0, hidden)
       this.#addItems(structure, node.source)
@@ -115,7 +107,7 @@ export class StructureReader {
     for (const core of cores) {
       const flat = this.#flattener.flatten(core)
       if (flat === source) return ANYTHING
-      const inPlace = [...this.#showSubtypes(core, alternativesOf(flat)).flat(), flat.then, flat.else]
+      const inPlace = [...this.#flattener.showSubtypes(core, alternativesOf(flat)).flat(), flat.then, flat.else]
       for (const next of inPlace) if (next) cores.add(this.#flattener.unwrap(next).core)
     }
     return schema

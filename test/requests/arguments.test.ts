@@ -69,11 +69,26 @@ test.each([
   [{ oneOf: [shape({ a: listOf(int) }, 'a'), shape({ b: text }, 'b')] }, { a: '[1]' }, '{"a":[1]}'],
   [{ oneOf: [shape({ a: listOf(int) }), shape({ a: text })] }, { a: '[1]' }, '{"a":"[1]"}'],
   [orEmpty(shape({})), '{}', '{}'],
+  [undefined, '{"a":"[1]"}', '{"a":"[1]"}'],
+  [{ description: 'Anything.' }, '[1]', '[1]'],
+  [{}, '{a', '"{a"'],
+  [{ enum: ['{}'] }, '{}', '"{}"'],
+  [{ anyOf: [{}, text] }, '{}', '"{}"'],
   [{ oneOf: [text, shape({})] }, '{}', '"{}"'],
   [text, '{"a":1}', '"{\\"a\\":1}"'],
 ])('a JSON body of %j takes %j', async (schema, requestBody, sent) => {
   expect((await sentBy('POST /x', takes(schema), { requestBody }, V3_1)).text).toBe(sent)
 })
+
+test.each([bool, int, { ...text, enum: ['up'] }, { ...text, minLength: 1 }])(
+  'a parameter of %j is empty only with allowEmptyValue',
+  async (schema) => {
+    const operation = (allowEmptyValue: boolean) => ({ parameters: [param('query q', schema, { allowEmptyValue })] })
+    expect((await sentBy('GET /x', operation(true), { q: '' })).url).toBe('/x?q=')
+    expect(await refusalOf('GET /x', operation(true), { q: [] })).toMatch(/^q must/)
+    expect(await refusalOf('GET /x', operation(false), { q: '' })).toMatch(/^q must/)
+  },
+)
 
 test('JSON text is read at any depth of recursive alternatives', async () => {
   const branch = (key: string) => shape({ [key]: int, next: named('Node'), tags: listOf(text) }, key)

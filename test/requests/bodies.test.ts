@@ -68,6 +68,8 @@ test.each([
   ['application/vnd.zoo; charset=utf-8', text, 'kite', 'application/vnd.zoo; charset=utf-8', 'kite'],
   ['application/json-patch', listOf(bird), [{}], 'application/json-patch', '[{}]'],
   ['application/jsonlines', listOf(bird), [{}], 'application/jsonlines', '{}\n'],
+  ['application/vnd.zoo.v2', bird, { name: 'a' }, 'application/vnd.zoo.v2', '{"name":"a"}'],
+  ['application/vnd.zoo.v2', listOf(bird), '[{}]', 'application/vnd.zoo.v2', '[{}]'],
   ['image/png', { ...text, format: 'byte' }, 'AP8Q', 'image/png', 'AP8Q'],
 ])('%s of %j: %j', async (declared, schema, requestBody, type, content) => {
   const length = String(Buffer.byteLength(content))
@@ -115,10 +117,29 @@ describe('bytes', () => {
     ['application/octet-stream', binary, '+/8A/w==', 'application/octet-stream'],
     ['image/png', undefined, '-_8A_w', 'image/png'],
     ['image/*', binary, '+/8A\r\n/w==\n', 'application/octet-stream'],
+    ['image/*', binary, { data: '+/8A/w==', contentType: 'image/gif' }, 'image/gif'],
+    ['image/*', binary, '{"data":"+/8A/w==","contentType":"image/gif"}', 'image/gif'],
+    ['*/*', binary, 'data:image/gif;base64,+/8A/w==', 'image/gif'],
+    ['application/vnd.zoo.v2', bird, '+/8A/w==', 'application/vnd.zoo.v2'],
     ['text/csv', binary, 'data:text/csv;base64,+/8A/w==', 'text/csv'],
   ])('%s of %j are decoded from %j', async (declared, schema, requestBody, type) => {
     const { headers, bytes } = await sentBy('PUT /x', takes(schema, declared), { requestBody })
     expect([headers['content-type'], bytes.toString('hex')]).toEqual([type, 'fbff00ff'])
+  })
+
+  test.each([
+    ['AP8Q', 'image/png'],
+    [{ data: 'AP8Q', contentType: 'image/gif' }, 'image/gif'],
+  ])('of several types: %j is sent as %s', async (requestBody, type) => {
+    const operation = { requestBody: { content: { 'image/png': {}, 'image/gif': {} } } }
+    expect((await sentBy('PUT /x', operation, { requestBody })).headers['content-type']).toBe(type)
+  })
+
+  test.each([
+    ['image/*', binary, { data: 'AP8Q', contentType: 'a/b\r\nX: y' }, 'requestBody.contentType must be a media type.'],
+    ['application/cbor', bird, {}, 'requestBody must be string.'],
+  ])('%s of %j refuses %j', async (type, schema, requestBody, message) => {
+    expect(await refusalOf('PUT /x', takes(schema, type), { requestBody })).toBe(message)
   })
 
   test.each(['two words', 'heron', 'herons', 'AP8=AP8=', '/tmp/a.png'])('%j is not base64', async (requestBody) => {

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest'
 import type { Received } from '../support/backend.ts'
 import { callOnce } from '../support/gateway.ts'
-import { int, listOf, shape, takes, text } from '../support/openapi.ts'
-import { binary, MULTIPART, refusalOf, SWAGGER, sentBy, V3_1 } from './support.ts'
+import { int, listOf, named, shape, takes, text } from '../support/openapi.ts'
+import { binary, FORM, MULTIPART, refusalOf, SWAGGER, sentBy, V3_1 } from './support.ts'
 
 const BYTES = 'application/octet-stream'
 const DATA = Buffer.from('00ff0d0a2d2d', 'hex').toString('base64')
@@ -30,6 +30,10 @@ test.each([
   [binary, undefined, null, []],
   [binary, { contentType: 'image/png, image/gif' }, DATA, [file('f', 'image/png')]],
   [binary, { contentType: 'image/*' }, DATA, [file()]],
+  [binary, { contentType: 'image/*' }, `data:image/gif;base64,${DATA}`, [file('f', 'image/gif')]],
+  [binary, { contentType: 'image/*' }, { data: DATA, filename: 'a.gif' }, [file('a.gif', 'image/gif')]],
+  [binary, { contentType: 'image/png, image/jpeg' }, { data: DATA, filename: 'a.JPG' }, [file('a.JPG', 'image/jpeg')]],
+  [binary, { contentType: 'image/png, image/jpeg' }, { data: DATA, filename: 'a.txt' }, [file('a.txt', 'image/png')]],
   [{}, undefined, DATA, [file()]],
   [{ ...text, contentMediaType: 'image/gif' }, undefined, DATA, [file('f', 'image/gif')]],
   [{ anyOf: [binary, { type: 'null' }] }, undefined, DATA, [file()]],
@@ -72,6 +76,26 @@ test.each([
 ])('a file is found %s', async (_, operation, setup) => {
   const sent = await sentBy('POST /x', operation, { requestBody: { file: DATA } }, setup)
   expect(await partsOf(sent)).toEqual([file('file', BYTES, 'file')])
+})
+
+test.each([
+  [{ kind: 'Photo', f: DATA }, file()],
+  [{ kind: 'Sound', g: DATA }, ['g', DATA]],
+  [{ kind: 'Photo', g: { data: DATA } }, file('g', BYTES, 'g')],
+])("a discriminator's subtypes have files too: %j", async (requestBody, part) => {
+  const schemas = {
+    Record: { ...shape({ kind: text }), discriminator: { propertyName: 'kind' } },
+    Photo: { allOf: [named('Record'), shape({ f: binary, g: binary })] },
+    Sound: { allOf: [named('Record'), shape({ g: text })] },
+  }
+  const content = { [FORM]: { schema: named('Record') }, [MULTIPART]: { schema: named('Record') } }
+  const sent = await sentBy(
+    'POST /x',
+    { requestBody: { content } },
+    { requestBody },
+    { root: { components: { schemas } } },
+  )
+  expect(await partsOf(sent)).toEqual([['kind', requestBody.kind], part])
 })
 
 test('a file is offered as its data, name and type', async () => {
