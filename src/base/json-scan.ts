@@ -4,6 +4,8 @@ export const LONG_NUMBER_LENGTH = 16
 const QUOTE = 0x22
 const BACKSLASH = 0x5c
 const SPACE = 0x20
+const COMMA = 0x2c
+const COLON = 0x3a
 
 export interface JsonScan {
   depth: number
@@ -24,7 +26,7 @@ const SHARED = Buffer.allocUnsafeSlow(2 ** 20)
 const SHARED_VIEW = viewOf(SHARED)
 
 function isDigitOrSign(byte: number): boolean {
-  return byte >= 0x2b && byte <= 0x39 && byte !== 0x2c
+  return byte >= 0x2b && byte <= 0x39 && byte !== COMMA
 }
 
 /** Setting the case bit folds E into e, and the square brackets into the curly ones. */
@@ -96,7 +98,8 @@ export function scanJson(bytes: Buffer, escapes = false): JsonScan {
         }
         output.setUint8(size++, byte)
       }
-    } else if (isDigitOrSign(byte)) {
+    } else if (byte === COLON || byte === COMMA) output.setUint8(size++, byte)
+    else if (isDigitOrSign(byte)) {
       const start = at - 1
       let hasExponent = false
       output.setUint8(size++, byte)
