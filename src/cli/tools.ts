@@ -50,6 +50,9 @@ export function tools(document: string | undefined, flags: ToolsFlags): Promise<
     }
     for (const { api } of apis.values()) {
       for (const warning of loadWarnings(api)) console.error(`warning: ${printable(warning)}`)
+      if (api.description.diagnostics.some(({ severity }) => severity === 'warning')) {
+        console.error('warning: The document has flaws that cost no operation. "ferrule check" lists them.')
+      }
     }
   })
 }

@@ -1,5 +1,6 @@
 import { dump } from 'js-yaml'
 import { expect, test } from 'vitest'
+import { scratch } from '../support/files.ts'
 import { documentOf, gives, named, param, shape, takes, text, ZOO } from '../support/openapi.ts'
 import { run } from '../support/process.ts'
 import { OK, servePortably, swaggerOf, writeAll } from './support.ts'
@@ -122,4 +123,10 @@ test('data nested past the end of the stack does no harm', async () => {
   const document = JSON.stringify(withEach([[{ parameters: [{ $ref: 'absent.json' }], 'x-deep': 'DEEP' }]]))
   const path = writeAll({ 'api.json': document.replace('"DEEP"', '['.repeat(100_000) + ']'.repeat(100_000)) })
   expect((await run(['check', path])).stdout).toMatch(/api.json#\/paths\/~10\/post: .*1 tool;/s)
+})
+
+test('tools says that there are warnings, so that a misread schema does not pass in silence', async () => {
+  const document = documentOf({ 'GET /birds': { parameters: [param('query mass', { type: 'grams' })] } })
+  const { stderr } = await run(['tools', scratch().write('zoo.json', document)])
+  expect(stderr).toContain('"ferrule check" lists')
 })
