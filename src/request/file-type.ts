@@ -23,6 +23,6 @@ export function likelyType(types: string[], data: string, filename?: string): st
 
 /** The type that an agent gave for the file in this argument. */
 export function checkedType(type: string, name: string): string {
-  if (type.includes('/') && isHeaderValue(type)) return type
+  if (isHeaderValue(type)) return type
   throw badArgument(`${name}.contentType`, 'must be a media type')
 }

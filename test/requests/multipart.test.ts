@@ -26,6 +26,7 @@ test.each([
   [binary, undefined, { data: DATA, filename: 'Zoë.png', contentType: 'image/png' }, [file('Zoë.png', 'image/png')]],
   [binary, undefined, { data: DATA, filename: 'a"\r\nb' }, [file('a"\r\nb')]],
   [binary, undefined, { data: DATA, filename: null, contentType: '' }, [file()]],
+  [binary, undefined, { data: DATA, contentType: 'png' }, [file('f', 'png')]],
   [binary, undefined, JSON.stringify({ data: DATA }), [file()]],
   [binary, undefined, null, []],
   [binary, { contentType: 'image/png, image/gif' }, DATA, [file('f', 'image/png')]],
