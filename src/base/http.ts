@@ -83,3 +83,11 @@ export function basicAuthorization(userAndPassword: string): string {
 export function isSecretName(name: string): boolean {
   return /auth|key|token|secret|pass|cookie|credential|signature/i.test(name)
 }
+
+export function withQuery(path: string, query: string): string {
+  return query ? `${path}${path.includes('?') ? '&' : '?'}${query}` : path
+}
+
+export function portOf({ port, protocol }: URL): number {
+  return Number(port || (protocol === 'https:' ? 443 : 80))
+}

@@ -17,6 +17,10 @@ export class ExactNumber {
     this.text = text
   }
 
+  get isInteger(): boolean {
+    return /^-?\d+$/.test(this.text)
+  }
+
   toString(): string {
     return this.text
   }
@@ -60,7 +64,7 @@ export function parseNumber(text: string): number | ExactNumber {
   return isShort || String(number) === text ? number : new ExactNumber(text)
 }
 
-const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?$/i
+export const JSON_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?$/i
 
 /** Puts each exact number in the place of the object that stands for it. */
 function unmark(value: unknown, exact: readonly ExactNumber[]): unknown {
@@ -85,7 +89,7 @@ function parseExactly(bytes: Buffer, longNumbers: readonly number[]): unknown {
   for (let index = 0; index < longNumbers.length; index += 2) {
     const [start, end] = [longNumbers[index] as number, longNumbers[index + 1] as number]
     const token = bytes.toString('latin1', start, end)
-    const number = NUMBER.test(token) && parseNumber(token)
+    const number = JSON_NUMBER.test(token) && parseNumber(token)
     if (!(number instanceof ExactNumber)) continue
     marked += `${bytes.toString('utf8', copied, start)}{"${EXACT_MARK}":${exact.push(number) - 1}}`
     copied = end

@@ -43,5 +43,9 @@ export function escapeRegExp(text: string): string {
 
 /** Writes control characters as escapes, so that outside text can neither forge a line nor drive a terminal. */
 export function printable(text: string): string {
-  return text.replace(/[\p{Cc}\u2028-\u202e]/gu, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`)
+  return text.replace(/[\p{Cc}\u2028-\u202e]/gu, unicodeEscape)
+}
+
+export function unicodeEscape(char: string): string {
+  return `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`
 }

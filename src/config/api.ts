@@ -1,7 +1,7 @@
 import * as z from 'zod'
 import { messageOf } from '../base/error.ts'
 import { CONNECTION_HEADERS, isHeaderValue, isToken } from '../base/http.ts'
-import { type Template, urlPartAfter } from '../base/template.ts'
+import { sampleUrl, type Template, urlPartAfter } from '../base/template.ts'
 import { hostPattern, httpUrl, parseHttpUrl } from './addresses.ts'
 import { duration, scalar, scopes, size, text, whole } from './values.ts'
 import { parseTemplate } from './variables.ts'
@@ -23,12 +23,6 @@ function template(faultOf: (template: Template) => string | undefined): z.ZodTyp
   })
 }
 
-function withSampleValue(before: string, part: Template[number]): string {
-  if (typeof part === 'string') return before + part
-  if (before === '') return 'http://host'
-  return before + (before.endsWith('[') ? '::1' : /:\d*$/.test(before) ? '1' : 'x')
-}
-
 const baseUrl = template((parts) => {
   if (parts.some((part, index) => typeof part !== 'string' && !urlPartAfter(parts.slice(0, index)))) {
     return "A caller's header can be the whole URL, or part of its host, port or path."
@@ -36,8 +30,7 @@ const baseUrl = template((parts) => {
   if (parts.some((part) => typeof part === 'string' && /\{[\w-]+\}/.test(part))) {
     return 'Put the value in place of {name}. A variable here is ${env.NAME} or ${http_header_name}.'
   }
-  if (!parseHttpUrl(parts.reduce<string>(withSampleValue, '')))
-    return 'Expected an http or https URL without user info.'
+  if (!parseHttpUrl(sampleUrl(parts))) return 'Expected an http or https URL without user info.'
   return undefined
 })
 

@@ -1,10 +1,10 @@
 import type { Dispatcher } from 'undici'
 import { FerruleError } from '../base/error.ts'
+import { Queue } from '../base/queue.ts'
 import { type Description, loadDescription } from '../openapi/description.ts'
 import { nameOf } from '../openapi/file.ts'
 import { remoteSourcesOf } from '../upstream/trust.ts'
 import { DocumentReader, type DocumentSettings } from './document-reader.ts'
-import { Queue } from './queue.ts'
 import { Watcher } from './watch.ts'
 
 /** An API's document over time: its last good reading, and what is wrong with the newest if that is another. */

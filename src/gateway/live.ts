@@ -1,11 +1,11 @@
 import type { TokenVerifier } from '../access/tokens.ts'
 import { FerruleError, messageOf } from '../base/error.ts'
+import { Queue } from '../base/queue.ts'
 import type { Config } from '../config/config.ts'
 import type { ConfigSource } from '../config/source.ts'
 import type { Site } from '../transport/site.ts'
 import { assertCanSend, buildCatalogs, type Catalogs, readDocuments } from './catalogs.ts'
 import { Documents } from './documents.ts'
-import { Queue } from './queue.ts'
 import { buildSite, type Services, verifierFor } from './site.ts'
 import { WantedConfig } from './wanted-config.ts'
 

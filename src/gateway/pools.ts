@@ -2,7 +2,7 @@ import { createSecureContext } from 'node:tls'
 import type { Dispatcher } from 'undici'
 import { type Blame, causeCodeOf, messageOf } from '../base/error.ts'
 import { readNamedFile } from '../base/file.ts'
-import { remember } from '../base/lazy.ts'
+import { lazy, remember } from '../base/lazy.ts'
 import type { ApiConfig } from '../config/config.ts'
 import { createDispatcher, type Tls } from '../upstream/dispatcher.ts'
 
@@ -33,11 +33,7 @@ export class Pools {
   /** The pool is made at its first use, so that start-up does not wait for the HTTP client. */
   for(owner: string, tls?: Tls, maxOrigins?: number): () => Dispatcher {
     const key = JSON.stringify([owner, tls, maxOrigins])
-    let dispatcher: Dispatcher | undefined
-    return () => {
-      dispatcher ??= remember(this.#dispatchers, key, () => createDispatcher(tls, maxOrigins))
-      return dispatcher
-    }
+    return lazy(() => remember(this.#dispatchers, key, () => createDispatcher(tls, maxOrigins)))
   }
 
   async close(): Promise<void> {

@@ -1,6 +1,6 @@
+import { Queue } from '../base/queue.ts'
 import type { Config } from '../config/config.ts'
 import type { ConfigSource } from '../config/source.ts'
-import { Queue } from './queue.ts'
 import { Watcher } from './watch.ts'
 
 interface Steps {

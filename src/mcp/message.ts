@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer'
+import { withoutByteOrderMark } from '../base/bytes.ts'
 import { FerruleError } from '../base/error.ts'
 import { ExactNumber, isObject, type JsonObject, parseJson } from '../base/json.ts'
 import { Refusal } from '../base/refusal.ts'
@@ -18,7 +19,7 @@ export function parseMessage(bytes: Buffer, maxDepth: number): unknown {
   if (!isUtf8(bytes)) throw new Refusal('parse_error', 'The message is not UTF-8.')
   try {
     // .NET's and PowerShell's writers begin with a byte order mark, which RFC 8259 lets a parser ignore.
-    return parseJson(bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf ? bytes.subarray(3) : bytes, maxDepth)
+    return parseJson(withoutByteOrderMark(bytes), maxDepth)
   } catch (error) {
     if (!(error instanceof FerruleError)) throw error
     throw new Refusal(error.code === 'limit_exceeded' ? 'invalid_request' : 'parse_error', error.message)
@@ -28,7 +29,7 @@ export function parseMessage(bytes: Buffer, maxDepth: number): unknown {
 /** MCP's ids are strings or integers, never null. */
 export function readId(id: unknown): Wire | undefined {
   if (Number.isInteger(id)) return `${id}` as Wire
-  const isValid = typeof id === 'string' || (id instanceof ExactNumber && /^-?\d+$/.test(id.text))
+  const isValid = typeof id === 'string' || (id instanceof ExactNumber && id.isInteger)
   return isValid ? toWire(id) : undefined
 }
 

@@ -1,11 +1,19 @@
-import { defineValue, ExactNumber, isObject, type JsonObject, objectOf, parseJson, parseNumber } from '../base/json.ts'
+import {
+  defineValue,
+  ExactNumber,
+  isObject,
+  JSON_NUMBER,
+  type JsonObject,
+  objectOf,
+  parseJson,
+  parseNumber,
+} from '../base/json.ts'
 import { lazy, remember } from '../base/lazy.ts'
 import type { Flattener } from '../schema/flatten.ts'
 import { isNullable } from '../schema/keywords.ts'
 import { alternativesOf } from '../schema/merge.ts'
 import { likelyTypes } from '../schema/types.ts'
 
-const JSON_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$/
 const TEXT_KEYWORDS = ['enum', 'const', 'pattern', 'minLength', 'maxLength', 'contentMediaType']
 
 /**
@@ -54,7 +62,7 @@ function fromText(text: string, types: Set<string>, { maxDepth, isText }: Option
 }
 
 function isExactInteger(value: unknown): boolean {
-  return Number.isSafeInteger(value) || (value instanceof ExactNumber && /^-?\d+$/.test(value.text))
+  return Number.isSafeInteger(value) || (value instanceof ExactNumber && value.isInteger)
 }
 
 /** Forgives the value itself, and nothing inside it. */

@@ -1,5 +1,6 @@
-import { type HttpRequest, isHeaderValue, percentEncode, type Supplied } from '../base/http.ts'
+import { type HttpRequest, isHeaderValue, percentEncode, type Supplied, withQuery } from '../base/http.ts'
 import { essenceOf, FORM_TYPE, isJsonType } from '../base/media-type.ts'
+import { unicodeEscape } from '../base/text.ts'
 import type { Argument } from './argument.ts'
 import { encodeInQuery, encodeQuery } from './form.ts'
 import { badArgument } from './refusal.ts'
@@ -7,10 +8,6 @@ import { joinPairs, type Pair, scalarText, toPairs, toText, verbatim } from './s
 
 /** Writes one argument's value into the request. One with a media type comes as its text. */
 export type Place = (request: HttpRequest, value: unknown) => void
-
-function appendQuery(request: HttpRequest, query: string): void {
-  if (query) request.path += (request.path.includes('?') ? '&' : '?') + query
-}
 
 function appendCookies({ headers }: HttpRequest, cookies: string): void {
   if (cookies) headers.cookie = headers.cookie ? `${headers.cookie}; ${cookies}` : cookies
@@ -38,14 +35,14 @@ function headerText(text: string, key: string): string {
 }
 
 function asciiJson(json: string): string {
-  return json.replace(/[^ -~]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`)
+  return json.replace(/[^ -~]/g, unicodeEscape)
 }
 
 function inQuery({ key, parameter }: Argument, supplied: Supplied): Place {
   const encode = encodeInQuery(parameter)
   return (request, value) => {
     const pairs = toPairs(parameter.name, value, parameter, encode, percentEncode)
-    appendQuery(request, joinPairs(unlessSupplied(pairs, key, supplied.query), '&'))
+    request.path = withQuery(request.path, joinPairs(unlessSupplied(pairs, key, supplied.query), '&'))
   }
 }
 
@@ -54,7 +51,7 @@ function asQueryString({ key, parameter }: Argument, supplied: Supplied): Place 
   return (request, value) => {
     const query = (isForm ? encodeQuery : percentEncode)(scalarText(value))
     for (const name of new URLSearchParams(query).keys()) if (supplied.query.has(name)) throw standsIn(key, name)
-    appendQuery(request, query)
+    request.path = withQuery(request.path, query)
   }
 }
 

@@ -1,4 +1,5 @@
 import { isAscii, isUtf8 } from 'node:buffer'
+import { withoutByteOrderMark } from '../base/bytes.ts'
 import { type HttpReply, headerOf } from '../base/http.ts'
 import { parseJson } from '../base/json.ts'
 import { scanJson } from '../base/json-scan.ts'
@@ -44,7 +45,7 @@ function asUtf8(bytes: Buffer, isJson: boolean, charset = 'utf-8'): Buffer | und
   // JSON is UTF-8 whatever its label says (RFC 8259, sections 8.1 and 11). But UTF-16 can pass for UTF-8.
   const expectsUtf8 = /^(utf-?8|us-ascii)$/.test(charset) || (isJson && !/^(utf|ucs|unicode|iso-2022)/.test(charset))
   if (expectsUtf8 && isUtf8(bytes)) {
-    return bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf ? bytes.subarray(3) : bytes
+    return withoutByteOrderMark(bytes)
   }
   try {
     // The byte order mark says which UTF-16 it is (RFC 2781, section 4.3).

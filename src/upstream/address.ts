@@ -1,13 +1,9 @@
-import { type HttpRequest, headerOf, percentEncode, type ReceivedHeaders } from '../base/http.ts'
+import { type HttpRequest, headerOf, percentEncode, type ReceivedHeaders, withQuery } from '../base/http.ts'
 import type { Template } from '../base/template.ts'
 import type { Credential } from './credentials.ts'
 import { USER_AGENT } from './download.ts'
 import type { Outgoing } from './exchange.ts'
 import type { Target } from './target.ts'
-
-function withQuery(path: string, query: string): string {
-  return query ? `${path}${path.includes('?') ? '&' : '?'}${query}` : path
-}
 
 function addCookie(headers: Record<string, string>, cookie: string): void {
   headers.cookie = headers.cookie ? `${cookie}; ${headers.cookie}` : cookie

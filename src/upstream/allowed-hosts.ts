@@ -1,4 +1,5 @@
 import { isIP } from 'node:net'
+import { portOf } from '../base/http.ts'
 
 /** An entry of `allowed_hosts`. The name is normalised as a URL's is; without a port, any port matches. */
 export interface HostPattern {
@@ -8,7 +9,7 @@ export interface HostPattern {
 }
 
 function matches({ hostname, isWildcard, port }: HostPattern, url: URL): boolean {
-  if (port !== undefined && port !== Number(url.port || (url.protocol === 'https:' ? 443 : 80))) return false
+  if (port !== undefined && port !== portOf(url)) return false
   if (!isWildcard) return url.hostname === hostname
   const leading = url.hostname.slice(0, -hostname.length - 1)
   return url.hostname.endsWith(`.${hostname}`) && /^[\w-]+(\.[\w-]+)*$/.test(leading) && isIP(url.hostname) === 0

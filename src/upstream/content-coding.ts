@@ -1,6 +1,8 @@
 import { promisify } from 'node:util'
 import zlib from 'node:zlib'
 import { headerOf, type ReceivedHeaders } from '../base/http.ts'
+import { remember } from '../base/lazy.ts'
+import { Queue } from '../base/queue.ts'
 
 const MAX_CODINGS = 3
 /** Decoding this much holds up other calls for less than a millisecond. */
@@ -45,7 +47,7 @@ export function decodeSmall(bytes: Buffer, headers: ReceivedHeaders, maxSize: nu
   }
 }
 
-const lastTurns = new WeakMap<object, Promise<unknown>>()
+const queues = new WeakMap<object, Queue>()
 
 /**
  * Undoes `Content-Encoding` off the main thread, and stops as soon as the output passes `maxSize`. An owner's bodies
@@ -58,7 +60,7 @@ export function decodeInTurn(
   maxSize: number,
   isWanted: () => boolean,
 ): Promise<Buffer> {
-  const decoding = Promise.resolve(lastTurns.get(owner)).then(async () => {
+  return remember(queues, owner, () => new Queue()).run(async () => {
     if (!isWanted()) throw new Error('No longer wanted')
     let body = bytes
     for (const coding of codingsOf(headerOf(headers, 'content-encoding') ?? '')) {
@@ -66,7 +68,4 @@ export function decodeInTurn(
     }
     return body
   })
-  const forget = (): void => {}
-  lastTurns.set(owner, decoding.then(forget, forget))
-  return decoding
 }

@@ -5,7 +5,8 @@ import { headersIn } from '../../base/template.ts'
 import { unlessBroken } from '../../tools/broken.ts'
 import type { Catalog } from '../../tools/catalog.ts'
 import { type Definition, firstLine } from '../../tools/definition.ts'
-import { CALL_READ, CALL_WRITE, DISCOVERY_DEFINITIONS } from '../../tools/discovery-definitions.ts'
+import { callerOf } from '../../tools/describe.ts'
+import { DISCOVERY_DEFINITIONS } from '../../tools/discovery-definitions.ts'
 import type { Tool } from '../../tools/tool.ts'
 import type { Observed } from './observed.ts'
 import type { Overview, ServerView, ToolRow, ToolView } from './views.ts'
@@ -67,7 +68,7 @@ export function toolView(catalog: Catalog, name: string): ToolView {
   if (!tool) throw new Refusal('not_found', 'This server has no such tool.')
   const definition = unlessBroken(tool, () => tool.definition)
   if (!definition) throw new Refusal('not_found', 'This operation is skipped, as its schemas cannot be converted.')
-  const { api, operation, scopes, settings, isReadOnly } = tool
-  const via = catalog.discovery && !settings.pinned ? (isReadOnly ? CALL_READ : CALL_WRITE) : undefined
+  const { api, operation, scopes, settings } = tool
+  const via = catalog.discovery && !settings.pinned ? callerOf(tool) : undefined
   return { ...operationRow(tool), ...described(definition), scopes, api: api.name, operationId: operation.id, via }
 }

@@ -10,6 +10,7 @@ import {
   trace,
 } from '@opentelemetry/api'
 import { W3CTraceContextPropagator } from '@opentelemetry/core'
+import { portOf } from '../../base/http.ts'
 import { wireToBytes } from '../../base/wire.ts'
 import { CODES } from '../../mcp/response.ts'
 import type { CallRecord, Span, SpanStart } from '../../mcp/telemetry.ts'
@@ -27,14 +28,15 @@ function fail(span: OtelSpan, type: string): void {
 
 /** An HTTP client span. It has no `url.full`, since a URL holds arguments and may hold a key. */
 function traceRequest(tracer: Tracer, parent: Context, { method, origin, headers }: Outgoing): EndRequest {
-  const { hostname, port, protocol } = new URL(origin)
+  const url = new URL(origin)
+  const { hostname, protocol } = url
   const isKnown = KNOWN_METHOD.test(method)
   const attributes = {
     'http.request.method': isKnown ? method : '_OTHER',
     'http.request.method_original': isKnown ? undefined : method,
     'url.scheme': protocol.slice(0, -1),
     'server.address': hostname.replace(/^\[|\]$/g, ''),
-    'server.port': Number(port || (protocol === 'https:' ? 443 : 80)),
+    'server.port': portOf(url),
   }
   const span = tracer.startSpan(isKnown ? method : 'HTTP', { kind: SpanKind.CLIENT, attributes }, parent)
   propagator.inject(trace.setSpan(parent, span), headers, defaultTextMapSetter)

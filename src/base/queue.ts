@@ -4,7 +4,9 @@ export class Queue {
 
   run<T>(job: () => Promise<T>): Promise<T> {
     const running = this.#last.then(job)
-    this.#last = running.catch(() => {})
+    // The queue keeps no result, which may be large.
+    const forget = (): void => {}
+    this.#last = running.then(forget, forget)
     return running
   }
 
