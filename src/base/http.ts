@@ -72,7 +72,7 @@ export function isUnsafeSegment(segment: string): boolean {
 }
 
 export function isLoopback(hostname: string): boolean {
-  return /^(localhost|127(\.\d{1,3}){3}|::1|\[::1\])$/i.test(hostname)
+  return /^(localhost|127(\.(25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)){3}|::1|\[::1\])$/i.test(hostname)
 }
 
 export function basicAuthorization(userAndPassword: string): string {

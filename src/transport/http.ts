@@ -49,24 +49,25 @@ export class HttpTransport implements Exchanges {
 
   /** A request for a path that is not the gateway's goes to `next`, if there is one. */
   readonly handle = (request: IncomingMessage, response: ServerResponse, next?: () => void): void => {
-    if (!response.socket) return void this.#handleInTurn(request, response, next)
+    this.#route(request, response, next).catch((error) => {
+      const refusal = asRefusal(error, this.#site().telemetry)
+      if (response.headersSent) response.destroy()
+      else this.#send(refused(undefined, refusal, statedRevision(request)), response)
+    })
+  }
+
+  async #route(request: IncomingMessage, response: ServerResponse, next?: () => void): Promise<void> {
+    if (!response.socket) await waitForTurn(response)
     const site = this.#site()
     const url = request.url ?? ''
     const endpoint = site.endpoints.get(url)
-    if (endpoint) return void this.#serve(request, response, site, endpoint)
+    if (endpoint) return this.#serve(request, response, site, endpoint)
     const path = url.replace(/\/?(\?.*)?$/, '')
     const loosely = site.endpoints.get(path)
-    if (loosely) return void this.#serve(request, response, site, loosely)
+    if (loosely) return this.#serve(request, response, site, loosely)
     if (serveProbe(path, response, this.isDraining) || serveMetadata(path, request, response, site)) return
-    if (next) next()
-    else this.#send(refused(undefined, notFound(site), statedRevision(request)), response)
-  }
-
-  #handleInTurn(request: IncomingMessage, response: ServerResponse, next?: () => void): Promise<void> {
-    return waitForTurn(response).then(
-      () => this.handle(request, response, next),
-      (refusal) => this.#send(refused(undefined, refusal, statedRevision(request)), response),
-    )
+    if (!next) throw notFound(site)
+    next()
   }
 
   async #serve(request: IncomingMessage, response: ServerResponse, site: Site, endpoint: Endpoint): Promise<void> {

@@ -10,7 +10,7 @@ const WELL_KNOWN = '/.well-known/oauth-protected-resource'
 export function resourceOf({ headers, socket }: IncomingMessage, { listen }: Site, { path }: Endpoint): string {
   if (listen.public_url) return listen.public_url + path
   const hostname = hostnameOf(headers.host)
-  return `http://${isLoopback(hostname) ? hostname : '127.0.0.1'}:${socket.localPort}${path}`
+  return `http://${isLoopback(hostname) && hostname !== '::1' ? hostname : '127.0.0.1'}:${socket.localPort}${path}`
 }
 
 /** The RFC 9728 metadata that lives at this path, if any. A proxy may or may not pass on the path of `public_url`. */

@@ -56,6 +56,7 @@ export async function startAdmin(gateway: Observed, options: NonNullable<Config[
     for (const [name, value] of HEADERS) response.setHeader(name, value)
     serve(request, response).catch((error) => {
       const refusal = asRefusal(error, telemetry)
+      if (response.headersSent) return void response.destroy()
       if (refusal.kind === 'unauthenticated') response.setHeader('www-authenticate', 'Bearer')
       sendRefusal(response, refusal, toWire({ error: refusal.message }))
     })
