@@ -1,7 +1,7 @@
 import { useEffect, useState } from 'preact/hooks'
 import { messageOf } from '../src/base/error.ts'
 
-export type * from '../src/gateway/admin/views.ts'
+export type * from '../src/admin/views.ts'
 
 export interface Loaded<T> {
   /** The last good answer, which stays while later ones fail. */

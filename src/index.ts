@@ -2,7 +2,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http'
 import { FerruleError } from './base/error.ts'
 import type { GatewayConfig } from './config/config.ts'
 import { fileSource, objectSource } from './config/source.ts'
-import { Gateway as RunningGateway } from './gateway/gateway.ts'
+import { Gateway as RunningGateway } from './runtime/gateway.ts'
 
 export type { GatewayConfig }
 export { FerruleError }

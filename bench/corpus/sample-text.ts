@@ -1,6 +1,6 @@
 import fc from 'fast-check'
-import { type JsonObject, stringOf } from '../../src/base/json.ts'
 import { remember } from '../../src/base/lazy.ts'
+import { type JsonObject, stringOf } from '../../src/json/value.ts'
 
 /** These are valid base64 too, and safe in a path or a header. */
 const PLAIN_TEXTS = ['abcd', 'ABCD', '1234', 'Ab12']

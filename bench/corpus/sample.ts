@@ -1,4 +1,4 @@
-import { arrayOf, defineValue, isObject, type JsonObject, objectOf, ownValue } from '../../src/base/json.ts'
+import { arrayOf, defineValue, isObject, type JsonObject, objectOf, ownValue } from '../../src/json/value.ts'
 import { sampleText } from './sample-text.ts'
 
 /** Optional properties are filled in down to this depth, and required ones to the next. */

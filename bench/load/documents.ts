@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../src/base/json.ts'
+import type { JsonObject } from '../../src/json/value.ts'
 
 const PROSE = 'Says what this is for, at about the length that descriptions have in real documents.'
 const RESOURCES_PER_MEGABYTE = 1e6 / 4680

@@ -1,4 +1,4 @@
-import { buildSearchIndex } from '../../src/tools/search/index.ts'
+import { buildSearchIndex } from '../../src/builtin/search/index.ts'
 import { plainBm25 } from './bm25.ts'
 import type { Entry } from './operations.ts'
 import type { Query } from './queries.ts'

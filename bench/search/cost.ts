@@ -1,5 +1,5 @@
 import { monitorEventLoopDelay } from 'node:perf_hooks'
-import { buildSearchIndex } from '../../src/tools/search/index.ts'
+import { buildSearchIndex } from '../../src/builtin/search/index.ts'
 import { LIMIT } from './accuracy.ts'
 import type { Entry } from './operations.ts'
 

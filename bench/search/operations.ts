@@ -1,9 +1,9 @@
 import { readFile } from 'node:fs/promises'
-import { loadDescription } from '../../src/openapi/description.ts'
-import { parseFile } from '../../src/openapi/file.ts'
-import { Flattener } from '../../src/schema/flatten.ts'
-import { nameOperations } from '../../src/tools/naming.ts'
-import { type Searchable, searchableOf } from '../../src/tools/search/searchable.ts'
+import { loadDescription } from '../../src/sources/openapi/document/description.ts'
+import { parseFile } from '../../src/sources/openapi/document/file.ts'
+import { nameOperations } from '../../src/sources/openapi/naming.ts'
+import { Flattener } from '../../src/sources/openapi/schema/flatten.ts'
+import { type Searchable, searchableOf } from '../../src/sources/openapi/searchable.ts'
 
 export interface Entry extends Searchable {
   operationId: string

@@ -1,7 +1,7 @@
 import { fileURLToPath } from 'node:url'
 import { Cancellation } from '../../src/base/cancellation.ts'
-import { sizeOf, splicedToBytes } from '../../src/base/splice.ts'
 import { chooseServer, inspect, OPERATOR } from '../../src/cli/inspect.ts'
+import { sizeOf, splicedToBytes } from '../../src/json/splice.ts'
 import { resultMembers } from '../../src/mcp/tools-call.ts'
 import { percentile } from '../support/statistics.ts'
 

@@ -1,5 +1,5 @@
-import type { Guarded, Permit, RateLimit } from '../base/permit.ts'
-import { Refusal } from '../base/refusal.ts'
+import type { Guarded, Permit, RateLimit } from '../core/permissions.ts'
+import { Refusal } from '../core/refusal.ts'
 import { type Allowance, allowanceOf, type Excess } from './allowance.ts'
 import type { Counters } from './counters.ts'
 

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto'
 import { headerOf, type ReceivedHeaders } from '../base/http.ts'
-import { Refusal } from '../base/refusal.ts'
+import { Refusal } from '../core/refusal.ts'
 import { Caller } from './caller.ts'
 import type { Counters } from './counters.ts'
 import { type AccessOptions, type Standing, Subscribers } from './subscribers.ts'

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { createLocalJWKSet, errors, type JSONWebKeySet, type JWTVerifyGetKey } from 'jose'
 import { messageOf } from '../base/error.ts'
-import { objectOf } from '../base/json.ts'
 import type { Log } from '../base/log.ts'
-import { Refusal } from '../base/refusal.ts'
+import { Refusal } from '../core/refusal.ts'
+import { objectOf } from '../json/value.ts'
 
 /** Its errors complete a sentence that starts with the server's role. */
 export type FetchJson = (url: string) => Promise<unknown>

@@ -1,6 +1,6 @@
-import { ownValue } from '../base/json.ts'
 import { remember } from '../base/lazy.ts'
-import type { RateLimit } from '../base/permit.ts'
+import type { RateLimit } from '../core/permissions.ts'
+import { ownValue } from '../json/value.ts'
 import { Caller, type Identity } from './caller.ts'
 import type { Counters } from './counters.ts'
 import type { Claims } from './tokens.ts'

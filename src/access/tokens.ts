@@ -1,7 +1,7 @@
 import { errors, type JWTPayload } from 'jose'
 import { LRUCache } from 'lru-cache'
-import { stringOf } from '../base/json.ts'
-import { Refusal } from '../base/refusal.ts'
+import { Refusal } from '../core/refusal.ts'
+import { stringOf } from '../json/value.ts'
 import type { IssuerKeys } from './issuer-keys.ts'
 import { verifiedPayload } from './signature.ts'
 

@@ -36,8 +36,8 @@ export function causeCodeOf(error: unknown): string | undefined {
 }
 
 /** Makes the error for a mistake in the config, given the keys that lead to it. */
-export type Blame = (path: readonly PropertyKey[], message: string) => FerruleError
+export type ErrorAt = (path: readonly PropertyKey[], message: string) => FerruleError
 
-export function blameUnder(blame: Blame, ...above: PropertyKey[]): Blame {
-  return (path, message) => blame([...above, ...path], message)
+export function errorsUnder(errorAt: ErrorAt, ...above: PropertyKey[]): ErrorAt {
+  return (path, message) => errorAt([...above, ...path], message)
 }

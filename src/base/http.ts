@@ -1,4 +1,4 @@
-import { stringOf } from './json.ts'
+import { stringOf } from '../json/value.ts'
 
 export type ReceivedHeaders = Record<string, string | string[] | undefined>
 

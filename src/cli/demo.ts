@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto'
 import { createServer } from 'node:http'
 import { flagSource } from '../config/flags.ts'
-import { Gateway } from '../gateway/gateway.ts'
-import { listenOn, stopListening } from '../gateway/listen.ts'
+import { Gateway } from '../runtime/gateway.ts'
+import { listenOn, stopListening } from '../transport/listen.ts'
 import { aviary } from './demo/aviary.ts'
 import { obeySignals } from './serve.ts'
 

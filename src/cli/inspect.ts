@@ -1,10 +1,10 @@
 import { FerruleError } from '../base/error.ts'
-import type { Permit } from '../base/permit.ts'
 import { didYouMean } from '../base/suggest.ts'
 import { type Flags, flagSource } from '../config/flags.ts'
-import { buildCatalogs, type Catalogs } from '../gateway/catalogs.ts'
-import { Documents } from '../gateway/documents.ts'
-import { Pools } from '../gateway/pools.ts'
+import type { Permit } from '../core/permissions.ts'
+import { Pools } from '../http-client/pools.ts'
+import { buildCatalogs, type Catalogs } from '../runtime/catalogs.ts'
+import { Documents } from '../sources/openapi/loading/documents.ts'
 
 /** Whoever has the config has its credentials, so no scope or limit applies to them. */
 export const OPERATOR: Permit = { may: () => true, charge: () => undefined }

@@ -2,7 +2,7 @@ import { isatty } from 'node:tty'
 import { setFlagsFromString } from 'node:v8'
 import { FerruleError } from '../base/error.ts'
 import { type Flags, flagSource } from '../config/flags.ts'
-import { Gateway } from '../gateway/gateway.ts'
+import { Gateway } from '../runtime/gateway.ts'
 import { chooseServer } from './inspect.ts'
 
 interface ServeFlags extends Flags {

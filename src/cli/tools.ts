@@ -1,9 +1,9 @@
 import { clip, describeCost, plural, printable } from '../base/text.ts'
-import { wire, wireToBytes } from '../base/wire.ts'
 import type { Flags } from '../config/flags.ts'
-import { loadWarnings } from '../gateway/warnings.ts'
-import type { Catalog } from '../tools/catalog.ts'
-import { firstLine } from '../tools/definition.ts'
+import type { Catalog } from '../core/catalog.ts'
+import { wire, wireToBytes } from '../json/wire.ts'
+import { firstLine } from '../sources/openapi/definition.ts'
+import { loadWarnings } from '../sources/openapi/warnings.ts'
 import { chooseServer, inspect, OPERATOR } from './inspect.ts'
 
 interface ToolsFlags extends Flags {

@@ -1,7 +1,7 @@
 import type * as z from 'zod'
-import { type Blame, blameUnder, FerruleError } from '../base/error.ts'
-import { mapValues, ownValue } from '../base/json.ts'
+import { type ErrorAt, errorsUnder, FerruleError } from '../base/error.ts'
 import type { KeyPath } from '../base/yaml.ts'
+import { mapValues, ownValue } from '../json/value.ts'
 import { explainIssues, wordIssue } from './explain.ts'
 import { withLocations } from './locations.ts'
 import { configSchema, serverSchema } from './schema.ts'
@@ -27,7 +27,7 @@ export interface ServerConfig extends ParsedServer {
 export interface Config extends Omit<Parsed, 'apis' | 'servers'> {
   apis: Record<string, ApiConfig>
   servers: Record<string, ServerConfig>
-  blame: Blame
+  errorAt: ErrorAt
 }
 
 /** A config as someone wrote it. */
@@ -51,12 +51,12 @@ function readsCredentials(name: string, server: ParsedServer, { consumers, oauth
 }
 
 export function parseConfig({ value, folder, placeOf, isSingle }: WrittenConfig): Config {
-  const blame: Blame = (path, message) => new FerruleError('invalid_config', message, { at: placeOf(path) })
-  const { data, error } = configSchema.safeParse(expandVariables(value, blame), { error: wordIssue, jitless: true })
-  if (error) throw explainIssues(error.issues, value, blame)
+  const errorAt: ErrorAt = (path, message) => new FerruleError('invalid_config', message, { at: placeOf(path) })
+  const { data, error } = configSchema.safeParse(expandVariables(value, errorAt), { error: wordIssue, jitless: true })
+  if (error) throw explainIssues(error.issues, value, errorAt)
   const secrets = secretsIn(value)
   const apis = mapValues(data.apis, (api, name) => ({
-    ...withLocations(api, folder, blameUnder(blame, 'apis', name)),
+    ...withLocations(api, folder, errorsUnder(errorAt, 'apis', name)),
     secrets,
   }))
   const servers = mapValues(data.servers ?? mapValues(apis, () => serverSchema.parse({})), (server, name) => ({
@@ -65,5 +65,5 @@ export function parseConfig({ value, folder, placeOf, isSingle }: WrittenConfig)
     path: isSingle ? '/mcp' : `/${name}/mcp`,
     readsCredentials: readsCredentials(name, server, data),
   }))
-  return { ...data, apis, servers, blame }
+  return { ...data, apis, servers, errorAt }
 }

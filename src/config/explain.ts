@@ -1,8 +1,8 @@
 import type * as z from 'zod'
-import type { Blame, FerruleError } from '../base/error.ts'
-import { objectOf } from '../base/json.ts'
+import type { ErrorAt, FerruleError } from '../base/error.ts'
 import { didYouMean } from '../base/suggest.ts'
 import type { KeyPath } from '../base/yaml.ts'
+import { objectOf } from '../json/value.ts'
 
 type Issue = z.core.$ZodIssue
 
@@ -38,15 +38,15 @@ function valueAt(written: unknown, path: KeyPath): unknown {
   )
 }
 
-export function explainIssues(issues: readonly Issue[], written: unknown, blame: Blame): FerruleError {
+export function explainIssues(issues: readonly Issue[], written: unknown, errorAt: ErrorAt): FerruleError {
   const { path, message } = firstOf(issues, [])
   // YAML reads `{ token:abc }` as one key with no value, and that key may hold a secret.
   const runOn = path.findIndex(
     (key, at) => String(key).includes(':') && valueAt(written, path.slice(0, at + 1)) === null,
   )
-  if (runOn >= 0) return blame(path.slice(0, runOn), 'Put a space after the colon that follows each key here.')
+  if (runOn >= 0) return errorAt(path.slice(0, runOn), 'Put a space after the colon that follows each key here.')
   const value = valueAt(written, path)
-  if (message.startsWith('Unknown key')) return blame(path, message)
-  if (value === undefined) return blame(path, `This key is missing. ${message}`)
-  return blame(path, value === null ? `This key has no value. ${message}` : message)
+  if (message.startsWith('Unknown key')) return errorAt(path, message)
+  if (value === undefined) return errorAt(path, `This key is missing. ${message}`)
+  return errorAt(path, value === null ? `This key has no value. ${message}` : message)
 }

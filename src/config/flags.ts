@@ -1,7 +1,7 @@
 import type * as z from 'zod'
 import { FerruleError } from '../base/error.ts'
-import { ownValue } from '../base/json.ts'
 import type { KeyPath } from '../base/yaml.ts'
+import { ownValue } from '../json/value.ts'
 import { listenHost } from './addresses.ts'
 import type { Config } from './config.ts'
 import { credentialPairs, headerPairs } from './pairs.ts'

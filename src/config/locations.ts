@@ -2,10 +2,10 @@ import { resolve } from 'node:path'
 import { unescape as percentDecode } from 'node:querystring'
 import { fileURLToPath, pathToFileURL } from 'node:url'
 import type * as z from 'zod'
-import type { Blame } from '../base/error.ts'
+import type { ErrorAt } from '../base/error.ts'
 import { basicAuthorization } from '../base/http.ts'
-import { mapValues } from '../base/json.ts'
 import type { KeyPath } from '../base/yaml.ts'
+import { mapValues } from '../json/value.ts'
 import type { apiSchema } from './api.ts'
 
 type ParsedApi = z.output<typeof apiSchema>
@@ -20,19 +20,19 @@ function namesPath(url: URL): boolean {
 }
 
 /** The API with its documents as URLs and its `tls` paths absolute. */
-export function withLocations(api: ParsedApi, folder: string, blame: Blame): ParsedApi {
+export function withLocations(api: ParsedApi, folder: string, errorAt: ErrorAt): ParsedApi {
   function urlOf(location: string, path: KeyPath): URL {
     if (!/^[a-z][a-z\d+.-]+:\/\//i.test(location)) return pathToFileURL(resolve(folder, location))
     const url = URL.parse(location)
-    if (!url || !/^(https?|file):$/.test(url.protocol)) throw blame(path, 'Expected a path, or an http or https URL.')
+    if (!url || !/^(https?|file):$/.test(url.protocol)) throw errorAt(path, 'Expected a path, or an http or https URL.')
     if (url.protocol === 'file:' && !namesPath(url))
-      throw blame(path, 'This file URL names no path. Give a plain path.')
+      throw errorAt(path, 'This file URL names no path. Give a plain path.')
     url.hash = ''
     return url
   }
   const overlays = api.overlays.map((overlay, index) => {
     const { href, username, password } = urlOf(overlay, ['overlays', index])
-    if (username || password) throw blame(['overlays', index], "An overlay's URL cannot have user info.")
+    if (username || password) throw errorAt(['overlays', index], "An overlay's URL cannot have user info.")
     return href
   })
   const openapi = urlOf(api.openapi, ['openapi'])

@@ -1,5 +1,5 @@
 import { FerruleError } from '../base/error.ts'
-import { mapValues } from '../base/json.ts'
+import { mapValues } from '../json/value.ts'
 
 /** Errors show `usage` and never the pair, which may hold a secret. */
 function pairs(given: string[], separator: string, usage: string): Record<string, string> {

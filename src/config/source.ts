@@ -1,12 +1,12 @@
 import { dirname, resolve } from 'node:path'
 import { FerruleError } from '../base/error.ts'
 import { readNamedFile } from '../base/file.ts'
-import { isObject } from '../base/json.ts'
 import { lazy } from '../base/lazy.ts'
 import { decodeFile } from '../base/text.ts'
 import { lineFinder, parseYaml } from '../base/yaml.ts'
+import { isObject } from '../json/value.ts'
+import { checkAcrossKeys } from './checks.ts'
 import { type Config, type GatewayConfig, keysOf, parseConfig, type WrittenConfig } from './config.ts'
-import { checkRules } from './rules.ts'
 
 const MAX_CONFIG_SIZE = 64 * 2 ** 20
 
@@ -19,7 +19,7 @@ export interface ConfigSource {
 
 export function validated(written: WrittenConfig): Config {
   const config = parseConfig(written)
-  checkRules(config)
+  checkAcrossKeys(config)
   return config
 }
 

@@ -1,5 +1,5 @@
 import * as z from 'zod'
-import type { RateLimit } from '../base/permit.ts'
+import type { RateLimit } from '../core/permissions.ts'
 
 /** Reads text with `parse`, which gives nothing for text that it does not understand. */
 export function parsed<T>(expected: string, parse: (text: string) => T | undefined): z.ZodType<T, string> {

@@ -1,8 +1,8 @@
-import { type Blame, messageOf } from '../base/error.ts'
+import { type ErrorAt, messageOf } from '../base/error.ts'
 import { isSecretName } from '../base/http.ts'
-import { isObject, mapValues, stringOf } from '../base/json.ts'
 import { isConstant, type Template } from '../base/template.ts'
 import type { KeyPath } from '../base/yaml.ts'
+import { isObject, mapValues, stringOf } from '../json/value.ts'
 
 const VARIABLE = /(\$\$\{|\$\{[^}]*\}?)/
 const ENVIRONMENT = /^\$\{env\.(\w+)\}$/
@@ -43,22 +43,22 @@ function takesCallerHeaders([section, , key]: KeyPath): boolean {
 }
 
 /** The config with `${env.*}` put in, but for the keys that stay templates. A key left empty is an empty section. */
-export function expandVariables(value: unknown, blame: Blame, path: KeyPath = []): unknown {
+export function expandVariables(value: unknown, errorAt: ErrorAt, path: KeyPath = []): unknown {
   if (value === null && path.join() === 'admin') {
-    throw blame(path, 'Write "admin: {}" to turn it on, or remove the key.')
+    throw errorAt(path, 'Write "admin: {}" to turn it on, or remove the key.')
   }
   if (value === null) return {}
-  if (path.at(-1) === '__proto__') throw blame(path, 'This name is reserved.')
-  if (Array.isArray(value)) return value.map((item, index) => expandVariables(item, blame, [...path, index]))
-  if (isObject(value) && Symbol.iterator in value) throw blame(path, 'Expected keys with values, as a plain object.')
-  if (isObject(value)) return mapValues(value, (child, key) => expandVariables(child, blame, [...path, key]))
+  if (path.at(-1) === '__proto__') throw errorAt(path, 'This name is reserved.')
+  if (Array.isArray(value)) return value.map((item, index) => expandVariables(item, errorAt, [...path, index]))
+  if (isObject(value) && Symbol.iterator in value) throw errorAt(path, 'Expected keys with values, as a plain object.')
+  if (isObject(value)) return mapValues(value, (child, key) => expandVariables(child, errorAt, [...path, key]))
   if (typeof value !== 'string' || takesCallerHeaders(path)) return value
   try {
     const template = parseTemplate(value)
     if (isConstant(template)) return template.join('')
     throw new Error("A caller's header can be used only in base_url and headers.")
   } catch (error) {
-    throw blame(path, messageOf(error))
+    throw errorAt(path, messageOf(error))
   }
 }
 

@@ -1,6 +1,6 @@
-import { Refusal } from '../base/refusal.ts'
 import { clip } from '../base/text.ts'
-import { type Wire, wire } from '../base/wire.ts'
+import { Refusal } from '../core/refusal.ts'
+import { type Wire, wire } from '../json/wire.ts'
 import type { Line } from './line.ts'
 import type { Request } from './message.ts'
 import { membersOf, SERVER_INFO } from './response.ts'

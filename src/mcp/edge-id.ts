@@ -1,4 +1,4 @@
-import type { Wire } from '../base/wire.ts'
+import type { Wire } from '../json/wire.ts'
 import { readId } from './message.ts'
 
 /** How much of each end of a message is looked at. */

@@ -1,5 +1,5 @@
 import type { Cancellation } from '../base/cancellation.ts'
-import type { Wire } from '../base/wire.ts'
+import type { Wire } from '../json/wire.ts'
 
 export interface Pending {
   id: Wire

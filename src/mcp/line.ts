@@ -1,9 +1,9 @@
 import type { Caller } from '../access/caller.ts'
 import type { Cancellation } from '../base/cancellation.ts'
-import type { Holding } from '../base/holding.ts'
 import type { ReceivedHeaders } from '../base/http.ts'
-import type { Catalog } from '../tools/catalog.ts'
-import type { CallContext } from '../tools/tool.ts'
+import type { Catalog } from '../core/catalog.ts'
+import type { Holding } from '../core/memory.ts'
+import type { CallContext } from '../sources/openapi/tool.ts'
 import type { InFlight } from './in-flight.ts'
 import type { Request } from './message.ts'
 import type { Telemetry } from './telemetry.ts'
@@ -26,7 +26,7 @@ export interface Line {
   /** Absent on stdio. */
   headers?: ReceivedHeaders
   holding?: Holding
-  witness?: CallContext['witness']
+  observer?: CallContext['observer']
   /** Opens the stream that a `subscriptions/listen` asks for, or throws a `Refusal`. */
   listen(request: Request): void
   /** The two steps of the handshake, for a transport that has one client. */

@@ -1,6 +1,6 @@
-import { objectOf } from '../base/json.ts'
-import { Refusal } from '../base/refusal.ts'
-import { toWire, type Wire, wire } from '../base/wire.ts'
+import { Refusal } from '../core/refusal.ts'
+import { objectOf } from '../json/value.ts'
+import { toWire, type Wire, wire } from '../json/wire.ts'
 import type { Request } from './message.ts'
 import { META } from './revisions.ts'
 

@@ -1,9 +1,9 @@
 import { isUtf8 } from 'node:buffer'
 import { withoutByteOrderMark } from '../base/bytes.ts'
 import { FerruleError } from '../base/error.ts'
-import { ExactNumber, isObject, type JsonObject, parseJson } from '../base/json.ts'
-import { Refusal } from '../base/refusal.ts'
-import { toWire, type Wire } from '../base/wire.ts'
+import { Refusal } from '../core/refusal.ts'
+import { ExactNumber, isObject, type JsonObject, parseJson } from '../json/value.ts'
+import { toWire, type Wire } from '../json/wire.ts'
 
 export interface Notification {
   method: string

@@ -1,5 +1,5 @@
-import { Refusal } from '../base/refusal.ts'
-import { toWire, type Wire, wire } from '../base/wire.ts'
+import { Refusal } from '../core/refusal.ts'
+import { toWire, type Wire, wire } from '../json/wire.ts'
 
 const REASON = 'too much is waiting for clients to read it (max_unread_size)'
 const DROPPED = toWire(

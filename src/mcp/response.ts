@@ -1,7 +1,7 @@
 import { VERSION } from '../base/package.ts'
-import type { Refusal, RefusalKind } from '../base/refusal.ts'
-import { type Spliced, splice } from '../base/splice.ts'
-import { toWire, type Wire, wire } from '../base/wire.ts'
+import type { Refusal, RefusalKind } from '../core/refusal.ts'
+import { type Spliced, splice } from '../json/splice.ts'
+import { toWire, type Wire, wire } from '../json/wire.ts'
 import { hasNullIds, META } from './revisions.ts'
 
 export const SERVER_INFO = { name: 'ferrule', version: VERSION }

@@ -1,7 +1,7 @@
 import type { Caller } from '../access/caller.ts'
-import { Refusal, type RefusalKind } from '../base/refusal.ts'
-import type { Wire } from '../base/wire.ts'
-import type { CallContext } from '../tools/tool.ts'
+import { Refusal, type RefusalKind } from '../core/refusal.ts'
+import type { Wire } from '../json/wire.ts'
+import type { CallContext } from '../sources/openapi/tool.ts'
 
 /** What is kept of a call: never its arguments, its result or a secret. */
 export interface CallRecord {

@@ -1,11 +1,11 @@
 import { Cancellation } from '../base/cancellation.ts'
 import { headerOf, type ReceivedHeaders } from '../base/http.ts'
-import { isObject, type JsonObject, objectOf, stringOf } from '../base/json.ts'
-import { Refusal } from '../base/refusal.ts'
-import { joined, type Spliced, splice, splicedToBytes } from '../base/splice.ts'
-import { toWire } from '../base/wire.ts'
-import type { ToolResult } from '../tools/catalog.ts'
-import type { CallContext } from '../tools/tool.ts'
+import type { ToolResult } from '../core/catalog.ts'
+import { Refusal } from '../core/refusal.ts'
+import { joined, type Spliced, splice, splicedToBytes } from '../json/splice.ts'
+import { isObject, type JsonObject, objectOf, stringOf } from '../json/value.ts'
+import { toWire } from '../json/wire.ts'
+import type { CallContext } from '../sources/openapi/tool.ts'
 import type { Pending } from './in-flight.ts'
 import type { Line } from './line.ts'
 import type { Request } from './message.ts'
@@ -43,7 +43,7 @@ export async function callTool({ id, params }: Request, line: Line, revision: st
   if (typeof name !== 'string') throw new Refusal('invalid_params', '"name" must be the name of a tool.')
   if (!isObject(args)) throw new Refusal('invalid_params', '"arguments" must be an object.')
 
-  const { server, caller, inFlight, headers = NO_HEADERS, holding, witness } = line
+  const { server, caller, inFlight, headers = NO_HEADERS, holding, observer } = line
   const startedAt = performance.now()
   const span = server.telemetry.startSpan?.({ parent: traceParentOf(params, headers), id, isStdio: !line.headers })
   const cancellation = new Cancellation()
@@ -53,7 +53,7 @@ export async function callTool({ id, params }: Request, line: Line, revision: st
     cancellation,
     headers,
     holding,
-    witness,
+    observer,
     permit: caller,
     callerToken: caller.identity.token,
     traceRequest: span?.traceRequest,

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http'
 import type { Socket } from 'node:net'
 import type { Caller } from '../access/caller.ts'
-import { Refusal } from '../base/refusal.ts'
+import { Refusal } from '../core/refusal.ts'
 import { isLocalAddress } from './origin.ts'
 import { resourceOf } from './protected-resource.ts'
 import type { Endpoint, Site } from './site.ts'

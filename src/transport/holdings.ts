@@ -1,5 +1,5 @@
 import { Budget } from '../base/budget.ts'
-import { Holding } from '../base/holding.ts'
+import { Holding } from '../core/memory.ts'
 import type { Site } from './site.ts'
 
 /** Gives the function that starts a holding. All that it starts draw on the same two budgets. */

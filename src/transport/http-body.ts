@@ -1,10 +1,10 @@
 import type { IncomingMessage } from 'node:http'
 import type { Share } from '../base/budget.ts'
-import { Gathered } from '../base/gathered.ts'
-import { NO_ROOM_FOR_REQUEST } from '../base/holding.ts'
+import { ByteBuffer } from '../base/byte-buffer.ts'
 import { essenceOf, JSON_TYPE } from '../base/media-type.ts'
-import { Refusal } from '../base/refusal.ts'
 import { formatSize } from '../base/text.ts'
+import { NO_ROOM_FOR_REQUEST } from '../core/memory.ts'
+import { Refusal } from '../core/refusal.ts'
 
 export function tooLarge(maxSize: number): Refusal {
   return new Refusal('too_large', `The message is larger than ${formatSize(maxSize)} (max_request_size).`)
@@ -23,7 +23,7 @@ export function readBody(request: IncomingMessage, maxSize: number, share: Share
   }
   return new Promise((resolve, reject) => {
     if (request.destroyed) return resolve(undefined)
-    const body = new Gathered()
+    const body = new ByteBuffer()
     const onData = (chunk: Buffer): void => {
       const isTooLarge = body.size + chunk.length > maxSize
       if (isTooLarge || !share.take(chunk.length)) {

@@ -1,8 +1,8 @@
 import type { OutgoingHttpHeaders, ServerResponse } from 'node:http'
-import type { Holding } from '../base/holding.ts'
 import { JSON_TYPE } from '../base/media-type.ts'
-import type { Refusal, RefusalKind } from '../base/refusal.ts'
-import { type Spliced, sizeOf } from '../base/splice.ts'
+import type { Holding } from '../core/memory.ts'
+import type { Refusal, RefusalKind } from '../core/refusal.ts'
+import { type Spliced, sizeOf } from '../json/splice.ts'
 import type { Stream } from '../mcp/listeners.ts'
 import type { Reply } from '../mcp/respond.ts'
 

@@ -1,5 +1,5 @@
 import type { Readable, Writable } from 'node:stream'
-import { joined, type Spliced } from '../base/splice.ts'
+import { joined, type Spliced } from '../json/splice.ts'
 
 /** Writes one message to a line. The messages of one turn of the event loop go out in one write. */
 export class LineWriter {

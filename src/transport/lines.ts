@@ -1,4 +1,4 @@
-import { Gathered } from '../base/gathered.ts'
+import { ByteBuffer } from '../base/byte-buffer.ts'
 import { EDGE } from '../mcp/edge-id.ts'
 
 const NEWLINE = 0x0a
@@ -13,7 +13,7 @@ interface LineHandlers {
 /** Cuts bytes into lines, and skips blank ones. A line past the limit is dropped as it comes, so it takes no memory. */
 export class LineSplitter {
   readonly #handlers: LineHandlers
-  readonly #line = new Gathered()
+  readonly #line = new ByteBuffer()
   /** Set once the line is too long. From then on `#line` holds only its tail. */
   #head: Buffer | undefined
 

@@ -1,6 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import { isLoopback } from '../base/http.ts'
-import { Refusal } from '../base/refusal.ts'
+import { Refusal } from '../core/refusal.ts'
 import type { Site } from './site.ts'
 
 export function hostnameOf(host = ''): string {

@@ -1,6 +1,6 @@
 import type { ServerResponse } from 'node:http'
 import type { Socket } from 'node:net'
-import { Refusal } from '../base/refusal.ts'
+import { Refusal } from '../core/refusal.ts'
 
 const MAX_WAITING = 128
 const TOO_MANY = new Refusal('unavailable', `More than ${MAX_WAITING} requests are pipelined on this connection.`, {

@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http'
 import { isLoopback } from '../base/http.ts'
-import type { Refusal } from '../base/refusal.ts'
+import type { Refusal } from '../core/refusal.ts'
 import { hostnameOf } from './origin.ts'
 import type { Endpoint, Site } from './site.ts'
 

@@ -1,5 +1,5 @@
 import type { IncomingMessage, ServerResponse } from 'node:http'
-import { toWire } from '../base/wire.ts'
+import { toWire } from '../json/wire.ts'
 import { sendJson } from './http-reply.ts'
 import { answerPreflight } from './origin.ts'
 import { metadataAt } from './protected-resource.ts'

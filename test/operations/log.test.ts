@@ -1,7 +1,7 @@
 import { PassThrough } from 'node:stream'
 import { stripVTControlCharacters } from 'node:util'
 import { expect, test } from 'vitest'
-import { GatewayLog } from '../../src/gateway/log.ts'
+import { GatewayLog } from '../../src/telemetry/log.ts'
 import { bearer, holderOf } from '../support/gateway.ts'
 import { documentOf, param } from '../support/openapi.ts'
 import { run } from '../support/process.ts'

@@ -1,8 +1,8 @@
 import { Ajv2020 } from 'ajv/dist/2020.js'
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { loadDescription } from '../../src/openapi/description.ts'
-import { Schemas } from '../../src/schema/schemas.ts'
+import { loadDescription } from '../../src/sources/openapi/document/description.ts'
+import { Schemas } from '../../src/sources/openapi/schema/schemas.ts'
 import { documentOf, gives, named, shape } from '../support/openapi.ts'
 import { schemaFaults } from '../support/portability.ts'
 

@@ -1,6 +1,6 @@
 import { Ajv } from 'ajv'
 import { Ajv2020 } from 'ajv/dist/2020.js'
-import { arrayOf, isObject, type JsonObject, objectOf } from '../../src/base/json.ts'
+import { arrayOf, isObject, type JsonObject, objectOf } from '../../src/json/value.ts'
 
 export interface ListedTool {
   name: string

@@ -1,0 +1,46 @@
+import { remember } from '../base/lazy.ts'
+import { forEachPaced } from '../base/pace.ts'
+import type { Catalog } from '../core/catalog.ts'
+import { toWire } from '../json/wire.ts'
+import type { Api } from '../sources/openapi/api.ts'
+import { unlessBroken } from '../sources/openapi/broken.ts'
+import { nameOf } from '../sources/openapi/document/file.ts'
+import { flawsOf } from '../sources/openapi/flaws.ts'
+import { settingWarnings } from '../sources/openapi/warnings.ts'
+import type { Endpoint } from '../transport/site.ts'
+import type { Finding, Report } from './views.ts'
+
+const LARGEST_SHOWN = 8
+
+const reports = new WeakMap<Catalog, Promise<Report>>()
+
+/** Flaws that differ only in their place are one finding. */
+function findingsOn(api: Api): Finding[] {
+  const findings = new Map<string, Finding>()
+  for (const { severity, kind, text, parts } of flawsOf(api.description)) {
+    remember(findings, kind, () => ({ severity, occurrences: [] })).occurrences.push(parts ?? { message: text })
+  }
+  return [
+    ...findings.values(),
+    ...settingWarnings(api).map((message): Finding => ({ severity: 'warning', occurrences: [{ message }] })),
+  ]
+}
+
+/** Converts every tool, since sizes and the flaws of schemas show only then. */
+export function reportOn({ server: { catalog }, gate }: Endpoint): Promise<Report> {
+  return remember(reports, catalog, async () => {
+    const sizes: Report['largest'] = []
+    await forEachPaced(catalog.tools.values(), (tool) => {
+      unlessBroken(tool, () => sizes.push({ name: tool.name, size: toWire(tool.definition).length }))
+    })
+    return {
+      listSize: (await catalog.list(gate.operator)).length,
+      largest: sizes.sort((a, b) => b.size - a.size).slice(0, LARGEST_SHOWN),
+      apis: catalog.apis.map((api) => {
+        const { title, url, version, operations } = api.description
+        const operationCount = operations.length
+        return { name: api.name, title, document: nameOf(url), version, operationCount, findings: findingsOn(api) }
+      }),
+    }
+  })
+}

@@ -1,0 +1,29 @@
+const EMPTY = Buffer.alloc(0)
+
+/** Bytes that come in pieces. A list of the pieces would take a hundred times their size if each were one byte. */
+export class ByteBuffer {
+  size = 0
+  #store: Buffer = EMPTY
+
+  add(piece: Buffer): void {
+    const size = this.size + piece.length
+    if (this.size === 0) this.#store = piece
+    else {
+      if (size > this.#store.length) {
+        const larger = Buffer.allocUnsafe(Math.max(size, 2 * this.size))
+        this.#store.copy(larger, 0, 0, this.size)
+        this.#store = larger
+      }
+      piece.copy(this.#store, this.size)
+    }
+    this.size = size
+  }
+
+  /** Gives all the bytes, and lets go of them. */
+  take(): Buffer {
+    const bytes = this.size === this.#store.length ? this.#store : this.#store.subarray(0, this.size)
+    this.#store = EMPTY
+    this.size = 0
+    return bytes
+  }
+}

@@ -1,0 +1,31 @@
+import { type Spliced, splice } from '../json/splice.ts'
+import { escapeWire, toWire, type Wire } from '../json/wire.ts'
+
+/** A tool's result, with its JSON already written. */
+export interface ToolResult {
+  /** The array of content blocks. */
+  content: Spliced
+  structured: Wire | undefined
+  isError: boolean
+  /** The backend's status, where it gave one. */
+  status: number | undefined
+}
+
+/** A text block, from its text as it stands between the quotes. */
+export function textBlock(escaped: Spliced): Spliced {
+  return splice`{"type":"text","text":"${escaped}"}`
+}
+
+export function errorResult(text: string): ToolResult {
+  return { content: toWire([{ type: 'text', text }]), structured: undefined, isError: true, status: undefined }
+}
+
+export function jsonResult(json: Wire): ToolResult {
+  return { content: splice`[${textBlock(escapeWire(json))}]`, structured: undefined, isError: false, status: undefined }
+}
+
+export function structuredResult(json: Wire, escaped: Wire, status?: number, afterword?: Wire): ToolResult {
+  const block = textBlock(escaped)
+  const content = afterword ? splice`[${block},${textBlock(escapeWire(afterword))}]` : splice`[${block}]`
+  return { content, structured: json, isError: false, status }
+}

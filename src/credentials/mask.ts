@@ -1,0 +1,124 @@
+import { isUtf8 } from 'node:buffer'
+import { type HttpReply, percentEncode } from '../base/http.ts'
+import { escapeRegExp } from '../base/text.ts'
+import type { Outgoing } from '../http-client/exchange.ts'
+import { mapValues } from '../json/value.ts'
+
+export const MASK = '***'
+
+/** A shorter secret is not looked for on its own, since ordinary text would match it. */
+const SHORTEST_SECRET = 6
+
+/** Whether a secret is so unlike ordinary data that finding it in an answer is no coincidence. */
+function isDistinctive(secret: string): boolean {
+  return secret.length >= 12 && /[^\d.-]/.test(secret)
+}
+
+interface Secrets {
+  /** All that may be secret. */
+  possible: readonly string[]
+  /** Those of them that are known to grant access. */
+  certain: readonly string[]
+  /** The credentials that stand in a URL, as `name=value`. */
+  queryPairs: readonly string[]
+}
+
+/** A request as it goes on the wire, safe to show. */
+export interface ShownRequest {
+  method: string
+  url: string
+  headers: Record<string, string>
+  body?: Buffer
+}
+
+/** How a secret may stand in a backend's answer. Some JSON writers escape slashes. */
+function formsOf(secret: string): string[] {
+  if (secret.length < SHORTEST_SECRET) return []
+  if (/^[\w.~-]+$/.test(secret)) return [secret]
+  const inJson = JSON.stringify(secret).slice(1, -1)
+  return [secret, percentEncode(secret), inJson, inJson.replaceAll('/', '\\/')]
+}
+
+/** The longest come first, since one may hold another. */
+function allFormsOf(secrets: readonly string[]): string[] {
+  return [...new Set(secrets.flatMap(formsOf))].sort((a, b) => b.length - a.length)
+}
+
+function masked(text: string, forms: readonly string[]): string {
+  return forms.reduce((rest, form) => rest.replaceAll(form, MASK), text)
+}
+
+function rewritten(body: Buffer, rewrite: (text: string) => string): Buffer {
+  if (!isUtf8(body)) return body
+  const text = body.toString()
+  const changed = rewrite(text)
+  return changed === text ? body : Buffer.from(changed)
+}
+
+/** Keeps the gateway's secrets out of what it shows and passes on. */
+export class Masker {
+  readonly #secrets: string[]
+  /** Those that are masked even in the data of a successful answer. */
+  readonly #unmistakable: string[]
+  readonly #queryPair: RegExp | undefined
+
+  constructor({ possible, certain, queryPairs }: Secrets) {
+    this.#secrets = allFormsOf(possible)
+    this.#unmistakable = allFormsOf(certain.filter(isDistinctive))
+    const pairs = queryPairs.map(escapeRegExp).join('|')
+    this.#queryPair = pairs ? new RegExp(`(?<=[?&;]|\\\\u0026)(?:${pairs})(?![\\w%.~-])`, 'g') : undefined
+  }
+
+  #maskLinks(text: string): string {
+    return this.#queryPair ? text.replace(this.#queryPair, (pair) => pair.replace(/=.*/, `=${MASK}`)) : text
+  }
+
+  text(text: string, tokens: readonly string[] = []): string {
+    // Most texts are headers, far shorter than a token.
+    const fitting = tokens.filter((token) => token.length <= text.length)
+    return masked(masked(this.#maskLinks(text), this.#secrets), fitting.flatMap(formsOf))
+  }
+
+  /** Backends echo credentials in headers, links, errors and data. */
+  reply(reply: HttpReply, tokens: readonly string[]): HttpReply {
+    if (this.#secrets.length === 0 && tokens.length === 0 && !this.#queryPair) return reply
+    const mask = (text: string): string => this.text(text, tokens)
+    const headers = mapValues(reply.headers, (value) => (Array.isArray(value) ? value.map(mask) : value && mask(value)))
+    const body = reply.status >= 300 ? rewritten(reply.body, mask) : this.#maskData(reply.body, tokens)
+    return { status: reply.status, statusText: mask(reply.statusText), headers, body }
+  }
+
+  /** Data stays exact but for what can only be a secret. It seldom holds one, so its bytes are searched undecoded. */
+  #maskData(body: Buffer, tokens: readonly string[]): Buffer {
+    const forms = [...this.#unmistakable, ...tokens.filter(isDistinctive).flatMap(formsOf)]
+    const found = forms.filter((form) => body.includes(form))
+    if (found.length === 0 && !this.#queryPair) return body
+    return rewritten(body, (text) => masked(this.#maskLinks(text), found))
+  }
+
+  /** Adds the headers that the HTTP client will, and hides those that the config supplies. */
+  request(
+    { origin, path, method, headers, body }: Outgoing,
+    supplied: ReadonlySet<string>,
+    cookies: ReadonlySet<string>,
+  ): ShownRequest {
+    const maskCookies = (text: string): string =>
+      text.replace(/([^=; ]+)=[^;]*/g, (pair, name: string) =>
+        supplied.has('cookie') || cookies.has(name) ? `${name}=${MASK}` : pair,
+      )
+    const shown = mapValues(headers, (value, name) => {
+      if (name === 'cookie') return maskCookies(value)
+      if (!supplied.has(name) || /^(accept|content-type|user-agent)$/.test(name)) return this.text(value)
+      return (/^(bearer|basic|token) /i.exec(value)?.[0] ?? '') + MASK
+    })
+    const bytes = body === undefined ? undefined : Buffer.from(body)
+    const hasLength = bytes?.length || /^(POST|PUT|PATCH|QUERY)$/.test(method)
+    const framing: Record<string, string> = hasLength ? { 'content-length': String(bytes?.length ?? 0) } : {}
+    return {
+      method,
+      url: origin + this.text(path),
+      headers: { host: new URL(origin).host, ...shown, ...framing },
+      body: bytes,
+    }
+  }
+}

@@ -1,0 +1,127 @@
+import type { ErrorAt } from '../../../base/error.ts'
+import { basicAuthorization, isHeaderValue, percentEncode } from '../../../base/http.ts'
+import { didYouMean } from '../../../base/suggest.ts'
+import { type OAuthClient, TokenSource } from '../../../credentials/token-source.ts'
+import { type Download, download } from '../../../http-client/download.ts'
+import { objectOf, stringOf } from '../../../json/value.ts'
+import type { Description } from '../document/description.ts'
+import type { SecurityScheme } from '../document/security.ts'
+
+export type ConfiguredCredential = string | { username: string; password: string } | OAuthClient
+
+/** Where a secret goes in a request. `value` is as it stands on the wire. */
+export interface Credential {
+  in: 'header' | 'query' | 'cookie'
+  name: string
+  value: string | TokenSource
+  /** Each form in which a backend might echo it. */
+  secrets: string[]
+}
+
+interface CredentialSetting {
+  description: Description
+  download: () => Download
+  /** Whether a URL that the document names may be given secrets. */
+  isTrusted(url: URL): boolean
+  /** What a relative URL in the document is relative to. */
+  serverUrl: string | undefined
+  errorAt: ErrorAt
+}
+
+type Fail = (message: string) => Error
+
+function authorization(value: Credential['value'], secrets: string[]): Credential {
+  return { in: 'header', name: 'authorization', value, secrets }
+}
+
+function basic(user: string, password: string): Credential {
+  const value = basicAuthorization(`${user}:${password}`)
+  return authorization(value, [password || user, value.slice('Basic '.length)])
+}
+
+function fromText(scheme: SecurityScheme, text: string, fail: Fail): Credential {
+  if (scheme.type === 'other') {
+    throw fail(`A "${scheme.declared}" scheme takes no credential. For mutual TLS, set "tls".`)
+  }
+  if (scheme.type === 'http' && scheme.scheme === 'basic') {
+    const colon = text.indexOf(':')
+    if (colon < 0) throw fail('Basic authentication needs "user:password", or a username and a password.')
+    return basic(text.slice(0, colon), text.slice(colon + 1))
+  }
+  if (scheme.type === 'apiKey' && scheme.in === 'query') {
+    return { in: 'query', name: scheme.name, value: percentEncode(text), secrets: [text, percentEncode(text)] }
+  }
+  if (!isHeaderValue(text)) throw fail('It holds a line break or another character that a header cannot carry.')
+  const bare = text.replace(/^[A-Za-z]+ /, '')
+  if (scheme.type === 'apiKey') {
+    if (scheme.in === 'cookie' && text.includes(';')) throw fail('A cookie cannot hold a semicolon.')
+    const name = scheme.in === 'header' ? scheme.name.toLowerCase() : scheme.name
+    return { in: scheme.in, name, value: text, secrets: [bare] }
+  }
+  const word = scheme.type === 'http' ? scheme.scheme : 'bearer'
+  if (word === 'digest') throw fail('Digest authentication is not supported.')
+  const token = text.toLowerCase().startsWith(`${word} `) ? bare : text
+  return authorization(`${word.charAt(0).toUpperCase()}${word.slice(1)} ${token}`, [token])
+}
+
+function tokenUrlFinder(
+  scheme: SecurityScheme,
+  client: OAuthClient,
+  setting: CredentialSetting,
+  fail: Fail,
+): () => Promise<URL> {
+  const { token_url: configured } = client
+  if (configured) return async () => new URL(configured)
+  const named = scheme.type === 'oauth2' ? (scheme.tokenUrl ?? scheme.discoveryUrl) : undefined
+  const url = named && URL.parse(named, setting.serverUrl)
+  if (!url || !/^https?:$/.test(url.protocol)) {
+    throw fail('The document gives no token URL for this scheme. Set "token_url".')
+  }
+  if (!setting.isTrusted(url)) {
+    throw fail(
+      'The document comes from a URL and names a token URL on another origin. Set "token_url" or "allowed_hosts".',
+    )
+  }
+  if (scheme.type === 'oauth2' && scheme.tokenUrl) return async () => url
+  return async () => {
+    const { bytes } = await download(url.href, setting.download())
+    const found = URL.parse(stringOf(objectOf(JSON.parse(bytes.toString())).token_endpoint) ?? '')
+    if (found && (found.origin === url.origin || setting.isTrusted(found))) return found
+    throw new Error('is not named by the discovery document, or is on another origin (set token_url)')
+  }
+}
+
+/** Swagger 2.0 has no bearer scheme, so its documents declare a key in the Authorization header instead. */
+function takesBearerTokens(scheme: SecurityScheme): boolean {
+  if (scheme.type === 'apiKey') return scheme.in === 'header' && scheme.name.toLowerCase() === 'authorization'
+  return scheme.type === 'oauth2' || (scheme.type === 'http' && scheme.scheme === 'bearer')
+}
+
+/** The scopes that the document's operations ask of a scheme. */
+function scopesAskedOf(name: string, { operations }: Description): string[] {
+  return [...new Set(operations.flatMap(({ security }) => security.get(name) ?? []))]
+}
+
+/** Pairs each configured credential with the document's security scheme of the same name. */
+export function compileCredential(name: string, given: ConfiguredCredential, setting: CredentialSetting): Credential {
+  const { securitySchemes } = setting.description
+  const fail: Fail = (message) => setting.errorAt(['credentials', name], message)
+  const scheme = securitySchemes.get(name)
+  if (!scheme) {
+    const known = [...securitySchemes.keys()]
+    const remedy =
+      known.length > 0 ? ` It has: ${known.join(', ')}.` : ' It has none; send the credential with "headers".'
+    throw fail(`The document has no such security scheme.${didYouMean(name, known) || remedy}`)
+  }
+  if (typeof given === 'string') return fromText(scheme, given, fail)
+  if ('username' in given) {
+    if (scheme.type === 'http' && scheme.scheme === 'basic') return basic(given.username, given.password)
+    throw fail('A username and password suit only a basic scheme. Give this one its key or token.')
+  }
+  if (!takesBearerTokens(scheme)) {
+    throw fail('An OAuth client suits only an OAuth or bearer scheme. Give this one its key.')
+  }
+  const client = { ...given, scopes: given.scopes ?? scopesAskedOf(name, setting.description) }
+  const tokens = new TokenSource(client, tokenUrlFinder(scheme, client, setting, fail), setting.download)
+  return authorization(tokens, [given.client_secret])
+}

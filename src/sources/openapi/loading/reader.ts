@@ -1,0 +1,96 @@
+import { hash } from 'node:crypto'
+import type { Stats } from 'node:fs'
+import { stat } from 'node:fs/promises'
+import { fileURLToPath } from 'node:url'
+import type { Dispatcher } from 'undici'
+import { FerruleError, messageOf } from '../../../base/error.ts'
+import { readNamedFile, unreadable } from '../../../base/file.ts'
+import { formatSize } from '../../../base/text.ts'
+import type { ApiConfig } from '../../../config/config.ts'
+import { download } from '../../../http-client/download.ts'
+import { type DocumentFile, nameOf } from '../document/file.ts'
+import { assertInReach, mayFetch } from './reach.ts'
+
+/** The settings that decide what is read. */
+export interface DocumentSettings
+  extends Pick<ApiConfig, 'openapi' | 'overlays' | 'refresh' | 'document_headers' | 'allowed_hosts' | 'timeout'> {
+  maxSize: number
+  parse(bytes: Uint8Array, url: string, maxSize: number): DocumentFile | Promise<DocumentFile>
+}
+
+/** Reads the files of one description, once, as far as its origin entitles it to. */
+export class DocumentReader {
+  /** Every URL that was read, with the digest of a remote one. */
+  readonly found = new Map<string, string | undefined>()
+  readonly failures = new Map<string, unknown>()
+  readonly #settings: DocumentSettings
+  readonly #dispatcher: () => Dispatcher
+  readonly #beforeRead: (path: string) => void
+  #size = 0
+
+  constructor(settings: DocumentSettings, dispatcher: () => Dispatcher, beforeRead: (path: string) => void) {
+    this.#settings = settings
+    this.#dispatcher = dispatcher
+    this.#beforeRead = beforeRead
+  }
+
+  readonly read = async (url: string, referrer?: string): Promise<DocumentFile> => {
+    try {
+      if (referrer !== undefined) await assertInReach(url, this.#settings, this.#beforeRead)
+      const isLocal = url.startsWith('file:')
+      const file = isLocal ? await this.#readLocal(url) : await this.#fetch(url)
+      this.found.set(url, isLocal ? undefined : hash('sha256', file.bytes))
+      return await this.#settings.parse(file.bytes, file.url, this.#settings.maxSize)
+    } catch (error) {
+      this.failures.set(url, error)
+      throw error
+    }
+  }
+
+  /** Whether a remote file is no longer what was read, or is worth another try. */
+  async hasRemoteChange(): Promise<boolean> {
+    const again = new DocumentReader(this.#settings, this.#dispatcher, this.#beforeRead)
+    for (const [url, digest] of this.found) {
+      if (digest && digest !== hash('sha256', (await again.#fetch(url)).bytes)) return true
+    }
+    return [...this.failures.keys()].some((url) => mayFetch(new URL(url), this.#settings))
+  }
+
+  #count(size: number, url: string): void {
+    const { maxSize } = this.#settings
+    this.#size += size
+    if (this.#size <= maxSize) return
+    const message = `The document is larger than ${formatSize(maxSize)} (max_document_size).`
+    throw new FerruleError('limit_exceeded', message, { at: nameOf(url) })
+  }
+
+  async #readLocal(url: string): Promise<{ url: string; bytes: Buffer }> {
+    const path = fileURLToPath(url)
+    this.#beforeRead(path)
+    const look = (): Promise<Stats> => stat(path).catch((cause) => Promise.reject(unreadable(nameOf(url), cause)))
+    const before = await look()
+    this.#count(before.size, url)
+    const bytes = await readNamedFile(path, nameOf(url))
+    const after = await look()
+    // The first half of a YAML file is often a valid document by itself.
+    if (!after.isFile() || after.ino !== before.ino || after.size === bytes.length) return { url, bytes }
+    throw new FerruleError('invalid_document', 'It was being written while it was read.', { at: nameOf(url) })
+  }
+
+  async #fetch(url: string): Promise<{ url: string; bytes: Buffer }> {
+    const { openapi, document_headers, timeout, maxSize } = this.#settings
+    const ownOrigin = new URL(openapi).origin
+    const file = await download(url, {
+      dispatcher: this.#dispatcher(),
+      timeout,
+      maxSize,
+      sizeSetting: 'max_document_size',
+      headersFor: ({ origin }) => (origin === ownOrigin ? document_headers : {}),
+      mayFollow: (next) => mayFetch(next, this.#settings),
+    }).catch((cause) => {
+      throw new FerruleError('invalid_document', `Its server ${messageOf(cause)}.`, { at: nameOf(url), cause })
+    })
+    this.#count(file.bytes.length, url)
+    return file
+  }
+}

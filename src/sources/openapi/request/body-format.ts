@@ -1,0 +1,28 @@
+import { isHeaderValue } from '../../../base/http.ts'
+
+export interface Body {
+  type: string
+  content: string | Buffer
+}
+
+/** How the `requestBody` argument is offered, and how it becomes bytes. */
+export interface BodyFormat {
+  /** In the document's terms. */
+  schema: unknown
+  /** Whether its fields travel as text, as parameters do. */
+  isText: boolean
+  /** Brings a short form that is also taken into the form that the schema offers. */
+  prepare?(value: unknown): unknown
+  encode(value: unknown): Body
+}
+
+/** The first of the media types that a document declares, unless it is a range or cannot be sent. */
+export function concreteType(declared: string | undefined): string | undefined {
+  const type = declared?.split(',')[0]?.trim().replace('/*+json', '/json')
+  return type?.includes('/') && !type.includes('*') && isHeaderValue(type) ? type : undefined
+}
+
+/** The type to label text with. Text is always sent as UTF-8, whatever charset the document declares. */
+export function utf8Type(declared: string, fallback: string): string {
+  return (concreteType(declared) ?? fallback).replace(/(;\s*charset=)(?!"?utf-?8)[^;]*/i, '$1utf-8')
+}

@@ -1,0 +1,122 @@
+import { lazy, remember } from '../../../base/lazy.ts'
+import {
+  defineValue,
+  ExactNumber,
+  isObject,
+  JSON_NUMBER,
+  type JsonObject,
+  objectOf,
+  parseJson,
+  parseNumber,
+} from '../../../json/value.ts'
+import type { Flattener } from '../schema/flatten.ts'
+import { isNullable } from '../schema/keywords.ts'
+import { alternativesOf } from '../schema/merge.ts'
+import { likelyTypes } from '../schema/types.ts'
+
+const TEXT_KEYWORDS = ['enum', 'const', 'pattern', 'minLength', 'maxLength', 'contentMediaType']
+
+/**
+ * Reads a value the one way that fits its schema, when it does not fit as it came. `isDeep` looks inside it too.
+ * Gives nothing for a null that means absent.
+ */
+export type Forgive = (value: unknown, isDeep: boolean) => unknown
+
+interface Options {
+  flattener: Flattener
+  maxDepth: number
+  /** A parameter travels as text, so `"5"` and `5` are the same to the backend. In a JSON body they are not. */
+  isText: boolean
+}
+
+/** The types that a schema admits; none when it, or one of its alternatives, admits any. */
+function admittedTypes([own, ...others]: JsonObject[]): string[] {
+  const ownTypes = own ? likelyTypes(own) : []
+  if (ownTypes.length > 0) return ownTypes
+  const leaves = others.filter((other) => alternativesOf(other).length === 0).map(likelyTypes)
+  return leaves.some((types) => types.length === 0) ? [] : leaves.flat()
+}
+
+/** A whole JSON value of no type is hardly meant to be a string that holds JSON. Its members may well be. */
+function withLikelyType(root: unknown, { flattener, isText }: Options): unknown {
+  if (isText) return root
+  const variants = flattener.variantsOf(root)
+  const speaksOfText = (one: JsonObject): boolean =>
+    likelyTypes(one).includes('string') || TEXT_KEYWORDS.some((keyword) => keyword in one)
+  return admittedTypes(variants).length > 0 || variants.some(speaksOfText) ? root : { type: ['object', 'array'] }
+}
+
+function fromText(text: string, types: Set<string>, { maxDepth, isText }: Options): unknown {
+  if ((types.has('object') && /^\s*\{/.test(text)) || (types.has('array') && /^\s*\[/.test(text))) {
+    try {
+      return parseJson(Buffer.from(text), maxDepth)
+    } catch {
+      return text
+    }
+  }
+  if ((types.has('integer') || types.has('number')) && JSON_NUMBER.test(text)) {
+    // Text is the only way in which a JavaScript client can send an integer past 2^53.
+    if (isText || Math.abs(Number(text)) > Number.MAX_SAFE_INTEGER) return parseNumber(text)
+  }
+  return isText && types.has('boolean') && /^(true|false)$/.test(text) ? text === 'true' : text
+}
+
+function isExactInteger(value: unknown): boolean {
+  return Number.isSafeInteger(value) || (value instanceof ExactNumber && value.isInteger)
+}
+
+/** Forgives the value itself, and nothing inside it. */
+function compileReading(variants: JsonObject[], types: Set<string>, options: Options): (value: unknown) => unknown {
+  const strings = variants.filter((variant) => likelyTypes(variant).includes('string'))
+  const takes = (text: string): boolean => strings.some((one) => !Array.isArray(one.enum) || one.enum.includes(text))
+  const takesDigits = options.isText && types.has('string') && !types.has('integer') && !types.has('number')
+  const dropsNull = options.isText && !types.has('null') && !variants.some(isNullable)
+  return (value) => {
+    if (typeof value === 'string') return takes(value) ? value : fromText(value, types, options)
+    if (value === null) return dropsNull ? undefined : null
+    return takesDigits && isExactInteger(value) ? String(value) : value
+  }
+}
+
+export function compileForgiveness(root: unknown, options: Options): Forgive {
+  const compiled = new Map<string, Forgive>()
+  const ids = new Map<unknown, number>()
+
+  /** `schemas` are all that the alternatives around a value say of it. Any one of them may be the one that is meant. */
+  function compile(schemas: unknown[]): Forgive {
+    const readings = schemas.map((schema) => options.flattener.variantsOf(schema))
+    const admitted = readings.map(admittedTypes)
+    if (admitted.length === 0 || admitted.some((types) => types.length === 0)) return (value) => value
+    const variants = readings.flat()
+    const read = compileReading(variants, new Set(admitted.flat()), options)
+    const under = (keyword: string): Forgive => forgiverOf(variants.map((one) => one[keyword]).filter(isObject))
+    const item = lazy(() => under('items'))
+    const other = lazy(() => under('additionalProperties'))
+    const members = lazy(() => {
+      const declared = new Map<string, unknown[]>()
+      for (const [key, schema] of variants.flatMap(({ properties }) => Object.entries(objectOf(properties)))) {
+        remember(declared, key, (): unknown[] => []).push(schema)
+      }
+      return new Map(Array.from(declared, ([key, all]) => [key, lazy(() => forgiverOf(all))]))
+    })
+    return (given, isDeep) => {
+      const value = read(given)
+      if (!isDeep) return value
+      if (Array.isArray(value)) return value.map((one) => item()(one, true) ?? null)
+      if (!isObject(value)) return value
+      const forgiven: JsonObject = {}
+      for (const key of Object.keys(value)) {
+        const member = (members().get(key) ?? other)()(value[key], true)
+        if (member !== undefined) defineValue(forgiven, key, member)
+      }
+      return forgiven
+    }
+  }
+
+  function forgiverOf(schemas: unknown[]): Forgive {
+    const key = [...new Set(schemas.map((schema) => remember(ids, schema, () => ids.size)))].sort().join()
+    return remember(compiled, key, () => compile(schemas))
+  }
+
+  return forgiverOf([withLikelyType(root, options)])
+}

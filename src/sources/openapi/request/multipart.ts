@@ -1,0 +1,90 @@
+import { randomUUID } from 'node:crypto'
+import { essenceOf, MULTIPART_TYPE } from '../../../base/media-type.ts'
+import { isObject, type JsonObject, mapValues, objectOf, stringOf } from '../../../json/value.ts'
+import type { Media } from '../document/operation.ts'
+import type { Flattener } from '../schema/flatten.ts'
+import { BODY_ARGUMENT } from './argument.ts'
+import { decodeBase64, isJsonText } from './binary.ts'
+import type { BodyFormat } from './body-format.ts'
+import { fieldWriter } from './field.ts'
+import { checkedType, likelyType } from './file-type.ts'
+import { type FileField, offerFiles } from './files.ts'
+import { toPairs, verbatim } from './style.ts'
+
+const LINE_END: Buffer = Buffer.from('\r\n')
+
+interface Part {
+  name: string
+  filename?: string
+  type?: string
+  content: string | Buffer
+}
+
+function filePart(name: string, { data, filename, contentType }: JsonObject, field: FileField): Part {
+  const argument = `${BODY_ARGUMENT}.${name}`
+  const type = checkedType(stringOf(contentType) || likelyType(field.types, String(data), stringOf(filename)), argument)
+  return { name, type, filename: stringOf(filename) || name, content: decodeBase64(data, argument) }
+}
+
+/** Bare base64 serves for a file, and one file for a list of them. JSON text is left to be parsed. */
+function inOfferedForm(value: unknown, field: FileField | undefined): unknown {
+  if (!field || value === null || isJsonText(value)) return value
+  const asFile = (one: unknown): unknown => (typeof one === 'string' && !field.takesText ? { data: one } : one)
+  return field.isList ? [value].flat().map(asFile) : asFile(value)
+}
+
+/** Quotes and line breaks are escaped as browsers do it (HTML, multipart/form-data encoding). */
+function quoted(text: string): string {
+  return `"${text.replace(/["\r\n]|\\$/g, encodeURIComponent)}"`
+}
+
+function headOf({ name, filename, type }: Part, boundary: string): Buffer {
+  const file = filename === undefined ? '' : `; filename=${quoted(filename)}`
+  const label = type ? `\r\nContent-Type: ${type}` : ''
+  return Buffer.from(`--${boundary}\r\nContent-Disposition: form-data; name=${quoted(name)}${file}${label}\r\n\r\n`)
+}
+
+function joinParts(parts: Part[], boundary: string): Buffer {
+  const chunks: Buffer[] = []
+  let last: Part | undefined
+  let head = LINE_END
+  for (const part of parts) {
+    // The items of a long list share one head.
+    if (part.name !== last?.name || part.filename !== last.filename || part.type !== last.type) {
+      head = headOf(part, boundary)
+    }
+    chunks.push(head, typeof part.content === 'string' ? Buffer.from(part.content) : part.content, LINE_END)
+    last = part
+  }
+  chunks.push(Buffer.from(`--${boundary}--\r\n`))
+  return Buffer.concat(chunks)
+}
+
+export function multipartFormat(media: Media, flattener: Flattener): BodyFormat {
+  const { schema, fileFieldOf } = offerFiles(media, flattener)
+  const writeField = fieldWriter(media, flattener)
+  const essence = essenceOf(media.type).replace('multipart/*', MULTIPART_TYPE)
+
+  function partsOf([name, value]: [string, unknown]): Part[] {
+    if (value === null) return []
+    const field = fileFieldOf(name)
+    if (field) {
+      return [value].flat().map((one) => (isObject(one) ? filePart(name, one, field) : { name, content: String(one) }))
+    }
+    const how = media.encoding.get(name)?.serialization
+    if (how) return toPairs(name, value, how, verbatim, verbatim).map(([key, content]) => ({ name: key, content }))
+    return writeField(name, value).map(({ type, content }) => ({ name, type, content }))
+  }
+
+  return {
+    schema,
+    isText: true,
+    prepare: (body) =>
+      isObject(body) ? mapValues(body, (value, name) => inOfferedForm(value, fileFieldOf(name))) : body,
+    encode: (body) => {
+      const boundary = `ferrule-${randomUUID()}`
+      const content = joinParts(Object.entries(objectOf(body)).flatMap(partsOf), boundary)
+      return { type: `${essence}; boundary=${boundary}`, content }
+    },
+  }
+}

@@ -1,0 +1,83 @@
+import { isUnsafeSegment, percentEncode } from '../../../base/http.ts'
+import { type JsonObject, ownValue } from '../../../json/value.ts'
+import type { Parameter } from '../document/operation.ts'
+import { TEMPLATE_VARIABLE } from '../document/path-template.ts'
+import { type Argument, isWildcard, WILDCARD } from './argument.ts'
+import { encodeQuery } from './form.ts'
+import { badArgument } from './refusal.ts'
+import { type Encode, encodeExcept, toText } from './style.ts'
+
+type Fill = (args: JsonObject) => string
+
+const QUESTION_MARK_OUTSIDE_BRACES = /\?(?![^{]*\})/
+const SLASH_OUTSIDE_BRACES = /\/(?![^{]*\})/
+
+const encodeReserved = encodeExcept("/:@!$&'()*+,;=")
+const encodeSegments: Encode = (text) => text.split('/').map(percentEncode).join('/')
+
+function checkSegments(text: string, key: string): string {
+  if (text.includes('/') ? text.split('/').some(isUnsafeSegment) : isUnsafeSegment(text)) {
+    throw badArgument(key, 'must not make an empty, "." or ".." path segment')
+  }
+  return text
+}
+
+/** `variable` is the text between the braces, where a closing `+` lets the value span segments. */
+function argumentFor(variable: string, args: Argument[]): Argument {
+  const named = (name: string): Argument | undefined => args.find(({ parameter }) => parameter.name === name)
+  return (named(variable) ?? named(variable.slice(0, -1))) as Argument
+}
+
+function encodeInSegment(variable: string, { allowReserved }: Parameter): Encode {
+  if (allowReserved) return encodeReserved
+  return variable.endsWith('+') ? encodeSegments : percentEncode
+}
+
+/** Compiles one segment of the path, or the query that some documents write after it. */
+function compileTemplate(template: string, args: Argument[], isSegment: boolean): Fill {
+  const keys: string[] = []
+  const pieces = template.split(TEMPLATE_VARIABLE).map((piece, index): Fill => {
+    if (index % 2 === 0) {
+      const literal = (isSegment ? encodeReserved : encodeQuery)(piece)
+      return () => literal
+    }
+    const { key, parameter } = argumentFor(piece, args)
+    const encode = isSegment ? encodeInSegment(piece, parameter) : percentEncode
+    keys.push(key)
+    return (values) => {
+      const text = toText(parameter.name, values[key], parameter, encode)
+      if (isSegment && text === '') throw badArgument(key, 'must not be empty')
+      return text
+    }
+  })
+  const fill: Fill = (values) => pieces.reduce((text, piece) => text + piece(values), '')
+  const named = keys.join(' and ')
+  return isSegment && named ? (values) => checkSegments(fill(values), named) : fill
+}
+
+function compileWildcard({ key }: Argument): Fill {
+  return (values) => {
+    const rest = String(ownValue(values, key) ?? '').replace(/^\//, '')
+    // Some servers read a backslash as a slash, even an encoded one.
+    if (rest.includes('\\')) checkSegments(rest.replaceAll('\\', '/'), key)
+    return rest && checkSegments(encodeSegments(rest), key)
+  }
+}
+
+/** Fills in the path template. A fragment in it only tells operations apart, and is not sent. */
+export function compilePath(template: string, all: Argument[]): Fill {
+  const args = all.filter(({ parameter }) => parameter.in === 'path' && parameter !== WILDCARD)
+  const [path = '', ...afterPath] = template.replace(/#.*/s, '').split(QUESTION_MARK_OUTSIDE_BRACES)
+  const wildcard = isWildcard(template) ? all.find(({ parameter }) => parameter === WILDCARD) : undefined
+  const segments = path.split(SLASH_OUTSIDE_BRACES).slice(1, wildcard ? -1 : undefined)
+  const fills = segments.map((segment) => compileTemplate(segment, args, true))
+  const rest = wildcard && compileWildcard(wildcard)
+  const query = afterPath.length > 0 ? compileTemplate(afterPath.join('?'), args, false) : undefined
+  return (values) => {
+    let text = ''
+    for (const fill of fills) text += `/${fill(values)}`
+    const tail = rest?.(values)
+    if (tail) text += `/${tail}`
+    return query ? `${text || '/'}?${query(values)}` : text || '/'
+  }
+}

@@ -1,0 +1,40 @@
+import { FerruleError } from '../../base/error.ts'
+import { isUnsafeSegment } from '../../base/http.ts'
+import type { Route } from './document/operation.ts'
+import { isWildcard } from './request/argument.ts'
+import { isMoreSpecific, matches, patternOf, segmentsSent, startsAlike } from './route-pattern.ts'
+
+function refusal(complaint: string): FerruleError {
+  return new FerruleError('invalid_arguments', `The path that these arguments make ${complaint}.`)
+}
+
+/**
+ * Refuses a path that belongs to another operation, so that an argument is no way round `exclude` or scopes. A wildcard
+ * yields to every route but a wider catch-all; a path variable only to a longer or more specific one for which
+ * `isRestricted` holds.
+ */
+export function compileRouteGuard(
+  own: Route,
+  routes: readonly Route[],
+  isRestricted: (route: Route) => boolean,
+): ((path: string) => void) | undefined {
+  const isOwnWildcard = isWildcard(own.path)
+  if (!isOwnWildcard && !own.path.includes('{')) return undefined
+  const guarded = routes.filter(
+    (route) => route.path !== own.path && (isOwnWildcard || (route.method === own.method && isRestricted(route))),
+  )
+  if (guarded.length === 0) return undefined
+  const mine = patternOf(own.path)
+  const rivals = guarded.flatMap(({ path }) => {
+    const rival = patternOf(path)
+    const isCatchAll = isWildcard(path) || path.endsWith('+}')
+    const isNarrower = rival.segments.length > mine.segments.length || isMoreSpecific(rival, mine)
+    return (isNarrower || (isOwnWildcard && !isCatchAll)) && startsAlike(rival, mine) ? [rival] : []
+  })
+  return (path) => {
+    const sent = segmentsSent(path)
+    // Some proxies decode a slash, and then resolve the dots beside it.
+    if (sent.some(isUnsafeSegment)) throw refusal('holds "." or "..", which could lead to another operation')
+    if (rivals.some((rival) => matches(rival, sent))) throw refusal('belongs to another operation')
+  }
+}

@@ -1,0 +1,28 @@
+import { isObject, type JsonObject } from '../../../json/value.ts'
+import type { References } from '../document/references.ts'
+
+/** Split documents put a reference where OpenAPI allows none: in place of all the properties, or of an enum. */
+function isReference(value: unknown): boolean {
+  return isObject(value) && typeof value.$ref === 'string'
+}
+
+/** An array's `enum` of plain values can only be meant for its items. */
+function hasEnumForItems({ type, enum: values }: JsonObject): boolean {
+  return type === 'array' && Array.isArray(values) && values.length > 0 && !values.some(Array.isArray)
+}
+
+/** Whether the schema has something in the wrong place, with only one thing that it can mean. */
+export function needsMending(schema: JsonObject): boolean {
+  return (
+    isReference(schema.properties) ||
+    (schema.enum !== undefined && (isReference(schema.enum) || hasEnumForItems(schema)))
+  )
+}
+
+export function mend(schema: JsonObject, references: References): JsonObject {
+  const mended = { ...schema }
+  for (const key of ['properties', 'enum']) if (isReference(schema[key])) mended[key] = references.peek(schema[key])
+  if (!hasEnumForItems(mended)) return mended
+  const { enum: values, items, ...rest } = mended
+  return { ...rest, items: { allOf: [{ enum: values }, items ?? true] } }
+}
