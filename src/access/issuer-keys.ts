@@ -3,6 +3,7 @@ import { createLocalJWKSet, errors, type JSONWebKeySet, type JWTVerifyGetKey } f
 import { messageOf } from '../base/error.ts'
 import type { Log } from '../base/log.ts'
 import { Refusal } from '../core/refusal.ts'
+import { StatusError } from '../http-client/download.ts'
 import { objectOf } from '../json/value.ts'
 
 /** Its errors complete a sentence that starts with the server's role. */
@@ -12,7 +13,7 @@ const MAX_AGE_MS = 300_000
 /** Tokens with made-up key ids must not turn into a flood of requests to the issuer. */
 const LEAST_GAP_MS = 1000
 /** How long a call waits for keys that are merely old. */
-const PATIENCE_MS = 1000
+const REFRESH_WAIT_MS = 1000
 
 /** Where an issuer's metadata may be: RFC 8414, section 3.1, then OpenID Connect Discovery, section 4. */
 function metadataUrls(issuer: string): string[] {
@@ -45,7 +46,7 @@ export class IssuerKeys {
   readonly find: JWTVerifyGetKey = async (header, token) => {
     if (this.#keys) {
       const isOld = performance.now() - this.#triedAt > MAX_AGE_MS
-      if (isOld) await Promise.race([this.refresh(), sleep(PATIENCE_MS, undefined, { ref: false })])
+      if (isOld) await Promise.race([this.refresh(), sleep(REFRESH_WAIT_MS, undefined, { ref: false })])
       try {
         return await this.#keys(header, token)
       } catch (error) {
@@ -94,7 +95,7 @@ export class IssuerKeys {
         throw new Error('names no jwks_uri (set oauth.jwks_uri)')
       } catch (error) {
         // An issuer seldom serves both, so a 404 is the less telling failure.
-        if (!failure || !messageOf(error).startsWith('answered 404')) failure = error
+        if (!failure || !(error instanceof StatusError && error.status === 404)) failure = error
       }
     }
     throw failure

@@ -13,13 +13,14 @@ export interface AccessOptions {
   oauth?: { issuer: string; audience?: string; subscriptions: Subscriptions }
 }
 
-/** What someone who has proved who they are is to one server. */
+/** An authenticated caller's rights on one server. */
 export type Standing = Caller | 'unsubscribed'
 
-/** Where a subscription and a token both state scopes, the caller has those that they share. */
-function scopesOf({ kind }: Identity, granted: string[] | undefined, claimed: string[] | undefined): string[] {
-  if (granted) return granted.filter((scope) => claimed?.includes(scope) ?? true)
-  return kind === 'subject' ? (claimed ?? []) : []
+/** A subscription's scopes are a consumer's grant, which its token can narrow, but only a ceiling for anyone else. */
+function scopesOf({ kind }: Identity, listed: string[] | undefined, claimed: string[] | undefined): string[] {
+  const held = kind === 'subject' ? claimed : listed
+  const ceiling = kind === 'subject' ? listed : claimed
+  return held?.filter((scope) => ceiling?.includes(scope) ?? true) ?? []
 }
 
 /** The rights that the holders of keys and tokens have on one server. */

@@ -20,10 +20,21 @@ const CLOCK_SKEW_SECONDS = 10
 
 function claimsOf(payload: JWTPayload): Claims {
   const clientId = stringOf(payload.client_id ?? payload.azp ?? payload.cid ?? payload.appid)
-  const scope = payload.scope ?? payload.scp
+  const scope = payload.scope ?? payload.scp ?? payload.roles
   const subject = stringOf(payload.sub) ?? clientId ?? ''
   if (scope === undefined) return { subject, clientId, scopes: undefined }
   return { subject, clientId, scopes: Array.isArray(scope) ? scope.map(String) : String(scope).split(' ') }
+}
+
+/** OpenID Connect gives ID tokens no type of their own, so they are told by their claims. */
+function isIdToken({ at_hash, c_hash, token_use, typ, uti, nonce, scope, scp }: JWTPayload, claims: Claims): boolean {
+  if (at_hash !== undefined || c_hash !== undefined) return true
+  // Cognito and Keycloak state the type.
+  if (token_use === 'id' || typ === 'ID') return true
+  // Some issuers copy the nonce into access tokens.
+  if ((scope ?? scp) !== undefined) return false
+  // Entra's tokens all have `uti`, and its access tokens name their client.
+  return nonce !== undefined || (uti !== undefined && claims.clientId === undefined)
 }
 
 const EXPIRED = 'it has expired'
@@ -62,6 +73,7 @@ export class TokenVerifier {
     const expiresAt = Number(payload.exp) * 1000
     if (expiresAt <= Date.now()) throw invalid(EXPIRED)
     const claims = claimsOf(payload)
+    if (isIdToken(payload, claims)) throw invalid('it is an ID token, and an access token is needed')
     this.#verified.set(token, { audience, claims, until: Math.min(expiresAt, Date.now() + REMEMBERED_MS) })
     return claims
   }

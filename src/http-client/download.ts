@@ -15,6 +15,16 @@ export interface Download extends NamedLimits {
   mayFollow?(url: URL): boolean
 }
 
+/** An answer that is neither the resource nor a redirect to it. */
+export class StatusError extends Error {
+  readonly status: number
+
+  constructor({ status, statusText }: HttpReply) {
+    super(`answered ${status} ${statusText}`.trim())
+    this.status = status
+  }
+}
+
 /** One request for the gateway's own needs. Its errors complete a sentence that starts with the server's role. */
 export async function requestOnce(url: URL, options: Download, form?: URLSearchParams): Promise<HttpReply> {
   const headers: Record<string, string> = { 'user-agent': USER_AGENT, accept: 'application/json, */*;q=0.8' }
@@ -44,7 +54,7 @@ export async function download(start: string, options: Download): Promise<{ url:
     const reply = await requestOnce(url, options)
     if (reply.status === 200) return { url: url.href, bytes: reply.body }
     const next = locationOf(reply, url.href)
-    if (!next || redirects === MAX_REDIRECTS) throw new Error(`answered ${reply.status} ${reply.statusText}`.trim())
+    if (!next || redirects === MAX_REDIRECTS) throw new StatusError(reply)
     const isDowngrade = url.protocol === 'https:' && next.protocol !== 'https:'
     const isOwnOrigin = next.origin === url.origin
     if (!isOwnOrigin && (!isPlainHttpUrl(next) || isDowngrade || !options.mayFollow?.(next))) {

@@ -39,6 +39,11 @@ test.each<[string, (served: Served) => Promise<string> | string]>([
         .sign(Buffer.from(JSON.stringify(issuer.keys[0]?.jwk))),
   ],
   ['that is no JWT', () => 'opaque'],
+  ['that is an ID token by its nonce', ({ issuer, url }) => issuer.sign(url, { nonce: 'n', roles: ['write'] })],
+  ['that is an ID token by its at_hash', ({ issuer, url }) => issuer.sign(url, { at_hash: 'h', scope: 'write' })],
+  ["that is Cognito's ID token", ({ issuer, url }) => issuer.sign(url, { token_use: 'id' })],
+  ["that is Keycloak's ID token", ({ issuer, url }) => issuer.sign(url, { typ: 'ID', azp: 'app' })],
+  ["that is Entra's ID token", ({ issuer, url }) => issuer.sign(url, { uti: 'u', roles: ['write'] })],
 ])('a token %s is refused', async (_, make) => {
   const served = await serveWithOauth()
   const { status, headers } = await served.call(make(served))
@@ -103,6 +108,12 @@ describe('rights', () => {
     [{ scp: ['write'] }, { zoo: {} }, [200, 200]],
     [{ scope: 'write' }, { zoo: { scopes: ['read'] } }, [200, 403]],
     [{ scope: 'write' }, {}, [403, 403]],
+    [{}, { zoo: { scopes: ['write'] } }, [200, 403]],
+    [{ roles: ['write'], uti: 'u', azp: 'app' }, { zoo: {} }, [200, 200]],
+    [{ roles: ['write'], scp: 'read' }, { zoo: {} }, [200, 403]],
+    [{ roles: ['write'], scope: '' }, { zoo: {} }, [200, 403]],
+    [{ nonce: 'n', scope: 'write' }, { zoo: {} }, [200, 200]],
+    [{ appid: 'keeper', roles: ['read'] }, {}, [200, 403]],
     [{ client_id: 'keeper' }, {}, [200, 200]],
     [{ azp: 'keeper', scope: 'read' }, {}, [200, 403]],
     [{ client_id: 'viewer', scope: 'write' }, { zoo: {} }, [200, 403]],
