@@ -1,9 +1,10 @@
-import { createServer } from 'node:net'
+import { connect, createServer } from 'node:net'
+import { createServer as createTlsServer } from 'node:tls'
 import { expect, test } from 'vitest'
 import { listen, startBackend } from '../support/backend.ts'
 import { clientOf } from '../support/client.ts'
 import { scratch } from '../support/files.ts'
-import { bearer, holderOf } from '../support/gateway.ts'
+import { bearer, holderOf, serveZoo } from '../support/gateway.ts'
 import { ZOO } from '../support/openapi.ts'
 import { launch, start } from '../support/process.ts'
 import { tally, times } from '../support/statuses.ts'
@@ -72,7 +73,52 @@ test.each<[string, NodeJS.Signals, (redis: Redis, port: number) => unknown]>([
   await countIn('this process')
   await bringBack(redis, port)
   await countIn('Redis')
+  expect(await tally(calls(4, 'one'))).toEqual({ 429: 4 })
   expect(await tally(calls(4 * LIMIT, 'two'))).toEqual(EXACT)
+})
+
+test('a Redis that has lost its data gets the counts back', async () => {
+  const port = await freePort()
+  const redis = await startRedis(port)
+  const { calls, countIn } = await startReplicas(port)
+  expect(await tally(calls(20, 'one'))).toEqual({ 200: 20 })
+  redis.child.kill('SIGKILL')
+  await countIn('this process')
+  await startRedis(port)
+  await countIn('Redis')
+  expect(await tally(calls(LIMIT, 'one'))).toEqual({ 200: LIMIT - 20, 429: 20 })
+})
+
+test('after a failover, replicas leave the Redis that has become read-only', async () => {
+  const [first, second] = [await freePort(), await freePort()]
+  await Promise.all([startRedis(first), startRedis(second)])
+  let primary = first
+  const address = await listen(
+    createServer((socket) => {
+      const upstream = connect(primary, '127.0.0.1').on('error', () => socket.destroy())
+      socket.on('error', () => upstream.destroy())
+      socket.pipe(upstream).pipe(socket)
+    }),
+  )
+  const { calls, countIn } = await startReplicas(address.port)
+  expect(await tally(calls(10, 'one'))).toEqual({ 200: 10 })
+  await launch('redis-cli', ['-p', `${first}`, '-a', 'p@ss', 'replicaof', '127.0.0.1', `${second}`]).closed
+  expect(await tally(calls(10, 'one'))).toEqual({ 200: 10 })
+  await countIn('this process')
+  primary = second
+  await countIn('Redis')
+  expect(await tally(calls(LIMIT, 'one'))).toEqual({ 200: LIMIT - 20, 429: 20 })
+})
+
+test('a TLS connection names its host', async () => {
+  const names: string[] = []
+  const SNICallback = (name: string, done: (error: Error) => void) => {
+    names.push(name)
+    done(new Error('no certificate'))
+  }
+  const { port } = await listen(createTlsServer({ SNICallback }))
+  await serveZoo({ redis: `rediss://localhost:${port}` })
+  expect(names).toContain('localhost')
 })
 
 test('replicas start without Redis, and take it up when it comes', async () => {
