@@ -74,7 +74,9 @@ export const apiSchema = z.strictObject({
   refresh: duration.prefault('5m').describe('How often a URL is checked again. Files are watched.'),
   document_headers: headers(text.refine(isHeaderValue, UNSENDABLE))
     .prefault({})
-    .describe("Sent when the document is fetched, to the document's origin alone."),
+    .describe(
+      'Sent when the document is fetched, to its origin alone. Default: the fixed headers, if base_url is there.',
+    ),
   base_url: baseUrl.optional().describe("Where requests go. Default: the document's servers."),
   allowed_hosts: z
     .array(hostPattern)

@@ -4,6 +4,7 @@ import { fileURLToPath, pathToFileURL } from 'node:url'
 import type * as z from 'zod'
 import type { ErrorAt } from '../base/error.ts'
 import { basicAuthorization } from '../base/http.ts'
+import { isConstant } from '../base/template.ts'
 import type { KeyPath } from '../base/yaml.ts'
 import { mapValues } from '../json/value.ts'
 import type { apiSchema } from './api.ts'
@@ -17,6 +18,16 @@ function namesPath(url: URL): boolean {
   } catch {
     return false
   }
+}
+
+/**
+ * Many services keep their document behind the API's login. Without a `base_url` nothing says that the document's host
+ * is the backend: it may be a code host, which must not get the backend's key.
+ */
+function backendHeadersFor(document: URL, { base_url, headers }: ParsedApi): Record<string, string> {
+  if (!base_url || !isConstant(base_url) || new URL(base_url.join('')).origin !== document.origin) return {}
+  const fixed = Object.entries(headers).filter(([name, value]) => name !== 'accept' && isConstant(value))
+  return Object.fromEntries(fixed.map(([name, value]) => [name, value.join('')]))
 }
 
 /** The API with its documents as URLs and its `tls` paths absolute. */
@@ -41,11 +52,12 @@ export function withLocations(api: ParsedApi, folder: string, errorAt: ErrorAt):
   const login = (username || password) && {
     authorization: basicAuthorization(percentDecode(`${username}:${password}`)),
   }
+  const own = { ...login, ...api.document_headers }
   return {
     ...api,
     openapi: Object.assign(openapi, { username: '', password: '' }).href,
     overlays,
-    document_headers: { ...login, ...api.document_headers },
+    document_headers: Object.keys(own).length > 0 ? own : backendHeadersFor(openapi, api),
     tls: api.tls && mapValues(api.tls, (path) => path && resolve(folder, path)),
   }
 }

@@ -100,3 +100,36 @@ describe('a document from a URL', () => {
     ])
   })
 })
+
+describe('a document behind the login of its API', () => {
+  const headers = { 'X-Token': 't1', 'X-User': '${http_x_user}', Accept: 'text/csv' }
+
+  test('is fetched with the fixed headers of the backend, if base_url has its origin', async () => {
+    const site = await publish({ '/zoo.json': ZOO })
+    await serveZoo({ api: { openapi: `${site.url}/zoo.json`, base_url: `${site.url}/v1`, headers } })
+    expect(site.requests[0]?.headers).toMatchObject({ 'x-token': 't1', accept: expect.stringContaining('json') })
+    expect(site.requests[0]?.headers).not.toHaveProperty('x-user')
+  })
+
+  test.each([
+    ['base_url is elsewhere', () => ({})],
+    ['there is no base_url', () => ({ base_url: undefined })],
+    ['it has headers of its own', (url: string) => ({ base_url: url, document_headers: { 'X-Reader': 'r1' } })],
+  ])('is fetched without them if %s', async (_, rest) => {
+    const site = await publish({ '/zoo.json': ZOO })
+    await serveZoo({ api: { openapi: `${site.url}/zoo.json`, headers, ...rest(site.url) } })
+    expect(site.requests[0]?.headers).not.toHaveProperty('x-token')
+  })
+
+  test.each([[{ status: 401 }], [{ status: 403 }], [{ status: 302, headers: { location: '/login' } }]])(
+    'gets a message that says how to log in, after %j',
+    async (reply) => {
+      const site = await startBackend((response, { url }) =>
+        write(response, url === '/login' ? { body: '<html>Password?</html>' } : reply),
+      )
+      await expect(serveZoo({ api: { openapi: `${site.url}/zoo.json` } })).rejects.toThrow(
+        /--base-url.*document_headers/,
+      )
+    },
+  )
+})

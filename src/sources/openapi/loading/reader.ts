@@ -7,9 +7,12 @@ import { FerruleError, messageOf } from '../../../base/error.ts'
 import { readNamedFile, unreadable } from '../../../base/file.ts'
 import { formatSize } from '../../../base/text.ts'
 import type { ApiConfig } from '../../../config/config.ts'
-import { download } from '../../../http-client/download.ts'
+import { download, StatusError } from '../../../http-client/download.ts'
 import { type DocumentFile, nameOf } from '../document/file.ts'
 import { assertInReach, mayFetch } from './reach.ts'
+
+const LOGIN_HINT =
+  "If it needs the API's login, give that with --header and its origin with --base-url (headers and base_url in a config), or set document_headers."
 
 /** The settings that decide what is read. */
 export interface DocumentSettings
@@ -88,8 +91,13 @@ export class DocumentReader {
       headersFor: ({ origin }) => (origin === ownOrigin ? document_headers : {}),
       mayFollow: (next) => mayFetch(next, this.#settings),
     }).catch((cause) => {
-      throw new FerruleError('invalid_document', `Its server ${messageOf(cause)}.`, { at: nameOf(url), cause })
+      const hint = cause instanceof StatusError && [401, 403].includes(cause.status) ? ` ${LOGIN_HINT}` : ''
+      throw new FerruleError('invalid_document', `Its server ${messageOf(cause)}.${hint}`, { at: nameOf(url), cause })
     })
+    if (file.url !== url && /\/(log|sign)[-_]?in\/?$/i.test(new URL(file.url).pathname)) {
+      const message = `Its server redirects to a login page. ${LOGIN_HINT}`
+      throw new FerruleError('invalid_document', message, { at: nameOf(url) })
+    }
     this.#count(file.bytes.length, url)
     return file
   }
