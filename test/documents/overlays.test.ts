@@ -8,7 +8,7 @@ const ZOO = documentOf({
     summary: 'Lists.',
     parameters: ['a', 'b', 'c'].map((name) => param(`query ${name}`)),
   },
-  "POST /keeper's": { operationId: 'add', summary: 'Adds.', 'x-internal': true },
+  "POST /keeper's": { operationId: 'add', summary: 'Adds.', tags: ['admin'], 'x-internal': true },
 })
 const LIST = "$.paths['/birds'].get"
 
@@ -28,9 +28,21 @@ test.each([
   ],
   ['removes by a filter', { target: "$.paths.*[?@['x-internal']]", remove: true }, ['list(a,b,c) Lists.']],
   ['removes several items', { target: `${LIST}.parameters[0,1]`, remove: true }, ['list(c) Lists.', 'add() Adds.']],
+  [
+    'needs all of three conditions',
+    { target: '$.paths.*[?@.summary && @.operationId && @.parameters]', update: { summary: 'New.' } },
+    ['list(a,b,c) New.', 'add() Adds.'],
+  ],
+  ['compares an item', { target: "$.paths.*[?@.tags[0] == 'admin']", remove: true }, ['list(a,b,c) Lists.']],
+  ['takes a hyphen in a name', { target: '$.paths.*[?@.x-internal]', remove: true }, ['list(a,b,c) Lists.']],
   ['copies', { target: '$..post.summary', copy: `${LIST}.summary` }, ['list(a,b,c) Lists.', 'add() Lists.']],
 ])('an action %s', async (_, action, tools) => {
   expect(await overlaid([[action]])).toEqual(tools)
+})
+
+test('a target may search a deep document', async () => {
+  const document = { ...ZOO, 'x-deep': JSON.parse(`${'['.repeat(200)}${']'.repeat(200)}`) }
+  expect(await overlaid([[{ target: '$..post', remove: true }]], document)).toEqual(['list(a,b,c) Lists.'])
 })
 
 test('overlays apply in turn, and to one use of a YAML alias', async () => {

@@ -1,7 +1,7 @@
-import { exec, type JsonValue } from 'jsonpath-rfc9535'
+import { JSONPathEnvironment, type JSONPathQuery, type JSONValue } from 'json-p3'
 import { FerruleError, messageOf } from '../../../base/error.ts'
 import { defineValue, isObject, type JsonObject, objectOf, ownValue } from '../../../json/value.ts'
-import type { Diagnostic } from './diagnostics.ts'
+import { type Diagnostic, MAX_DEPTH } from './diagnostics.ts'
 import { type DocumentFile, nameOf } from './file.ts'
 
 interface Match {
@@ -10,29 +10,24 @@ interface Match {
   key: string | number
 }
 
-const ESCAPES: Record<string, string> = { b: '\b', f: '\f', n: '\n', r: '\r', t: '\t' }
+const jsonPath = new JSONPathEnvironment({ maxRecursionDepth: MAX_DEPTH })
 
-function assertParses(expression: string): void {
+function compile(expression: string): JSONPathQuery {
   try {
-    exec(null, expression, () => {})
-  } catch {
-    throw new Error(`"${expression}" is not JSONPath (RFC 9535). Write a name with signs in it as ['/birds'].`)
+    return jsonPath.compile(expression)
+  } catch (error) {
+    const remedy = "Write a name with signs in it as ['/birds']."
+    throw new Error(`"${expression}" is not JSONPath (RFC 9535): ${messageOf(error)}. ${remedy}`)
   }
 }
 
 function select(root: unknown, expression: string): Match[] {
-  assertParses(expression)
-  const matches: Match[] = []
-  exec(root as JsonValue, expression, (value, path) => {
-    // The library escapes names as a normalized path does (RFC 9535, section 2.7).
-    const keys = path.map((key) =>
-      typeof key === 'string' ? key.replace(/\\(.)/g, (_, char: string) => ESCAPES[char] ?? char) : key,
-    )
-    const key = keys.pop()
-    const parent = keys.reduce((node, step) => (node as JsonObject)[step], root) as Match['parent']
-    matches.push({ value, parent: key === undefined ? undefined : parent, key: key ?? '' })
+  const { nodes } = compile(expression).query(root as JSONValue)
+  return nodes.map(({ value, location }) => {
+    const key = location.at(-1)
+    const parent = location.slice(0, -1).reduce((node, step) => (node as JsonObject)[step], root) as Match['parent']
+    return { value, parent: key === undefined ? undefined : parent, key: key ?? '' }
   })
-  return matches
 }
 
 /** Objects merge, arrays grow, and anything else is replaced (Overlay 1.1, Action Object). */
