@@ -97,12 +97,16 @@ program
   .argument('<consumer>', "the consumer's name", filled)
   .action(async (consumer) => (await import('./key.ts')).key(consumer))
 
-// A reader such as `head` may stop early, and an MCP client need not read stderr at all.
-for (const stream of [process.stdout, process.stderr]) {
-  stream.on('error', (error) => {
-    if (error.code !== 'EPIPE') throw error
-  })
-}
+// Output that cannot be written must not end a server, which has calls in flight. Each later write tries again.
+let hasReportedOutput = false
+process.stderr.on('error', () => {})
+process.stdout.on('error', ({ code }) => {
+  // A reader such as `head` may stop early.
+  if (code === 'EPIPE' || hasReportedOutput) return
+  hasReportedOutput = true
+  console.error(`ferrule: Output is being lost, since stdout cannot be written (${code}).`)
+  if (program.args[0] !== 'serve' && program.args[0] !== 'demo') process.exitCode = 1
+})
 
 try {
   await program.parseAsync()

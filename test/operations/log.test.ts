@@ -1,10 +1,13 @@
+import { existsSync } from 'node:fs'
 import { PassThrough } from 'node:stream'
 import { stripVTControlCharacters } from 'node:util'
-import { expect, test } from 'vitest'
+import { describe, expect, test } from 'vitest'
 import { GatewayLog } from '../../src/telemetry/log.ts'
+import { startBackend } from '../support/backend.ts'
+import { clientOf } from '../support/client.ts'
 import { bearer, holderOf } from '../support/gateway.ts'
 import { documentOf, param } from '../support/openapi.ts'
-import { run } from '../support/process.ts'
+import { CLI, launch, run } from '../support/process.ts'
 import { linesOf, runZoo, writeZoo } from './setup.ts'
 
 const callsIn = (output: string) => linesOf(output).filter(({ msg }) => msg === 'call')
@@ -31,6 +34,34 @@ test('under stdio the log is on stderr', async () => {
   const { stdout, stderr } = await run([...(await writeZoo()).args, '--stdio'], { input })
   expect(linesOf(stdout)).toMatchObject([{ id: 1 }])
   expect(callsIn(stderr)).toMatchObject([{ tool: 'list', status: 200 }])
+})
+
+describe.runIf(existsSync('/dev/full'))('on a full disk', () => {
+  const redirected = (redirection: string, args: string[]) =>
+    launch('sh', ['-c', `exec "$@" ${redirection}`, 'sh', process.execPath, CLI, ...args])
+
+  test.each(['>/dev/full', '>/dev/full 2>&1'])('calls go on with %s', async (redirection) => {
+    const { port, url, stop } = await startBackend()
+    await stop()
+    const running = redirected(redirection, [...(await writeZoo()).args, '--port', `${port}`])
+    const status = async () => (await clientOf(`${url}/zoo/mcp`).call('list')).status
+    await expect.poll(status, { timeout: 10_000 }).toBe(200)
+    expect(await status()).toBe(200)
+    running.child.kill('SIGTERM')
+    expect(await running.closed).toBe(0)
+    expect(running.stderr.match(/ENOSPC/g)).toEqual(redirection.includes('2>') ? null : ['ENOSPC'])
+  })
+
+  test('calls go on under stdio', async () => {
+    const running = redirected('2>/dev/full', [...(await writeZoo()).args, '--stdio'])
+    running.child.stdin.end(JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name: 'list' } }))
+    expect([await running.closed, linesOf(running.stdout)]).toMatchObject([0, [{ id: 1 }]])
+  })
+
+  test('a command whose output is its result fails, and says why', async () => {
+    const running = redirected('>/dev/full', ['key', 'keeper'])
+    expect([await running.closed, running.stderr]).toEqual([1, expect.stringMatching(/^ferrule: .*ENOSPC.*\n$/)])
+  })
 })
 
 test('a terminal gets readable lines, which outside text cannot forge', () => {
