@@ -5,6 +5,7 @@ import { readNamedFile } from '../base/file.ts'
 import { lazy, remember } from '../base/lazy.ts'
 import type { ApiConfig } from '../config/config.ts'
 import { createDispatcher, type Tls } from './dispatcher.ts'
+import { readProxies } from './proxy-variables.ts'
 
 export async function readTls(paths: ApiConfig['tls'], errorAt: ErrorAt): Promise<Tls | undefined> {
   if (!paths) return undefined
@@ -29,11 +30,12 @@ export async function readTls(paths: ApiConfig['tls'], errorAt: ErrorAt): Promis
 /** Each API's connections. They outlive reloads, so a reload opens none and cuts none. */
 export class Pools {
   readonly #dispatchers = new Map<string, Dispatcher>()
+  readonly #findProxy = readProxies()
 
   /** The pool is made at its first use, so that start-up does not wait for the HTTP client. */
   for(owner: string, tls?: Tls, maxOrigins?: number): () => Dispatcher {
     const key = JSON.stringify([owner, tls, maxOrigins])
-    return lazy(() => remember(this.#dispatchers, key, () => createDispatcher(tls, maxOrigins)))
+    return lazy(() => remember(this.#dispatchers, key, () => createDispatcher(this.#findProxy, tls, maxOrigins)))
   }
 
   async close(): Promise<void> {

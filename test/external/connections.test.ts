@@ -1,7 +1,8 @@
 import { execFileSync } from 'node:child_process'
+import { once } from 'node:events'
 import { readFileSync } from 'node:fs'
 import { createServer } from 'node:https'
-import { connect } from 'node:net'
+import { connect, createServer as createTcpServer, type Socket } from 'node:net'
 import { join } from 'node:path'
 import { pipeline } from 'node:stream'
 import type { TLSSocket } from 'node:tls'
@@ -11,6 +12,7 @@ import { envelopeOf, textOf } from '../support/client.ts'
 import { scratch } from '../support/files.ts'
 import { serveZoo } from '../support/gateway.ts'
 import { ZOO } from '../support/openapi.ts'
+import { run } from '../support/process.ts'
 
 afterEach(() => void vi.unstubAllEnvs())
 
@@ -47,12 +49,36 @@ describe('tls', () => {
     expect(textOf(await resultOf({ base_url: url }))).toMatch(/could not be reached \(\w*(CERT|SIGNATURE)\w*\)/)
   })
 
+  test('NODE_EXTRA_CA_CERTS holds beside a private CA', async () => {
+    const [backend, other] = [await startTlsBackend(), await startTlsBackend()]
+    const zoo = { openapi: `${backend.url}/zoo.json`, base_url: backend.url, tls: { ca: other.tls.ca } }
+    const config = scratch().write('ferrule.yaml', { apis: { zoo } })
+    const { stdout } = await run(['call', '--config', config, 'list'], { env: { NODE_EXTRA_CA_CERTS: backend.tls.ca } })
+    expect(stdout).toContain('nobody')
+  })
+
   test('a client certificate is presented, and must match its key', async () => {
     const { url, tls, path } = await startTlsBackend()
     expect(envelopeOf(await resultOf({ base_url: url, tls })).data).toBe('client')
     await expect(resultOf({ tls: { ...tls, key: path('server.key') } })).rejects.toThrow('must belong together')
   })
 })
+
+/** A SOCKS5 proxy that wants a login. It takes every request to one port on loopback, and keeps what it was told. */
+async function startSocksProxy(port: number) {
+  const told: string[] = []
+  async function serve(socket: Socket) {
+    const next = async () => (await once(socket, 'data'))[0] as Buffer
+    await next()
+    socket.write(Buffer.from([5, 2]))
+    told.push(`${await next()}`)
+    socket.write(Buffer.from([1, 0]))
+    told.push(`${await next()}`)
+    socket.write(Buffer.from([5, 0, 0, 1, 0, 0, 0, 0, 0, 0]))
+    pipeline(socket, connect(port, '127.0.0.1'), socket, () => {})
+  }
+  return { told, ...(await listen(createTcpServer(serve))) }
+}
 
 describe('proxy variables', () => {
   function setProxies(variables: Record<string, string>) {
@@ -74,12 +100,22 @@ describe('proxy variables', () => {
     expect([url, headers['proxy-authorization']]).toEqual([`${backend.url}/birds`, login])
   })
 
-  test('NO_PROXY goes round it', async () => {
-    const proxy = await startBackend()
-    setProxies({ HTTP_PROXY: proxy.url, NO_PROXY: 'other.localhost,127.0.0.1' })
-    const { mcp, backend } = await serveZoo()
-    await mcp.call('list')
-    expect([proxy.requests.length, backend.requests.length]).toEqual([0, 1])
+  test.each([
+    ['other.localhost,127.0.0.1', '127.0.0.1', 0],
+    ['10.0.0.0/8, 127.0.0.0/8', '127.0.0.1', 0],
+    ['127.0.1.0/24,::1,fd00::/8,127.0.0.0/99,/', '127.0.0.1', 1],
+    ['other.localhost *', '127.0.0.1', 0],
+    ['127.0.0.1:PORT', '127.0.0.1', 0],
+    ['127.0.0.1:1,0.0.1', '127.0.0.1', 1],
+    ['.LOCALHOST', 'localhost', 0],
+    ['host', 'localhost', 1],
+    ['[::1]', '[::1]', 0],
+    ['::/64', '[::1]', 0],
+  ])('with NO_PROXY=%s, a call to %s makes %i requests to the proxy', async (list, host, count) => {
+    const [proxy, { port }] = [await startBackend(), await startBackend()]
+    setProxies({ HTTP_PROXY: proxy.url, NO_PROXY: list.replace('PORT', `${port}`) })
+    await resultOf({ base_url: `http://${host}:${port}` })
+    expect(proxy.requests).toHaveLength(count)
   })
 
   test("a proxy's refusal ends the call at once", async () => {
@@ -87,6 +123,49 @@ describe('proxy variables', () => {
     setProxies({ HTTP_PROXY: proxy.url })
     const result = await resultOf({ timeout: '10s' })
     expect([result.isError, textOf(result)]).toEqual([true, expect.not.stringContaining('timeout')])
+  })
+
+  test('HTTP_PROXY leaves https alone', async () => {
+    const { url, tls } = await startTlsBackend()
+    setProxies({ HTTP_PROXY: (await startBackend()).url })
+    expect(envelopeOf(await resultOf({ base_url: url, tls })).data).toBe('client')
+  })
+
+  test.each(['socks5', 'socks5h'])('a %s proxy carries http and https, and resolves names', async (scheme) => {
+    const [plain, secure] = [await startBackend(), await startTlsBackend()]
+    const [first, second] = [await startSocksProxy(plain.port), await startSocksProxy(secure.port)]
+    const urlOf = ({ port }: { port: number }) => `${scheme}://ana:p%40ss@127.0.0.1:${port}`
+    setProxies({ http_proxy: urlOf(first), https_proxy: urlOf(second) })
+    expect(envelopeOf(await resultOf({ base_url: 'http://zoo.localhost' })).data).toEqual({ ok: true })
+    expect(first.told).toEqual([expect.stringContaining('p@ss'), expect.stringContaining('zoo.localhost')])
+    expect(envelopeOf(await resultOf({ base_url: secure.url, tls: secure.tls })).data).toBe('client')
+    expect(second.told).toHaveLength(2)
+  })
+
+  test.each(['ftp://ana:secret@127.0.0.1', 'http://ana:secret@127.0.0.1:port'])('%s stops the start', async (value) => {
+    setProxies({ HTTPS_PROXY: value })
+    await expect(serveZoo()).rejects.toThrow(/^HTTPS_PROXY: Expected a URL(?!.*secret)/)
+  })
+
+  test('a host whose connections have closed no longer counts for max_origins', async () => {
+    const proxy = await startBackend(json({}, 200, { connection: 'close' }))
+    setProxies({ HTTP_PROXY: proxy.url })
+    const api = { base_url: 'http://${http_x_zoo}.localhost', allowed_hosts: ['*.localhost'], max_origins: 1 }
+    const { as } = await serveZoo({ api })
+    for (const zoo of ['a', 'b', 'c']) {
+      await expect.poll(async () => textOf((await as({ 'x-zoo': zoo }).call('list')).result)).toContain('"status":200')
+    }
+    expect(proxy.requests.map(({ headers }) => headers.host)).toEqual(['a.localhost', 'b.localhost', 'c.localhost'])
+  })
+
+  test.each([
+    ['refuses', 'HTTP/1.1 403 Forbidden\r\n\r\n', 'PROXY_403'],
+    ['drops', '', 'could not be reached'],
+  ])('a proxy that %s a tunnel ends the call', async (_, reply, reason) => {
+    const proxy = await startBackend()
+    proxy.server.on('connect', (_, socket) => socket.end(reply))
+    setProxies({ HTTPS_PROXY: proxy.url })
+    expect(textOf(await resultOf({ base_url: 'https://zoo.localhost' }))).toContain(reason)
   })
 
   test("HTTPS_PROXY tunnels, with the API's own certificates", async () => {
