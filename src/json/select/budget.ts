@@ -12,17 +12,23 @@ export const STEPS_PER_KEY = 8
 /** A new array or object costs memory as well as time. */
 export const STEPS_PER_CONTAINER = 8
 
+/** Work that is allowed, but that would hold up other calls if it went on here. */
+export class TooHeavy extends Error {}
+
 /** Holds one evaluation's work and result in proportion to its data, which is measured only if that matters. */
 export class Budget {
   #steps = 0
   readonly #dataSize: () => number
+  readonly #stepLimit: number
 
-  constructor(data: unknown) {
+  constructor(data: unknown, stepLimit: number) {
+    this.#stepLimit = stepLimit
     this.#dataSize = lazy(() => roughSize(data, Number.POSITIVE_INFINITY))
   }
 
   spend(steps: number): void {
     this.#steps += steps
+    if (this.#steps > this.#stepLimit) throw new TooHeavy()
     if (this.#steps <= FREE_STEPS || this.#steps <= FREE_STEPS + STEPS_PER_CHARACTER * this.#dataSize()) return
     throw new SelectFault('it takes too much work for data of this size. Filter or slice first, or simplify it.')
   }
@@ -48,6 +54,7 @@ export class Budget {
   /** A value may hold one part many times over, so it can be cheap to build and still vast to print. */
   checkSize(value: unknown): void {
     if (roughSize(value, FREE_CHARACTERS) <= FREE_CHARACTERS) return
+    if (this.#stepLimit < Infinity) throw new TooHeavy()
     const limit = FREE_CHARACTERS + MAX_GROWTH * this.#dataSize()
     if (roughSize(value, limit) <= limit) return
     throw new SelectFault(`its result is more than ${MAX_GROWTH} times the size of the data. Select less.`)

@@ -1,9 +1,16 @@
 import { FerruleError } from '../../base/error.ts'
-import type { Select } from '../../sources/openapi/result/reshape.ts'
 import { Budget } from './budget.ts'
 import { compileNode } from './compile.ts'
 import { parseSelect } from './parse.ts'
 import { SelectFault } from './value.ts'
+
+export interface Select {
+  /** Past `stepLimit` it throws `TooHeavy`, which asks the caller to run it where it holds up nobody. */
+  (data: unknown, stepLimit?: number): unknown
+  expression: string
+  /** A likely mistake in the expression, valid though it is. */
+  caution?: string
+}
 
 const COMPARES_WITH_QUOTED_KEY = /[=!<>]=\s*"/
 const QUOTES_CAUTION = 'In select, double quotes name a key. If you meant text, put it in single quotes.'
@@ -14,13 +21,14 @@ const QUOTES_CAUTION = 'In select, double quotes name a key. If you meant text, 
  */
 export function compileSelect(expression: string): Select {
   const evaluate = refusing('select is not valid JMESPath', () => compileNode(parseSelect(expression), new Set()))
-  const select: Select = (data) =>
+  const select: Select = (data, stepLimit = Infinity) =>
     refusing('select failed', () => {
-      const budget = new Budget(data)
+      const budget = new Budget(data, stepLimit)
       const selected = evaluate(data, { root: data, variables: new Map(), budget })
       budget.checkSize(selected)
       return selected
     })
+  select.expression = expression
   if (COMPARES_WITH_QUOTED_KEY.test(expression)) select.caution = QUOTES_CAUTION
   return select
 }
