@@ -22,7 +22,12 @@ const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'))
 
 rmSync('dist', { recursive: true, force: true })
 await build({
-  entryPoints: ['src/index.ts', 'src/cli/main.ts', 'src/sources/openapi/loading/parse-worker.ts'],
+  entryPoints: [
+    'src/index.ts',
+    'src/cli/main.ts',
+    'src/sources/openapi/loading/parse-worker.ts',
+    'src/sources/openapi/result/worker.ts',
+  ],
   outdir: 'dist',
   chunkNames: 'chunks/[name]-[hash]',
   bundle: true,

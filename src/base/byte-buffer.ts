@@ -19,9 +19,13 @@ export class ByteBuffer {
     this.size = size
   }
 
+  get bytes(): Buffer {
+    return this.size === this.#store.length ? this.#store : this.#store.subarray(0, this.size)
+  }
+
   /** Gives all the bytes, and lets go of them. */
   take(): Buffer {
-    const bytes = this.size === this.#store.length ? this.#store : this.#store.subarray(0, this.size)
+    const { bytes } = this
     this.#store = EMPTY
     this.size = 0
     return bytes

@@ -19,6 +19,12 @@ export interface HttpReply {
   body: Buffer
   /** It answers the GET to which a write's 303 led, and not the write. */
   followsWrite?: boolean
+  /** The request's `Accept`. */
+  accept?: string
+  /** Set on a stream that a limit ended: a note that says so. The body holds its whole events. */
+  cutOff?: string
+  /** Where secrets were masked, if anywhere. */
+  masked?: { body: boolean; headers: string[] }
 }
 
 /** What the gateway itself puts into a request, which an agent is therefore not asked for. Header names are in lower case. */
@@ -77,11 +83,6 @@ export function isLoopback(hostname: string): boolean {
 
 export function basicAuthorization(userAndPassword: string): string {
   return `Basic ${Buffer.from(userAndPassword).toString('base64')}`
-}
-
-/** Whether the name of a header, a query parameter or an environment variable suggests that it holds a secret. */
-export function isSecretName(name: string): boolean {
-  return /auth|key|token|secret|pass|cookie|credential|signature/i.test(name)
 }
 
 export function withQuery(path: string, query: string): string {

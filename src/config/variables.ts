@@ -1,5 +1,5 @@
 import { type ErrorAt, messageOf } from '../base/error.ts'
-import { isSecretName } from '../base/http.ts'
+import { isSecret } from '../base/secret.ts'
 import { isConstant, type Template } from '../base/template.ts'
 import type { KeyPath } from '../base/yaml.ts'
 import { isObject, mapValues, stringOf } from '../json/value.ts'
@@ -25,7 +25,7 @@ function readVariable(variable: string): Template[number] {
   if (!name) throw new Error(`${USAGE} Write $\${ for a literal \${.`)
   const value = environmentValue(name)
   if (value === undefined) throw new Error(`The environment variable ${name} is not set.`)
-  if (value === '' && isSecretName(name)) throw new Error(`The environment variable ${name} is empty.`)
+  if (value === '' && isSecret(name, value)) throw new Error(`The environment variable ${name} is empty.`)
   return value
 }
 
@@ -62,12 +62,12 @@ export function expandVariables(value: unknown, errorAt: ErrorAt, path: KeyPath 
   }
 }
 
-/** The values of the environment variables that the config uses and whose names suggest a secret. */
+/** The values of the environment variables that the config uses and that are secrets. */
 export function secretsIn(value: unknown): string[] {
   const names = JSON.stringify(value)
     .split(VARIABLE)
     .flatMap((piece) => ENVIRONMENT.exec(piece)?.[1] ?? [])
   return names
-    .filter((name) => isSecretName(name) && !/_(UR[IL]|ID|HOST|FILE|PATH)$/i.test(name))
+    .filter((name) => isSecret(name, environmentValue(name) ?? '') && !/_(UR[IL]|ID|HOST|FILE|PATH)$/i.test(name))
     .flatMap((name) => environmentValue(name) ?? [])
 }

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer'
-import { type HttpReply, percentEncode } from '../base/http.ts'
+import { type HttpReply, headerOf, percentEncode } from '../base/http.ts'
 import { escapeRegExp } from '../base/text.ts'
 import type { Outgoing } from '../http-client/exchange.ts'
 import { mapValues } from '../json/value.ts'
@@ -44,7 +44,7 @@ function allFormsOf(secrets: readonly string[]): string[] {
   return [...new Set(secrets.flatMap(formsOf))].sort((a, b) => b.length - a.length)
 }
 
-function masked(text: string, forms: readonly string[]): string {
+function maskAll(text: string, forms: readonly string[]): string {
   return forms.reduce((rest, form) => rest.replaceAll(form, MASK), text)
 }
 
@@ -76,16 +76,21 @@ export class Masker {
   text(text: string, tokens: readonly string[] = []): string {
     // Most texts are headers, far shorter than a token.
     const fitting = tokens.filter((token) => token.length <= text.length)
-    return masked(masked(this.#maskLinks(text), this.#secrets), fitting.flatMap(formsOf))
+    return maskAll(maskAll(this.#maskLinks(text), this.#secrets), fitting.flatMap(formsOf))
   }
 
   /** Backends echo credentials in headers, links, errors and data. */
   reply(reply: HttpReply, tokens: readonly string[]): HttpReply {
     if (this.#secrets.length === 0 && tokens.length === 0 && !this.#queryPair) return reply
     const mask = (text: string): string => this.text(text, tokens)
-    const headers = mapValues(reply.headers, (value) => (Array.isArray(value) ? value.map(mask) : value && mask(value)))
     const body = reply.status >= 300 ? rewritten(reply.body, mask) : this.#maskData(reply.body, tokens)
-    return { status: reply.status, statusText: mask(reply.statusText), headers, body }
+    const statusText = mask(reply.statusText)
+    const isChanged = (text: string): boolean => mask(text) !== text
+    const names = Object.keys(reply.headers).filter((name) => isChanged(headerOf(reply.headers, name) ?? ''))
+    const masked = { body: body !== reply.body || statusText !== reply.statusText, headers: names }
+    if (!masked.body && names.length === 0) return reply
+    const headers = mapValues(reply.headers, (value) => (Array.isArray(value) ? value.map(mask) : value && mask(value)))
+    return { ...reply, statusText, headers, body, masked }
   }
 
   /** Data stays exact but for what can only be a secret. It seldom holds one, so its bytes are searched undecoded. */
@@ -93,7 +98,7 @@ export class Masker {
     const forms = [...this.#unmistakable, ...tokens.filter(isDistinctive).flatMap(formsOf)]
     const found = forms.filter((form) => body.includes(form))
     if (found.length === 0 && !this.#queryPair) return body
-    return rewritten(body, (text) => masked(this.#maskLinks(text), found))
+    return rewritten(body, (text) => maskAll(this.#maskLinks(text), found))
   }
 
   /** Adds the headers that the HTTP client will, and hides those that the config supplies. */

@@ -1,4 +1,5 @@
-import { isSecretName, percentEncode } from '../base/http.ts'
+import { percentEncode } from '../base/http.ts'
+import { isSecret } from '../base/secret.ts'
 import { isConstant, type Template } from '../base/template.ts'
 import type { Credential } from '../sources/openapi/backend/credentials.ts'
 import { Masker } from './mask.ts'
@@ -14,14 +15,16 @@ function isIdentifierName(name: string): boolean {
   return /([-_]id|(client|account|tenant)(id)?|user(name)?|email)$/i.test(name)
 }
 
-/** A masker for an API's credentials, and for whatever else in its config has the name of a secret. */
+/** A masker for an API's credentials, and for whatever else in its config is a secret. */
 export function maskerFor({ base_url = [], headers, secrets }: Settings, credentials: readonly Credential[]): Masker {
   const inHeaders = Object.entries(headers)
-    .filter(([name, template]) => isSecretName(name) && isConstant(template))
-    .map(([name, template]) => ({ name, secrets: [template.join('').replace(/^[A-Za-z]+ /, '')] }))
+    .filter(([, template]) => isConstant(template))
+    .map(([name, template]) => ({ name, value: template.join('') }))
+    .filter(({ name, value }) => isSecret(name, value))
+    .map(({ name, value }) => ({ name, secrets: [value.replace(/^[A-Za-z]+ /, '')] }))
   const [, baseQuery = ''] = base_url.join('').split('?')
   const inBaseUrl = [...new URLSearchParams(baseQuery)]
-    .filter(([name]) => isSecretName(name))
+    .filter(([name, value]) => isSecret(name, value))
     .map(([name, value]) => ({ name, secrets: [value] }))
   const sent = [...inHeaders, ...inBaseUrl, ...credentials]
   return new Masker({

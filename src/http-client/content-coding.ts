@@ -1,5 +1,6 @@
 import { promisify } from 'node:util'
 import zlib from 'node:zlib'
+import { ByteBuffer } from '../base/byte-buffer.ts'
 import { headerOf, type ReceivedHeaders } from '../base/http.ts'
 import { remember } from '../base/lazy.ts'
 import { Queue } from '../base/queue.ts'
@@ -65,6 +66,31 @@ export function decodeInTurn(
     let body = bytes
     for (const coding of codingsOf(headerOf(headers, 'content-encoding') ?? '')) {
       body = await promisify(zlib[decoderOf(coding, body)])(body, { maxOutputLength: maxSize, chunkSize: SMALL })
+    }
+    return body
+  })
+}
+
+/** Undoes one coding of a body that was cut off, as far as it goes and up to `maxSize`. */
+function decodePart(bytes: Buffer, coding: string, maxSize: number): Promise<Buffer> {
+  const name = decoderOf(coding, bytes)
+  const decoder = zlib[`create${name.charAt(0).toUpperCase()}${name.slice(1)}` as 'createGunzip']()
+  const decoded = new ByteBuffer()
+  decoder.on('data', (chunk: Buffer) => {
+    decoded.add(chunk.subarray(0, maxSize - decoded.size))
+    if (decoded.size === maxSize) decoder.destroy()
+  })
+  // The decoder is ended only once it has given all that it can, since it then fails for want of the rest.
+  decoder.on('error', () => {}).write(bytes, () => decoder.end())
+  return new Promise((resolve) => decoder.on('close', () => resolve(decoded.take())))
+}
+
+/** What `decodeInTurn` does, for the start of a stream. */
+export function decodeStart(owner: object, bytes: Buffer, headers: ReceivedHeaders, maxSize: number): Promise<Buffer> {
+  return remember(queues, owner, () => new Queue()).run(async () => {
+    let body = bytes
+    for (const coding of codingsOf(headerOf(headers, 'content-encoding') ?? '')) {
+      body = await decodePart(body, coding, maxSize)
     }
     return body
   })

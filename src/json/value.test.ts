@@ -52,8 +52,8 @@ test('a scan copies JSON without its white space, escaped or not, at any length'
   const copies = (one: unknown, times: number) => {
     const many = times === 1 ? one : Array(times).fill(one)
     const bytes = Buffer.from(JSON.stringify(many, undefined, 1))
-    expect(`${scanJson(bytes).copy}`).toBe(JSON.stringify(many))
-    expect(`"${scanJson(bytes, true).copy}"`).toBe(JSON.stringify(JSON.stringify(many)))
+    expect(`${scanJson(bytes, 128).compact}`).toBe(JSON.stringify(many))
+    expect(`"${scanJson(bytes, 128).escaped}"`).toBe(JSON.stringify(JSON.stringify(many)))
   }
   fc.assert(fc.property(value, fc.constantFrom(1, 1, 500), copies), { seed: 1, numRuns: 500 })
 })

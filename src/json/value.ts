@@ -82,36 +82,30 @@ function unmark(value: unknown, exact: readonly ExactNumber[]): unknown {
 }
 
 /** `JSON.parse` cannot show a number's digits before Node 21, so an object that no input can guess stands in. */
-function parseExactly(bytes: Buffer, longNumbers: readonly number[]): unknown {
+export function parseExactly(bytes: Buffer, longNumbers: readonly number[]): unknown {
   const exact: ExactNumber[] = []
   let marked = ''
   let copied = 0
   for (let index = 0; index < longNumbers.length; index += 2) {
     const [start, end] = [longNumbers[index] as number, longNumbers[index + 1] as number]
-    const token = bytes.toString('latin1', start, end)
-    const number = JSON_NUMBER.test(token) && parseNumber(token)
+    const number = parseNumber(bytes.toString('latin1', start, end))
     if (!(number instanceof ExactNumber)) continue
     marked += `${bytes.toString('utf8', copied, start)}{"${EXACT_MARK}":${exact.push(number) - 1}}`
     copied = end
   }
   if (exact.length === 0) return JSON.parse(bytes.toString())
-  try {
-    return unmark(JSON.parse(marked + bytes.toString('utf8', copied)), exact)
-  } catch (error) {
-    // The error should speak of the text as it came.
-    JSON.parse(bytes.toString())
-    throw error
-  }
+  return unmark(JSON.parse(marked + bytes.toString('utf8', copied)), exact)
 }
 
 /** Parses UTF-8 JSON, keeping long numbers exact. */
 export function parseJson(bytes: Buffer, maxDepth: number): unknown {
-  const { depth, longNumbers } = scanJson(bytes)
-  if (depth > maxDepth) {
+  const scan = scanJson(bytes, maxDepth)
+  if (scan.fault === 'depth') {
     throw new FerruleError('limit_exceeded', `The JSON is nested more than ${maxDepth} deep (max_json_depth).`)
   }
   try {
-    return parseExactly(bytes, longNumbers)
+    // Where the scan found a fault, `JSON.parse` words it.
+    return parseExactly(bytes, scan.fault ? [] : scan.longNumbers)
   } catch (cause) {
     throw new FerruleError('invalid_json', `Not valid JSON: ${messageOf(cause)}`, { cause })
   }

@@ -47,7 +47,9 @@ test('the highest max_json_depth overflows no stack, with a recursive schema and
   const deep = (leaf: string) => `${'{"next":'.repeat(996)}{"id":12345678901234567890${leaf}}${'}'.repeat(996)}`
   const { mcp, backend } = await serveCapped({ document, limits: { max_json_depth: 1000 } })
   backend.reply = json(deep(',"size":null'))
-  expect((await mcp.call('plant', `{"requestBody":${deep('')}}`)).raw).toContain(`"structuredContent":${deep('')}`)
+  expect((await mcp.call('plant', `{"requestBody":${deep('')}}`)).raw).toContain(
+    `"structuredContent":${deep(',"size":null')}`,
+  )
   expect(backend.requests[0]?.text).toBe(deep(''))
 })
 
@@ -66,13 +68,13 @@ test('max_response_size does not count the length that a HEAD reports', async ()
 })
 
 test('a million wrong items get one short error, in arguments and in an answer', async () => {
-  const numbers = shape({ all: listOf({ anyOf: [int, shape({})] }) })
+  const numbers = shape({ all: listOf({ anyOf: [int, shape({ n: int })] }) })
   const document = documentOf({ 'POST /sums': { operationId: 'sum', ...takes(numbers), ...gives(numbers) } })
   const wrong = { all: Array(1e6).fill('') }
   const { mcp } = await serveCapped({ document, reply: json(wrong) })
   expect(textOf((await mcp.call('sum', { requestBody: wrong })).result)).toMatch(/^Invalid arguments.{0,500}$/)
   expect(envelopeOf((await mcp.call('sum', { requestBody: {} })).result).note).toMatch(
-    /^The request succeeded.{0,500}$/,
+    /^The backend answered 200.{0,500}$/,
   )
 })
 

@@ -98,9 +98,9 @@ test.for(['1', LONG_NUMBER])('any key of an answer stays data, beside the number
     objectOf(awkwardKey, awkwardJson, 1),
     async (value) => {
       const body = `{"n":${number},${JSON.stringify(value).slice(1)}`
-      // The null must be left out, so the answer is parsed and printed, and not just copied.
-      backend.reply = json(`{"name":null,${body.slice(1)}`)
-      expect((await mcp.call('list')).raw).toContain(`"structuredContent":${body}`)
+      // A body with its own `_http` is parsed and printed, and not just copied.
+      backend.reply = json(`{"_http":0,${body.slice(1)}`)
+      expect((await mcp.call('list')).raw).toContain(`"structuredContent":${body.slice(0, -1)},"_http"`)
       backend.reply = json(`[${body}]`)
       expect(textOf((await mcp.call('call_read_tool', { name: 'list', select: '[0]' })).result)).toContain(body)
     },

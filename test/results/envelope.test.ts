@@ -65,6 +65,9 @@ test.each([
   ['image/svg+xml', '<svg/>', '<svg/>'],
   ['application/x-pem-file', '-----BEGIN', '-----BEGIN'],
   [undefined, 'né', 'né'],
+  [undefined, '12', '12'],
+  [undefined, '[1]', [1]],
+  ['*', '{"a":1}', { a: 1 }],
 ])('%s: %j gives the data %j', async (type, body, data) => {
   const result = await resultOf(typed(type, body))
   expect([result.content.length, envelopeOf(result).data]).toEqual([1, data])
@@ -75,6 +78,9 @@ describe('a binary body', () => {
   const resource = (mimeType: string, blob = 'AP8Q') => ({ type: 'resource', resource: { mimeType, blob } })
   const BODIES = [
     ['image/png; q=1', bytes, { type: 'image', mimeType: 'image/png', data: 'AP8Q' }],
+    ['image/jpg', bytes, { type: 'image', mimeType: 'image/jpeg' }],
+    ['image/tiff', bytes, resource('image/tiff')],
+    ['image/heic', bytes, resource('image/heic')],
     ['audio/mpeg', bytes, { type: 'audio', mimeType: 'audio/mpeg', data: 'AP8Q' }],
     ['video/mp4', bytes, resource('video/mp4')],
     ['application/pdf', '%PDF', resource('application/pdf', 'JVBERg==')],
@@ -125,9 +131,9 @@ describe('a compressed body', () => {
   })
 })
 
-test('JSON nested past the limit is left out, and the write is said to have succeeded', async () => {
+test('JSON nested past the limit is left out, and the write may have taken effect', async () => {
   const result = await resultOf(json('['.repeat(129) + ']'.repeat(129)), 'POST')
-  const note = expect.stringMatching(/succeeded.*max_json_depth/)
+  const note = expect.stringMatching(/may have taken effect.*max_json_depth/)
   expect([result.isError, envelopeOf(result)]).toMatchObject([true, { note, data: null }])
 })
 

@@ -6,6 +6,7 @@ import { connect, OFFICIAL_CLIENTS } from '../support/official-clients.ts'
 import { documentOf, gives, int, listOf, named, shape, text } from '../support/openapi.ts'
 
 const bird = shape({ name: text, mass: int }, 'name')
+const orNull = (schema: { type: string }) => ({ ...schema, type: [schema.type, 'null'] })
 const answerTo = (reply: Reply, schema: object = bird, setup = {}) =>
   callOnce('POST /x', gives(schema), {}, { reply, ...setup })
 
@@ -26,7 +27,46 @@ describe('the output schema', () => {
     [gives({ allOf: [bird, shape({ age: int })] }).responses, undefined],
   ])('of the responses %j has the property %s', async (responses, key) => {
     const { tool } = await callOnce('GET /x', { responses })
-    expect(tool.outputSchema).toEqual(key && shape({ [key]: text }))
+    expect(tool.outputSchema).toEqual(key && shape({ [key]: orNull(text) }))
+  })
+
+  const TEXT = orNull(text)
+  const cat = shape({ kind: { const: 'cat' }, id: int, lives: int }, 'kind', 'lives')
+  const dog = shape({ kind: { const: 'dog' }, id: text }, 'kind')
+  test.each([
+    [{ ...text, minLength: 3, format: 'date', pattern: 'a', default: 'a', title: 'A', not: int }, TEXT],
+    [
+      { ...text, enum: ['a', 'b'], description: 'Which.' },
+      { ...TEXT, description: 'Which. Known values: a, b.' },
+    ],
+    [{ ...shape({ a: text }, 'a'), additionalProperties: false }, orNull(shape({ a: TEXT }))],
+    [listOf(int), orNull(listOf(orNull(int)))],
+    [{ type: 'object' }, {}],
+    [
+      { type: 'object', additionalProperties: text },
+      { type: ['object', 'null'], additionalProperties: TEXT },
+    ],
+    [{ ...text, description: 'Will be an array for a folder.' }, { description: 'Will be an array for a folder.' }],
+    [{ anyOf: [int, { type: 'number' }, listOf(text)] }, { type: ['number', 'array', 'null'], items: TEXT }],
+    [{ anyOf: [int, {}] }, {}],
+    [{ anyOf: [cat, { type: 'object' }] }, {}],
+    [{ type: 'array', prefixItems: [int], items: text }, { type: ['array', 'null'] }],
+    [{ patternProperties: { '^a': int }, additionalProperties: text }, {}],
+    [shape({ constructor: text, a: text }), orNull(shape({ a: TEXT }))],
+    [{ anyOf: [listOf(text), { type: 'array' }] }, { type: ['array', 'null'] }],
+    [
+      { oneOf: [cat, dog] },
+      orNull(
+        shape({
+          kind: { description: 'Known values: cat, dog.' },
+          id: { type: ['integer', 'string', 'null'] },
+          lives: orNull(int),
+        }),
+      ),
+    ],
+  ])('states the shape of %j alone', async (schema, wanted) => {
+    const { tool } = await callOnce('GET /x', gives(shape({ v: schema }, 'v')))
+    expect(tool.outputSchema).toEqual(shape({ v: wanted }))
   })
 })
 
@@ -45,18 +85,35 @@ test.each([
 
 test.each([
   [json({ name: 'a', mass: 'heavy' }, 201), { name: 'a', mass: 'heavy' }, 'mass must be integer'],
-  [json({ name: null, mass: null }), { name: null, mass: null }, 'name must be string'],
-  [json({ mass: null }), { mass: null }, 'name is required'],
+  [json({ name: ['a'], mass: 1.5 }), { name: ['a'], mass: 1.5 }, 'name must be string'],
   [json([]), [], 'the body must be object'],
   [json(null), null, 'the body must be object'],
-  [{ status: 204 }, null, 'not a JSON object'],
   [{ body: 'OK' }, 'OK', 'not a JSON object'],
-])('a 2xx that does not fit is an error whose note comes first: %j', async (reply, data, reason) => {
+  [json('{"name":"a"'), '{"name":"a"', 'not a JSON object'],
+])('a 2xx of another shape is an error whose note comes first: %j', async (reply, data, reason) => {
   const { result } = await answerTo(reply)
-  expect([result.isError, result.structuredContent, envelopeOf(result).data]).toEqual([true, undefined, data])
+  expect([result.isError, envelopeOf(result).data]).toEqual([true, data])
   expect(result.content[0].text).toMatch(
-    new RegExp(`^{"note":"The request succeeded and should not be repeated.*${reason}`),
+    new RegExp(`^{"note":"The backend answered 20\\d, so the request may have taken effect.*${reason}`),
   )
+})
+
+test('the note on a read of another shape names the place, and speaks of no effect', async () => {
+  const { result } = await callOnce(
+    'GET /x',
+    gives(shape({ v: listOf(bird) })),
+    {},
+    { reply: json({ v: [{}, { mass: '' }] }) },
+  )
+  expect(envelopeOf(result).note).toBe(
+    "The backend answered 200. Its answer differs from the tool's output schema: v[1].mass must be integer.",
+  )
+})
+
+test.each([{ status: 204 }, json('', 201)])('a 2xx without a body is no error: %j', async (reply) => {
+  const { result } = await answerTo(reply)
+  expect([result.isError, result.structuredContent]).toEqual([undefined, { _http: envelopeOf(result) }])
+  expect(envelopeOf(result)).toMatchObject({ status: reply.status, data: null })
 })
 
 test.each([302, 404, 500])('a %i is an error without a note, even if its body fits', async (status) => {
@@ -83,16 +140,15 @@ test.each([{ api: { output_schema: 'off' } }, { server: { tools: { probe: { outp
 )
 
 test.each([
-  ['{"name":"a","mass":9007199254740993}', '{"name":"a","mass":9007199254740993}'],
-  ['{"name":"a","mass":null,"n":[{"m":-9007199254740993}]}', '{"name":"a","n":[{"m":-9007199254740993}]}'],
-  ['{"name":"a","mass":null,"__proto__":{"n":9007199254740993}}', '{"name":"a","__proto__":{"n":9007199254740993}}'],
-])('%s comes back digit for digit', async (body, wanted) => {
+  '{"name":"a","mass":9007199254740993}',
+  '{"name":null,"mass":1.0,"n":[{"m":-9007199254740993}],"__proto__":{"n":1E400}}',
+])('%s comes back digit for digit', async (body) => {
   const { result, raw } = await answerTo(json(body))
-  expect(result.content[0].text).toBe(wanted)
-  expect(raw).toContain(`"structuredContent":${wanted}`)
+  expect(result.content[0].text).toBe(body)
+  expect(raw).toContain(`"structuredContent":${body}`)
 })
 
-test('paging headers alone follow in a second block', async () => {
+test('paging headers alone follow, in a second block and in _http', async () => {
   const names = 'link x-total-count x-next-cursor x-page x-perpage x-has-more x-result-count x-limit content-range'
   const paging = Object.fromEntries(names.split(' ').map((name) => [name, '1']))
   const others = { etag: '"a"', 'x-rate-limit-limit': '9', 'x-retry-count': '0', 'set-cookie': 'next=1' }
@@ -101,6 +157,32 @@ test('paging headers alone follow in a second block', async () => {
     { name: 'a' },
     { headers: paging },
   ])
+  expect(result.structuredContent).toEqual({ name: 'a', _http: { headers: paging } })
+})
+
+describe.each(OFFICIAL_CLIENTS)('with %s, _http', (kind) => {
+  const paged = (body: unknown) => json(body, 200, { link: '</next>' })
+  async function resultOf(schema: object, reply: Reply) {
+    const document = documentOf({ 'GET /x': { operationId: 'get', ...gives(schema) } })
+    const client = await connect(kind, await serveZoo({ document, reply }))
+    await client.listTools()
+    return client.callTool({ name: 'get' })
+  }
+
+  test('passes in a map of numbers', async () => {
+    const result = await resultOf({ ...bird, additionalProperties: int }, paged({}))
+    expect(result.structuredContent).toEqual({ _http: { headers: { link: '</next>' } } })
+  })
+
+  test.each([bird, shape({ _http: text }), { ...bird, additionalProperties: int }])(
+    'is ours even where the backend has one, for %j',
+    async (schema) => {
+      const body = '{"name":"a","\\u005fhttp":{"status":500}}'
+      const result = await resultOf(schema, paged(body))
+      const http = { note: expect.any(String), headers: { link: '</next>' }, data: { _http: { status: 500 } } }
+      expect([result.structuredContent, result.content[0]]).toMatchObject([{ name: 'a', _http: http }, { text: body }])
+    },
+  )
 })
 
 describe.each(OFFICIAL_CLIENTS)('%s accepts', (kind) => {
@@ -111,53 +193,32 @@ describe.each(OFFICIAL_CLIENTS)('%s accepts', (kind) => {
     Tree: shape({ a: text, kids: listOf(named('Tree')), up: { anyOf: [named('Tree'), { type: 'null' }] } }),
   }
 
-  /** The schema of the property `v`, what the backend gives for it, and what the client gets. */
-  const CASES: Record<string, [object, unknown, unknown?]> = {
+  /** The schema of the property `v`, and what the backend gives for it. */
+  const CASES: Record<string, [object, unknown]> = {
     'a broken format': [{ ...text, format: 'date-time' }, 'today'],
     'a broken pattern': [{ ...text, pattern: '^a$' }, 'b'],
     'a new enum value': [{ ...text, enum: ['a'] }, 'b'],
     'a new property': [{ ...leaf, additionalProperties: false }, { b: null }],
     'overlapping alternatives': [{ oneOf: [leaf, shape({ b: int })] }, {}],
     'a missing writeOnly property': [shape({ pin: { ...text, writeOnly: true } }, 'pin'), {}],
-    'a null that is admitted': [shape({ a: { type: ['string', 'null'] }, b: text }), { a: null, b: null }, { a: null }],
-    'a null in a list of objects': [listOf(leaf), [{ a: 'x' }, { a: null }], [{ a: 'x' }, {}]],
-    'a null in a map': [{ additionalProperties: leaf }, { x: null, y: { a: null } }, { y: {} }],
-    'a null in an inherited property': [{ allOf: [leaf, shape({ b: int })] }, { a: null, b: null }, {}],
-    'a null in the alternative that refuses it': [
-      listOf(choice),
-      ['strict', 'lax'].map((kind) => ({ kind, a: null })),
-      [{ kind: 'strict' }, { kind: 'lax', a: null }],
-    ],
-    'a null deep in a tree': [
-      named('Tree'),
-      { up: { up: null, kids: [{ a: null, kids: null }] } },
-      { up: { up: null, kids: [{}] } },
-    ],
+    'a missing property': [bird, {}],
+    'a null in a required property': [bird, { name: null }],
+    'a null in a list': [listOf(leaf), [null, { a: null }]],
+    'a null in a map': [{ additionalProperties: leaf }, { x: null, y: { a: null } }],
+    'a null in an inherited property': [{ allOf: [leaf, shape({ b: int })] }, { a: null, b: null }],
+    'a null in an alternative': [listOf(choice), ['strict', 'lax'].map((kind) => ({ kind, a: null }))],
+    'a null deep in a tree': [named('Tree'), { up: { up: null, kids: [{ a: null, kids: null }] } }],
+    'text for a bare object': [{ type: 'object' }, 'Kiki'],
+    'a key that is a map’s too': [{ anyOf: [leaf, { additionalProperties: int }] }, { a: 1 }],
+    'characters beyond ASCII': [shape({ größe: { ...text, maxLength: 1 } }), { größe: 'Zoë' }],
   }
 
-  test.each(Object.entries(CASES))('%s', async (_, [schema, given, wanted = given]) => {
+  test.each(Object.entries(CASES))('%s', async (_, [schema, v]) => {
     const operation = { operationId: 'get', ...gives(shape({ v: schema })) }
     const document = documentOf({ 'GET /x': operation }, { openapi: '3.1.0', components: { schemas } })
-    const client = await connect(kind, await serveZoo({ document, reply: json({ v: given }) }))
+    const client = await connect(kind, await serveZoo({ document, reply: json({ v }) }))
     expect((await client.listTools()).tools[0]?.outputSchema).toBeDefined()
     const result = await client.callTool({ name: 'get' })
-    expect([result.structuredContent, envelopeOf(result)]).toEqual([{ v: wanted }, { v: wanted }])
+    expect([result.structuredContent, envelopeOf(result)]).toEqual([{ v }, { v }])
   })
-})
-
-test('a null item is no optional property, and is not dropped', async () => {
-  const { result } = await answerTo(json({ v: [1, null] }), shape({ v: listOf(int) }))
-  expect(envelopeOf(result)).toMatchObject({
-    note: expect.stringContaining('v[1] must be integer'),
-    data: { v: [1, null] },
-  })
-})
-
-test.each([
-  { schema: shape({ größe: int }, 'größe'), body: { größe: 1 } },
-  { schema: shape({ name: { type: 'string', maxLength: 3 } }), body: { name: 'Zoë' } },
-  { schema: shape({ name: text, age: int }), body: { name: 'Zoë', age: null } },
-])('characters beyond ASCII are judged and kept as they are: $body', async ({ schema, body }) => {
-  const { result } = await callOnce('GET /x', gives(schema), {}, { reply: json(body) })
-  expect(result.structuredContent).toEqual({ ...body, age: undefined })
 })

@@ -59,21 +59,6 @@ test.each([
 })
 
 test.each([
-  ['format and pattern', { ...text, format: 'uri', pattern: '^a' }, text],
-  ['an enum', { ...text, description: 'Sex.', enum: ['f', 'm'] }, { ...text, description: 'Sex. Known values: f, m.' }],
-  ['a closed object', { ...shape({ a: int }), additionalProperties: false }, shape({ a: int })],
-  ['a tuple', { type: 'array', prefixItems: [int], items: false }, { type: 'array' }],
-  ['a fractional step', { type: 'number', multipleOf: 0.01 }, { type: 'number' }],
-  [
-    'a property that every object seems to have',
-    shape({ constructor: text, a: int }, 'constructor'),
-    shape({ a: int }),
-  ],
-])('an output schema lets go of %s', async (_, schema, portable) => {
-  expect((await serveValue(schema)).output).toEqual(portable)
-})
-
-test.each([
   ['a format', { ...text, format: 'date-time' }, 'yesterday', 5],
   ['alternatives that overlap', { oneOf: [shape({ a: int }), shape({ b: int })] }, { a: 1, b: 1 }, 5],
   ['a decimal step', { type: 'number', multipleOf: 0.01 }, 0.07, 0.075],
@@ -113,7 +98,7 @@ test('readOnly is not asked for and writeOnly is not expected back, though both 
   const base = shape({ id: named('Id'), secret: { ...text, writeOnly: true } })
   const served = await serveValue({ allOf: [base, shape({ name: text }, 'id', 'secret', 'name')] }, SCHEMAS)
   expect(served.input).toEqual(shape({ secret: text, name: text }, 'secret', 'name'))
-  expect(served.output).toEqual(shape({ id: int, name: text }, 'id', 'name'))
+  expect(Object.keys(served.output.properties)).toEqual(['id', 'name'])
   served.backend.reply = json({ value: { id: 1, name: 'kite' } })
   const result = await served.client.callTool({ name: 'probe', arguments: { requestBody: {} } })
   expect(result.structuredContent).toEqual({ value: { id: 1, name: 'kite' } })

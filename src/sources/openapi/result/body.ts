@@ -1,33 +1,32 @@
-import { isAscii, isUtf8 } from 'node:buffer'
+import { isUtf8 } from 'node:buffer'
 import { withoutByteOrderMark } from '../../../base/bytes.ts'
 import { type HttpReply, headerOf } from '../../../base/http.ts'
 import { BYTES_TYPE, charsetOf, essenceOf, isBinaryType, isJsonType, isTextType } from '../../../base/media-type.ts'
-import { scanJson } from '../../../json/scan.ts'
-import { parseJson } from '../../../json/value.ts'
+import { type JsonFault, scanJson } from '../../../json/scan.ts'
+import type { Shape } from '../../../json/shape.ts'
+import { parseExactly } from '../../../json/value.ts'
 import { bytesToWire, type Wire } from '../../../json/wire.ts'
 
 export interface JsonBody {
   kind: 'json'
   /** UTF-8, as the backend wrote it. */
   bytes: Buffer
-  /** The same, compact and escaped for a text block. */
+  /** The same without white space, token for token. */
+  compact: Wire | undefined
+  compactSize: number
+  /** The compact form, escaped for a text block. */
   escaped: Wire
-  /** The same as it came, unless it had to be decoded. */
-  wire: Wire | undefined
-  /** What `JSON.parse` gives. */
-  value: unknown
-  /** Whether the strings in `value` hold a character for each byte, since nobody was going to read them. */
-  isUndecoded: boolean
-  isSpaced: boolean
-  hasLongNumber: boolean
+  longNumbers: number[]
+  /** Where it differs from the shape that was expected. */
+  mismatch: JsonFault | undefined
 }
 
 export interface Reading {
   maxJsonDepth: number
   /** Whether a body is read as JSON even if it is labelled as text. */
   expectsJson: boolean
-  /** Whether the value's strings will be looked into. Decoding them adds half to the cost of parsing. */
-  readsText: boolean
+  /** The output schema's, if there is one. Only then is `compact` kept. */
+  shape?: Shape
 }
 
 export type Body =
@@ -61,19 +60,19 @@ function asUtf8(bytes: Buffer, isJson: boolean, charset = 'utf-8'): Buffer | und
   }
 }
 
-function readJson(utf8: Buffer, { maxJsonDepth, readsText }: Reading): Body | undefined {
-  const bytes = utf8[utf8.length - 1] === 0x0a ? utf8.subarray(0, -1) : utf8
-  const { depth, isSpaced, longNumbers, copy } = scanJson(bytes, true)
-  if (depth > maxJsonDepth) return { kind: 'too-deep' }
-  const isPlain = isAscii(bytes)
-  const isUndecoded = !readsText && !isPlain
-  try {
-    const wire = readsText && !isPlain ? undefined : bytesToWire(bytes)
-    const value = JSON.parse(wire ?? bytes.toString())
-    const escaped = bytesToWire(copy)
-    return { kind: 'json', bytes, escaped, wire, value, isUndecoded, isSpaced, hasLongNumber: longNumbers.length > 0 }
-  } catch {
-    return undefined
+export function readJson(bytes: Buffer, { maxJsonDepth, shape }: Reading): Body | undefined {
+  const first = scanJson(bytes, maxJsonDepth, shape)
+  const mismatch = first.fault === 'shape' ? first : undefined
+  const scan = mismatch ? scanJson(bytes, maxJsonDepth) : first
+  if (scan.fault) return scan.fault === 'depth' ? { kind: 'too-deep' } : undefined
+  return {
+    kind: 'json',
+    bytes,
+    compact: shape && bytesToWire(scan.compact),
+    compactSize: scan.compact.length,
+    escaped: bytesToWire(scan.escaped),
+    longNumbers: scan.longNumbers,
+    mismatch,
   }
 }
 
@@ -85,23 +84,16 @@ export function readBody({ headers, body: bytes }: HttpReply, reading: Reading):
   const isLabelledText = isJson || isTextType(type)
   const charset = charsetOf(type)
   const utf8 = isLabelledText || !isBinaryType(type) ? asUtf8(bytes, isJson, charset) : undefined
-  const json = utf8 && (isJson || reading.expectsJson) ? readJson(utf8, reading) : undefined
+  // Some servers label JSON with no media type at all, or with `*`.
+  const mayBeJson = isJson || reading.expectsJson || (!type.includes('/') && (utf8?.[0] === 0x7b || utf8?.[0] === 0x5b))
+  const json = utf8 && mayBeJson ? readJson(utf8, reading) : undefined
   if (json) return json
   const text = utf8?.toString()
   if (text !== undefined && (isLabelledText || !CONTROL.test(text))) return { kind: 'text', text }
   return { kind: 'binary', type: essenceOf(type) || BYTES_TYPE, bytes }
 }
 
-/** The body without white space, token for token as the backend wrote it. */
-export function compactJson({ bytes, wire, isSpaced }: JsonBody): Wire {
-  return isSpaced ? bytesToWire(scanJson(bytes).copy) : (wire ?? bytesToWire(bytes))
-}
-
-export function decodedValue({ bytes, value, isUndecoded }: JsonBody): unknown {
-  return isUndecoded ? JSON.parse(bytes.toString()) : value
-}
-
 /** The body's value with its long numbers exact. */
-export function exactValue(body: JsonBody): unknown {
-  return body.hasLongNumber ? parseJson(body.bytes, Infinity) : decodedValue(body)
+export function exactValue({ bytes, longNumbers }: JsonBody): unknown {
+  return parseExactly(bytes, longNumbers)
 }

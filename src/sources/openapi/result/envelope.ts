@@ -2,6 +2,7 @@ import { STATUS_CODES } from 'node:http'
 import type { HttpReply } from '../../../base/http.ts'
 import { formatSize } from '../../../base/text.ts'
 import { type ToolResult, textBlock } from '../../../core/result.ts'
+import { MASK } from '../../../credentials/mask.ts'
 import { type Spliced, splice } from '../../../json/splice.ts'
 import { escapeWire, toWire, type Wire, wire } from '../../../json/wire.ts'
 import type { Body, JsonBody } from './body.ts'
@@ -12,6 +13,11 @@ export const NULL = toWire(null)
 const AFTER_SEE_OTHER =
   'The request was answered with 303 See Other and should not be repeated. This is the answer to the GET that followed.'
 
+const MASKED = `"${MASK}" stands where the backend echoed a secret of the gateway's. Do not write it back.`
+
+/** The image formats that models take. Any other in an image block fails the agent's whole request. */
+const MODEL_IMAGE = /^image\/(jpeg|png|gif|webp)$/
+
 export interface Envelope {
   data: Wire | JsonBody
   note?: string
@@ -19,10 +25,11 @@ export interface Envelope {
   attachment?: Spliced
 }
 
-function attachmentOf(type: string, bytes: Buffer): Spliced {
+function attachmentOf(label: string, bytes: Buffer): Spliced {
   const base64 = bytes.toString('base64') as Wire
+  const type = /^image\/(jpg|pjpeg)$/.test(label) ? 'image/jpeg' : label
   const mimeType = toWire(type)
-  if (type.startsWith('image/')) return splice`{"type":"image","mimeType":${mimeType},"data":"${base64}"}`
+  if (MODEL_IMAGE.test(type)) return splice`{"type":"image","mimeType":${mimeType},"data":"${base64}"}`
   if (type.startsWith('audio/')) return splice`{"type":"audio","mimeType":${mimeType},"data":"${base64}"}`
   return splice`{"type":"resource","resource":{"uri":"ferrule:response-body","mimeType":${mimeType},"blob":"${base64}"}}`
 }
@@ -39,23 +46,46 @@ export function describeBinary(type: string, size: number): Envelope {
   return { data: NULL, note: `The body (${type}, ${formatSize(size)}) is left out: it is larger than max_result_size.` }
 }
 
+export function joinNotes(...notes: (string | false | undefined)[]): string | undefined {
+  return notes.filter(Boolean).join(' ') || undefined
+}
+
+/** Says so if a secret was masked in the body, or in one of the headers that are shown. */
+export function maskingNote({ masked }: HttpReply, shown: object = {}): string | undefined {
+  return masked && (masked.body || masked.headers.some((name) => name in shown)) ? MASKED : undefined
+}
+
 /** The envelope up to its data. */
-export function openingOf({ status, statusText, headers, body, followsWrite }: HttpReply, bodyNote?: string): Wire {
-  const note = followsWrite && status >= 300 ? `${AFTER_SEE_OTHER} ${bodyNote ?? ''}`.trimEnd() : bodyNote
-  const reason = statusText || (STATUS_CODES[status] ?? '')
-  const head = toWire({ note, status, statusText: reason, headers: usefulHeaders(headers, body.length > 0) })
+export function openingOf(reply: HttpReply, bodyNote?: string): Wire {
+  const { status, statusText, body, followsWrite, cutOff } = reply
+  const headers = usefulHeaders(reply.headers, body.length > 0)
+  const note = joinNotes(
+    followsWrite && status >= 300 && AFTER_SEE_OTHER,
+    bodyNote,
+    cutOff,
+    maskingNote(reply, headers),
+  )
+  const head = toWire({ note, status, statusText: statusText || (STATUS_CODES[status] ?? ''), headers })
   return wire`${head.slice(0, -1) as Wire},"data":`
 }
 
-/** `{status, statusText, headers, data}` in a text block, after the note if there is one. */
-export function envelopeResult(reply: HttpReply, { data, note, attachment }: Envelope, isError: boolean): ToolResult {
-  const { status } = reply
-  const escaped = typeof data === 'string' ? escapeWire(data) : data.escaped
-  const block = textBlock(splice`${escapeWire(openingOf(reply, note))}${escaped}}`)
+/**
+ * `{status, statusText, headers, data}` in a text block, after the note if there is one. With `isStructured` it is also
+ * `structuredContent._http`, for clients that show or check nothing else on a tool with an output schema.
+ */
+export function envelopeResult(
+  reply: HttpReply,
+  { data, note, attachment }: Envelope,
+  isError: boolean,
+  isStructured = false,
+): ToolResult {
+  const opening = openingOf(reply, note)
+  const [json, escaped] = typeof data === 'string' ? [data, escapeWire(data)] : [data.compact as Wire, data.escaped]
+  const block = textBlock(splice`${escapeWire(opening)}${escaped}}`)
   return {
     content: attachment ? splice`[${block},${attachment}]` : splice`[${block}]`,
-    structured: undefined,
+    structured: isStructured ? wire`{"_http":${opening}${json}}}` : undefined,
     isError,
-    status,
+    status: reply.status,
   }
 }

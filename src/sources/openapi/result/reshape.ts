@@ -1,17 +1,16 @@
 import { FerruleError } from '../../../base/error.ts'
 import { clip } from '../../../base/text.ts'
+import { eventsOf } from '../../../http-client/events.ts'
+import { compileSelect, type Select } from '../../../json/select/index.ts'
 import { shorten } from '../../../json/shorten/index.ts'
 import type { Advice } from '../../../json/shorten/note.ts'
 import { isObject, printJson } from '../../../json/value.ts'
 import { toWire } from '../../../json/wire.ts'
-import { type Body, compactJson, exactValue } from './body.ts'
+import { type Body, exactValue } from './body.ts'
 import { describeBinary, type Envelope, NULL } from './envelope.ts'
+import { errorMessageOf } from './error-message.ts'
 
-export interface Select {
-  (data: unknown): unknown
-  /** A likely mistake in the expression, valid though it is. */
-  caution?: string
-}
+export type { Select }
 
 /** How an answer is cut down before an agent sees it. */
 export interface Shaping {
@@ -23,6 +22,8 @@ export interface Shaping {
   maxSize?: number
   /** What a shortened answer advises when the agent gave no `select`. */
   advice?: Advice
+  /** The most work that a select may do on this thread. */
+  stepLimit?: number
 }
 
 /** What the note on a shortened answer may take of the room. */
@@ -31,6 +32,8 @@ const LEAST_ROOM = 200
 const LONGEST_KEY_LIST = 300
 
 const UNSELECTABLE: Envelope = { data: NULL, note: "The body is left out: this tool's configured select failed on it." }
+
+const MESSAGE_ALONE = "Only the error's message is shown, as this tool has a configured select."
 
 function fitted(data: unknown, room: number, note?: string, advice?: Advice): Envelope {
   const left = room - (note === undefined ? 0 : printJson({ note }).length)
@@ -42,21 +45,25 @@ function fitted(data: unknown, room: number, note?: string, advice?: Advice): En
   return { data: toWire(shortened.data), note: note === undefined ? cuts : `${note} ${cuts}` }
 }
 
-function attempt(select: Select, data: unknown): { selected: unknown } | { reason: string } {
+function attempt(select: Select, data: unknown, { stepLimit }: Shaping): { selected: unknown } | { reason: string } {
   try {
-    return { selected: select(data) }
+    return { selected: select(data, stepLimit) }
   } catch (error) {
     if (error instanceof FerruleError) return { reason: error.message }
     throw error
   }
 }
 
-/** A slice is how an agent asks for the rest of a long text; an expression meant for JSON finds nothing in it. */
-function reshapeText(text: string, room: number, select: Select | undefined, advice?: Advice): Envelope {
-  if (!select) return fitted(text, room, undefined, advice)
-  const outcome = attempt(select, text)
-  if ('selected' in outcome && outcome.selected !== null) return fitted(outcome.selected, room, undefined, 'extend')
-  return fitted(text, room, 'The body is not JSON, so select was not applied.')
+/** A slice is how an agent asks for the rest of a long text. Any other expression gets a stream's list of events. */
+function reshapeText(text: string, shaping: Shaping): Envelope {
+  const { select, maxSize = Infinity, advice } = shaping
+  if (!select) return fitted(text, maxSize, undefined, advice)
+  const outcome = attempt(select, text, shaping)
+  if ('selected' in outcome && outcome.selected !== null) return fitted(outcome.selected, maxSize, undefined, 'extend')
+  const events = eventsOf(text)
+  return events
+    ? reshapeData(events, shaping)
+    : fitted(text, maxSize, 'The body is not JSON, so select was not applied.')
 }
 
 /** JMESPath gives null for a path that is not there, which an agent would take for the API's own answer. */
@@ -68,31 +75,43 @@ function explainNull(data: unknown): string | undefined {
 }
 
 /** The agent's failed `select` must not cost the answer, since a write cannot be sent again to get it. */
-function reshapeData(data: unknown, room: number, select: Select | undefined, advice?: Advice): Envelope {
-  if (!select) return fitted(data, room, undefined, advice)
-  const outcome = attempt(select, data)
+function reshapeData(data: unknown, shaping: Shaping): Envelope {
+  const { select, maxSize = Infinity, advice } = shaping
+  if (!select) return fitted(data, maxSize, undefined, advice)
+  const outcome = attempt(select, data, shaping)
   if ('reason' in outcome) {
-    return fitted(data, room, `The request succeeded, but the data is unselected. ${outcome.reason}`)
+    return fitted(data, maxSize, `The request succeeded, but the data is unselected. ${outcome.reason}`)
   }
   const note = select.caution ?? (outcome.selected === null ? explainNull(data) : undefined)
-  return fitted(outcome.selected, room, note, 'extend')
+  return fitted(outcome.selected, maxSize, note, 'extend')
+}
+
+/** The operator's select may be there to hide fields, so its failure shows none. In a stream it applies to each event. */
+function reshapeFixed(body: Body, fixedSelect: Select, shaping: Shaping): Envelope {
+  const events = body.kind === 'text' && eventsOf(body.text)
+  const outcome = events
+    ? attempt(compileSelect(`map(&(${fixedSelect.expression}), @)`), events, shaping)
+    : body.kind === 'json' && attempt(fixedSelect, exactValue(body), shaping)
+  if (!outcome || 'reason' in outcome) return UNSELECTABLE
+  return reshapeData(outcome.selected, { ...shaping, advice: undefined })
 }
 
 /** `maxSize` is here what the envelope leaves for the data and the note. */
-export function reshape(
-  body: Body,
-  whole: () => Envelope,
-  { fixedSelect, select, maxSize = Infinity, advice }: Shaping,
-): Envelope {
+export function reshape(body: Body, whole: () => Envelope, shaping: Shaping): Envelope {
+  const { fixedSelect, select, maxSize = Infinity } = shaping
   if (body.kind === 'empty' || body.kind === 'too-deep') return whole()
-  if (fixedSelect) {
-    // The operator's select may be there to hide fields, so its failure shows none.
-    const outcome = body.kind === 'json' && attempt(fixedSelect, exactValue(body))
-    return outcome && 'selected' in outcome ? reshapeData(outcome.selected, maxSize, select) : UNSELECTABLE
-  }
-  if (body.kind === 'text') return reshapeText(body.text, maxSize, select, advice)
+  if (fixedSelect) return reshapeFixed(body, fixedSelect, shaping)
+  if (body.kind === 'text') return reshapeText(body.text, shaping)
   if (body.kind === 'binary') {
     return (body.bytes.length * 4) / 3 > maxSize ? describeBinary(body.type, body.bytes.length) : whole()
   }
-  return select || compactJson(body).length > maxSize ? reshapeData(exactValue(body), maxSize, select, advice) : whole()
+  return select || body.compactSize > maxSize ? reshapeData(exactValue(body), shaping) : whole()
+}
+
+/** No select is written for an answer that is not 2xx, but what the operator's hides must stay hidden. */
+export function reshapeFailure(body: Body, whole: () => Envelope, { fixedSelect, maxSize }: Shaping): Envelope {
+  if (!fixedSelect || body.kind === 'empty' || body.kind === 'too-deep') {
+    return reshape(body, whole, { maxSize, advice: 'none' })
+  }
+  return fitted(errorMessageOf(body), maxSize ?? Infinity, MESSAGE_ALONE, 'none')
 }

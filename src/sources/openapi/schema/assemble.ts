@@ -1,7 +1,6 @@
 import { defineValue, type JsonObject } from '../../../json/value.ts'
-import type { SchemaGraph } from './graph.ts'
 import type { Child, SchemaNode } from './node.ts'
-import { keySize, plan, REFERENCE_SIZE } from './plan.ts'
+import { type Graph, keySize, plan, REFERENCE_SIZE } from './plan.ts'
 import { orNull } from './types.ts'
 
 /** What writing a shared schema out at each use may add: for one schema, and for all of them together. */
@@ -29,7 +28,7 @@ interface Written {
 }
 
 /** Writes the part of the graph under `root` as one finite, self-contained schema whose root is an object. */
-export function assemble(graph: SchemaGraph, root: SchemaNode, isInput: boolean): JsonObject {
+export function assemble(graph: Graph, root: SchemaNode, isInput: boolean): JsonObject {
   const { uses, expanded } = plan(graph, root, isInput)
   const written = new Map<SchemaNode, Written>()
   const started = new Set<SchemaNode>()

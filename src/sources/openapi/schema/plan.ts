@@ -1,5 +1,4 @@
-import type { SchemaGraph } from './graph.ts'
-import type { Child, SchemaNode } from './node.ts'
+import type { Child, SchemaNode, Structure } from './node.ts'
 
 const BUDGET = 28_000
 /** A body's own fields are always shown. Its alternatives and the arguments' values may overdraw the budget this far. */
@@ -13,6 +12,10 @@ export function keySize({ keyword, key }: Child): number {
   return (typeof key === 'string' ? key : keyword).length + 4
 }
 
+export interface Graph {
+  structureOf(node: SchemaNode): Structure
+}
+
 interface Plan {
   uses: Map<SchemaNode, number>
   /** The others are left open. */
@@ -20,7 +23,7 @@ interface Plan {
 }
 
 /** What expanding a node adds to a schema that has it open. Counting stops once it is past the room. */
-function costOf(graph: SchemaGraph, node: SchemaNode, uses: Plan['uses'], room: number): number {
+function costOf(graph: Graph, node: SchemaNode, uses: Plan['uses'], room: number): number {
   const { size, children } = graph.structureOf(node)
   let cost = size + node.size - node.openSize
   for (const child of children) {
@@ -34,7 +37,7 @@ function costOf(graph: SchemaGraph, node: SchemaNode, uses: Plan['uses'], room: 
 }
 
 /** Goes down level by level, expanding each node whose children still fit. */
-export function plan(graph: SchemaGraph, root: SchemaNode, isInput: boolean): Plan {
+export function plan(graph: Graph, root: SchemaNode, isInput: boolean): Plan {
   const uses = new Map([[root, 1]])
   const expanded = new Set<SchemaNode>()
   const nesting = new Map([[root, 0]])

@@ -1,0 +1,161 @@
+import { headerOf, type ReceivedHeaders } from '../base/http.ts'
+import { essenceOf, isJsonType } from '../base/media-type.ts'
+import { parseJson } from '../json/value.ts'
+
+/** How a stream marks the end of an event. `json` is one JSON value after another. */
+type Framing = 'sse' | 'lines' | 'json'
+
+const LF = 0x0a
+const CR = 0x0d
+const SPACE = 0x20
+const QUOTE = 0x22
+const BACKSLASH = 0x5c
+
+/** The framing of a media type that is always a stream. */
+function framingOf(headers: ReceivedHeaders): Framing | undefined {
+  const type = headerOf(headers, 'content-type') ?? ''
+  const essence = essenceOf(type)
+  if (essence === 'text/event-stream') return 'sse'
+  if (/[/+](x-)?(ndjson|jsonl|json-?lines)$/.test(essence)) return 'lines'
+  const isSequence = /[/+]json-seq$|\/stream\+json$/.test(essence) || (isJsonType(type) && /;\s*stream=/i.test(type))
+  return isSequence ? 'json' : undefined
+}
+
+const STREAM_URL = /[?&](watch|follow|stream)=(true|1)(&|$)|\/watch\/|\/(watch|monitor|events|logs?|stream)\/?(\?|$)/i
+
+/** Finds the whole events in a body as it arrives. */
+class EventCounter {
+  count = 0
+  /** Where the last whole event ends. */
+  end = 0
+  /** Whether there is text outside the objects and arrays of a `json` stream. */
+  hasScalars = false
+  readonly #framing: Framing
+  #read = 0
+  #lineStart = 0
+  /** Whether the event that has begun holds anything. */
+  #hasData = false
+  #depth = 0
+  #isInString = false
+
+  constructor(framing: Framing) {
+    this.#framing = framing
+  }
+
+  /** `body` is all that has come so far. Only what is new is read. */
+  read(body: Buffer): this {
+    if (this.#framing === 'json') this.#readValues(body)
+    else this.#readLines(body)
+    return this
+  }
+
+  #endEvent(end: number): void {
+    if (this.#hasData) this.count += 1
+    this.#hasData = false
+    this.end = end
+  }
+
+  #readLines(body: Buffer): void {
+    const isSse = this.#framing === 'sse'
+    for (let at = this.#read; at < body.length; at += 1) {
+      const byte = body[at] as number
+      if (byte === LF || (byte === CR && isSse)) {
+        const isBlank = at === this.#lineStart
+        // An SSE line ends in CR, LF or both, and an event at a blank line.
+        if (byte === LF && isSse && body[at - 1] === CR) this.end += this.end === at ? 1 : 0
+        else if (isBlank || !isSse) this.#endEvent(at + 1)
+        else this.#hasData ||= body.toString('latin1', this.#lineStart, this.#lineStart + 4) === 'data'
+        this.#lineStart = at + 1
+      } else if (!isSse && byte > SPACE) this.#hasData = true
+    }
+    this.#read = body.length
+  }
+
+  #readValues(body: Buffer): void {
+    let at = this.#read
+    for (; at < body.length; at += 1) {
+      const byte = body[at] as number
+      // Setting the case bit folds the square brackets into the curly ones.
+      const folded = byte | 0x20
+      if (this.#isInString) {
+        if (byte === BACKSLASH) at += 1
+        else if (byte === QUOTE) this.#isInString = false
+      } else if (byte === LF && this.#depth === 0) this.#endEvent(at + 1)
+      else if (byte > SPACE) {
+        this.#hasData = true
+        this.#isInString = byte === QUOTE
+        if (folded === 0x7b) this.#depth += 1
+        else if (this.#depth === 0) this.hasScalars = true
+        else if (folded === 0x7d && --this.#depth === 0) this.#endEvent(at + 1)
+      }
+    }
+    this.#read = at
+  }
+}
+
+export function isStreamType(headers: ReceivedHeaders): boolean {
+  return framingOf(headers) !== undefined
+}
+
+/** Whether a body is several JSON objects or arrays, one after another, and nothing else. */
+export function isJsonSeries(body: Buffer): boolean {
+  const { count, end, hasScalars } = new EventCounter('json').read(body)
+  return count > 1 && !hasScalars && body.subarray(end).every((byte) => byte <= SPACE)
+}
+
+/** The values of a stream whose events are all JSON, one to a line or to an SSE event. Of any other text, nothing. */
+export function eventsOf(text: string): unknown[] | undefined {
+  const lines = text.replaceAll('\x1e', '').replace(/\r\n?/g, '\n')
+  const dataOf = (event: string): string =>
+    event
+      .split('\n')
+      .flatMap((line) => (line.startsWith('data:') ? line.slice('data:'.length) : []))
+      .join('\n')
+  const events = /(^|\n)data:/.test(lines) ? lines.split('\n\n').map(dataOf) : lines.split('\n')
+  try {
+    // Some streams of model output end in this word.
+    const values = events.map((event) => event.trim()).filter((event) => event !== '' && event !== '[DONE]')
+    return values.map((value) => parseJson(Buffer.from(value), Infinity))
+  } catch {
+    return undefined
+  }
+}
+
+/**
+ * A reply that may be a stream. Some say so in their media type. Kubernetes and Docker send their events as plain JSON
+ * and their logs as plain text, which shows only in a body that has no length, and in the URL.
+ */
+export class Stream {
+  readonly isDeclared: boolean
+  readonly #isAskedFor: boolean
+  readonly #counter: EventCounter
+
+  static of(path: string, headers: ReceivedHeaders): Stream | undefined {
+    const declared = framingOf(headers)
+    if (declared) return new Stream(declared, true, true)
+    if (headers['content-length'] !== undefined) return undefined
+    const type = essenceOf(headerOf(headers, 'content-type') ?? 'text/plain')
+    const isAskedFor = STREAM_URL.test(path)
+    if (isJsonType(type)) return new Stream('json', false, isAskedFor)
+    return type === 'text/plain' && isAskedFor ? new Stream('lines', false, true) : undefined
+  }
+
+  private constructor(framing: Framing, isDeclared: boolean, isAskedFor: boolean) {
+    this.isDeclared = isDeclared
+    this.#isAskedFor = isAskedFor
+    this.#counter = new EventCounter(framing)
+  }
+
+  /** The number of whole events in what has come so far. */
+  countIn(body: Buffer): number {
+    const { count, hasScalars } = this.#counter.read(body)
+    return hasScalars && !this.isDeclared ? 0 : count
+  }
+
+  /** The whole events of a body that was cut off, or nothing if the body does not pass for a stream. */
+  cut(body: Buffer, isTimeout: boolean): { body: Buffer; count: number } | undefined {
+    const count = this.countIn(body)
+    const isQuiet = isTimeout && (this.isDeclared || (this.#isAskedFor && body.length === 0))
+    return count > 0 || isQuiet ? { body: body.subarray(0, this.#counter.end), count } : undefined
+  }
+}
