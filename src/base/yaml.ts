@@ -1,9 +1,9 @@
 import type * as Yaml from 'js-yaml'
 import { FerruleError } from './error.ts'
 import { lazy, lazyModule, remember } from './lazy.ts'
+import { lineCounter, MAX_YAML_DEPTH, NO_BREAK_SPACE, outlineOf, walk } from './yaml-outline.ts'
 
 const yaml = lazyModule<typeof Yaml>('js-yaml')
-const MAX_DEPTH = 500
 
 /** `007` and `1.10` stay text, since a number would lose what was written; readers convert where they need one. */
 function keepingSpelling(tag: Yaml.ScalarTagDefinition<number>): Yaml.ScalarTagDefinition<number> {
@@ -35,22 +35,33 @@ function expandedSize(value: unknown, sizes: Map<object, number>): number {
 const PASTED: [sign: RegExp, remedy: string][] = [
   [/^\s*```/, 'Remove the Markdown fence around it.'],
   [/^\s*\/[/*]/, 'Remove the comment at its top: JSON has none, and those of YAML start with #.'],
-  [/(^ *|:)\u00a0/m, 'Replace its non-breaking spaces with plain ones.'],
 ]
 
+/** One in a line's indentation, or beside the colon of its key. */
+const SPACE_AT_KEY = /^(?: *-(?= ))* *(\u00a0|[^\s:]+(:\u00a0|\u00a0:))/
 const UNQUOTED = /[\s[{,]([*!]|\$\{)/
 const QUOTE_IT = 'Put quotes round a value that starts with * or !, or holds ${.'
 
 /** Parses YAML 1.2 with merge keys. Errors name the line but quote nothing, since the line may hold a secret. */
-export function parseYaml(text: string, name: string, maxSize: number): unknown {
+export function parseYaml(text: string, name: string, maxSize: number, { allowsRepeatedKeys = false } = {}): unknown {
   const { load, YAMLException } = yaml()
   let value: unknown
   try {
-    value = load(text, { schema: schema(), maxDepth: MAX_DEPTH, maxTotalMergeKeys: Math.max(text.length, 10_000) })
+    value = load(text, {
+      schema: schema(),
+      json: allowsRepeatedKeys,
+      maxDepth: MAX_YAML_DEPTH,
+      maxTotalMergeKeys: Math.max(text.length, 10_000),
+    })
   } catch (cause) {
     if (!(cause instanceof YAMLException)) throw cause
+    // The parser stumbles at such a space, or within the next few lines.
+    const upToFault = text.split('\n', (cause.mark?.line ?? -1) + 1)
+    const space = upToFault.findLastIndex((line) => SPACE_AT_KEY.test(line))
+    if (space >= Math.max(0, upToFault.length - 5))
+      throw new FerruleError('invalid_document', NO_BREAK_SPACE, { at: `${name}:${space + 1}` })
     const at = cause.mark ? `${name}:${cause.mark.line + 1}` : name
-    const line = text.split('\n')[cause.mark?.line ?? -1] ?? ''
+    const line = upToFault.at(-1) ?? ''
     const remedy = PASTED.find(([sign]) => sign.test(text))?.[1] ?? (UNQUOTED.test(line) ? QUOTE_IT : '')
     // The name of an unknown alias or tag is often a password that lacks its quotes.
     const reason = cause.reason.replace(/(alias|tag)\b.*/s, '$1')
@@ -65,53 +76,24 @@ export function parseYaml(text: string, name: string, maxSize: number): unknown 
 
 export type KeyPath = readonly PropertyKey[]
 
-interface Outline {
-  offset: number
-  children?: Map<string, Outline>
-}
-
-function outlineOf(text: string): Outline {
-  const { parseEvents, getScalarValue, EVENT_ID } = yaml()
-  const events = parseEvents(text, { maxDepth: MAX_DEPTH })
-  let next = 1
-  function read(): Outline & { text?: string } {
-    const event = events[next++]
-    if (event?.type === EVENT_ID.SCALAR) return { offset: event.valueStart, text: getScalarValue(text, event) }
-    if (event?.type === EVENT_ID.ALIAS) return { offset: event.anchorStart }
-    if (event?.type !== EVENT_ID.MAPPING && event?.type !== EVENT_ID.SEQUENCE) return { offset: 0 }
-    const children = new Map<string, Outline>()
-    while (events[next]?.type !== EVENT_ID.POP) {
-      const first = read()
-      if (event.type === EVENT_ID.SEQUENCE) children.set(String(children.size), first)
-      else children.set(first.text ?? '', { offset: first.offset, children: read().children })
-    }
-    next += 1
-    return { offset: event.start, children }
-  }
-  return read()
-}
-
-function countBelow(sorted: number[], limit: number): number {
-  let [low, high] = [0, sorted.length]
-  while (low < high) {
-    const middle = (low + high) >>> 1
-    if ((sorted[middle] as number) < limit) low = middle + 1
-    else high = middle
-  }
-  return low
-}
-
 /** Gives the line of a key in YAML or JSON text, or that of its nearest ancestor that is written there. */
 export function lineFinder(text: string): (path: KeyPath) => number {
   const root = outlineOf(text)
-  const lineEnds = Array.from(text.matchAll(/\r\n?|\n/g), (match) => match.index)
+  const lineOf = lineCounter(text)
   return (path) => {
-    let node = root
+    let entry = { offset: root.offset, value: root }
     for (const key of path) {
-      const child = node.children?.get(String(key))
+      const child = entry.value.children?.get(String(key))
       if (!child) break
-      node = child
+      entry = child
     }
-    return countBelow(lineEnds, node.offset) + 1
+    return lineOf(entry.offset)
   }
+}
+
+/** The lines that have a no-break space where a plain one was probably meant. */
+export function linesWithNoBreakSpaces(text: string): number[] {
+  const offsets: number[] = []
+  walk(outlineOf(text), ({ noBreakSpaceAt }) => noBreakSpaceAt === undefined || offsets.push(noBreakSpaceAt))
+  return offsets.map(lineCounter(text))
 }

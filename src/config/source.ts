@@ -1,9 +1,10 @@
 import { dirname, resolve } from 'node:path'
-import { FerruleError } from '../base/error.ts'
+import { FerruleError, messageOf } from '../base/error.ts'
 import { readNamedFile } from '../base/file.ts'
 import { lazy } from '../base/lazy.ts'
 import { decodeFile } from '../base/text.ts'
-import { lineFinder, parseYaml } from '../base/yaml.ts'
+import { lineFinder, linesWithNoBreakSpaces, parseYaml } from '../base/yaml.ts'
+import { NO_BREAK_SPACE } from '../base/yaml-outline.ts'
 import { isObject } from '../json/value.ts'
 import { checkAcrossKeys } from './checks.ts'
 import { type Config, type GatewayConfig, keysOf, parseConfig, type WrittenConfig } from './config.ts'
@@ -41,7 +42,13 @@ export function fileSource(path: string): ConfigSource {
       throw new FerruleError('invalid_config', message, { at: path })
     }
     const lines = lazy(() => lineFinder(text))
-    return validated({ value, folder: dirname(file), placeOf: (keys) => `${path}:${lines()(keys)}: ${keysOf(keys)}` })
+    try {
+      return validated({ value, folder: dirname(file), placeOf: (keys) => `${path}:${lines()(keys)}: ${keysOf(keys)}` })
+    } catch (cause) {
+      const [line] = linesWithNoBreakSpaces(text)
+      if (line === undefined) throw cause
+      throw new FerruleError('invalid_config', `${messageOf(cause)} ${path}:${line}: ${NO_BREAK_SPACE}`, { cause })
+    }
   }
   return { file, load }
 }

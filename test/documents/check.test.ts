@@ -105,10 +105,9 @@ test('the security schemes and the size of the list are shown', async () => {
 const aliases = Array.from({ length: 40 }, (_, index) => `k${index + 1}: &a${index + 1} [*a${index}, *a${index}]`)
 
 test.each([
-  ['api.json', '{\n"openapi": "3.0.0",\n}', 'api.json:3: Not valid JSON'],
-  ['api.yaml', 'openapi: 3.0.0\npaths: {}\npaths: {}', 'api.yaml:3: Not valid YAML'],
+  ['api.yaml', 'openapi: 3.0.0\npaths: {}\n  info: {}', 'api.yaml:3: Not valid YAML'],
   ['api.yaml', '```yaml\nopenapi: 3.0.0\n```', 'Remove the Markdown fence'],
-  ['api.json', '// The zoo\n{\n"openapi": "3.0.0"\n}', 'Remove the comment'],
+  ['api.yaml', '// The zoo\n{\n"openapi": "3.0.0"\n}', 'Remove the comment'],
   ['api.yaml', 'openapi:\u00a03.0.0\npaths: {}', 'non-breaking spaces'],
   ['api.yaml', '', 'api.yaml: '],
   ['api.yaml', 'asyncapi: 3.0.0', 'not an OpenAPI document'],

@@ -80,10 +80,19 @@ function readPath(description: Description, reading: Reading, key: string, node:
 }
 
 /** Reads a Swagger 2.0 or OpenAPI 3 document, with its overlays and the files it refers to. */
-export async function loadDescription(url: string, read: Read, overlayUrls: string[] = []): Promise<Description> {
+export async function loadDescription(url: string, readFile: Read, overlayUrls: string[] = []): Promise<Description> {
+  const diagnostics: Diagnostic[] = []
+  const read: Read = async (location, referrer) => {
+    const file = await readFile(location, referrer)
+    for (const warning of file.warnings ?? []) {
+      // A place is looked for in the document and the files that it refers to, so an overlay has to be named.
+      const message = overlayUrls.includes(location) ? `${nameOf(location)}: ${warning}` : warning
+      diagnostics.push({ severity: 'warning', message, nodes: [file.value] })
+    }
+    return file
+  }
   let file = await read(url)
   const version = readVersion(file)
-  const diagnostics: Diagnostic[] = []
   if (overlayUrls.length > 0) {
     const { applyOverlays } = await import('./overlay.ts')
     file = applyOverlays(file, await Promise.all(overlayUrls.map((overlay) => read(overlay))), diagnostics)

@@ -1,8 +1,9 @@
 import { relative } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { FerruleError, messageOf } from '../../../base/error.ts'
-import { decodeFile, lineAt } from '../../../base/text.ts'
-import { parseYaml } from '../../../base/yaml.ts'
+import { FerruleError } from '../../../base/error.ts'
+import { decodeFile } from '../../../base/text.ts'
+import { parseJsonDocument } from './parse-json.ts'
+import { parseYamlDocument } from './parse-yaml.ts'
 
 /** One parsed file of a description. */
 export interface DocumentFile {
@@ -11,6 +12,8 @@ export interface DocumentFile {
   value: unknown
   /** False when every reference is a plain pointer into this file, which saves a walk over it. */
   hasFarReferences: boolean
+  /** What was overlooked so that it could be read. */
+  warnings?: string[]
 }
 
 /** Fetches and parses a file. `referrer` is the file that refers to it, if any; the reader decides what is allowed. */
@@ -25,30 +28,22 @@ export function nameOf(url: string): string {
   return nearby.startsWith('..') ? path : nearby || '.'
 }
 
-function parseJsonFile(text: string, name: string): unknown {
-  try {
-    return JSON.parse(text)
-  } catch (cause) {
-    const offset = /at position (\d+)/.exec(messageOf(cause))?.[1]
-    const at = offset === undefined ? name : `${name}:${lineAt(text, Number(offset))}`
-    const reason = messageOf(cause).replace(/\s+/g, ' ')
-    throw new FerruleError('invalid_document', `Not valid JSON: ${reason}. An OpenAPI document is JSON or YAML.`, {
-      at,
-    })
-  }
+/** Whether a file is HTML or XML. */
+export function isMarkup(bytes: Uint8Array): boolean {
+  return /^\s*<[!?a-z]/i.test(new TextDecoder().decode(bytes.subarray(0, 1024)))
 }
 
-export function parseFile(bytes: Uint8Array, url: string, maxSize: number): DocumentFile {
+export async function parseFile(bytes: Uint8Array, url: string, maxSize: number): Promise<DocumentFile> {
   const name = nameOf(url)
   const text = decodeFile(bytes, name)
-  if (/^\s*<[!?a-z]/i.test(text)) {
+  if (isMarkup(bytes)) {
     const message = 'This is a web page or XML, not an OpenAPI document. Give the JSON or YAML file itself.'
     throw new FerruleError('invalid_document', message, { at: name })
   }
-  const isJson = /^\s*[{[]/.test(text) && !/\.ya?ml$/i.test(name)
+  const isJson = /^\s*([{[]|\/[/*])/.test(text) && !/\.ya?ml$/i.test(name)
   return {
     url,
-    value: isJson ? parseJsonFile(text, name) : parseYaml(text, name, maxSize),
+    ...(isJson ? await parseJsonDocument(text, name) : parseYamlDocument(text, name, maxSize)),
     hasFarReferences: /\$(id|anchor|dynamicAnchor)\b|\$ref["']?\s*:\s*["']?[^#"'\s]/.test(text),
   }
 }

@@ -13,7 +13,8 @@ interface Links {
 /** Under these keywords stands sample data, where a `$ref` is only a field: SCIM's holds the URL of a user. */
 const DATA = /^(example|examples|x-examples?|default|enum|const)$/
 /** Under these the keys are names, which may be spelt like any keyword. */
-const NAME_MAPS = /^(properties|patternProperties|\$defs|definitions|schemas|responses|parameters|requestBodies)$/
+export const NAME_MAPS =
+  /^(properties|patternProperties|\$defs|definitions|schemas|responses|parameters|requestBodies)$/
 
 /** A discriminator's mapping holds references and the bare names of schemas alike. */
 export function isMappedReference(target: string): boolean {

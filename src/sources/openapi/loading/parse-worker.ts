@@ -15,9 +15,9 @@ function* piecesOf(value: unknown, path: string[]): Generator<Piece> {
   }
 }
 
-function parse(...job: Parameters<typeof parseFile>): Parsed {
+async function parse(...job: Parameters<typeof parseFile>): Promise<Parsed> {
   try {
-    const { value, ...file } = parseFile(...job)
+    const { value, ...file } = await parseFile(...job)
     return { file, pieces: [...piecesOf(value, ['value'])] }
   } catch (error) {
     if (error instanceof FerruleError) return { code: error.code, message: error.message }
@@ -25,4 +25,4 @@ function parse(...job: Parameters<typeof parseFile>): Parsed {
   }
 }
 
-parentPort?.postMessage(parse(...(workerData as Parameters<typeof parseFile>)))
+parentPort?.postMessage(await parse(...(workerData as Parameters<typeof parseFile>)))

@@ -8,7 +8,8 @@ import { readNamedFile, unreadable } from '../../../base/file.ts'
 import { formatSize } from '../../../base/text.ts'
 import type { ApiConfig } from '../../../config/config.ts'
 import { download, StatusError } from '../../../http-client/download.ts'
-import { type DocumentFile, nameOf } from '../document/file.ts'
+import { type DocumentFile, isMarkup, nameOf } from '../document/file.ts'
+import { documentUrlOn, type Fetched } from './docs-page.ts'
 import { assertInReach, mayFetch } from './reach.ts'
 
 const LOGIN_HINT =
@@ -18,7 +19,7 @@ const LOGIN_HINT =
 export interface DocumentSettings
   extends Pick<ApiConfig, 'openapi' | 'overlays' | 'refresh' | 'document_headers' | 'allowed_hosts' | 'timeout'> {
   maxSize: number
-  parse(bytes: Uint8Array, url: string, maxSize: number): DocumentFile | Promise<DocumentFile>
+  parse(bytes: Uint8Array, url: string, maxSize: number): Promise<DocumentFile>
 }
 
 /** Reads the files of one description, once, as far as its origin entitles it to. */
@@ -40,14 +41,26 @@ export class DocumentReader {
   readonly read = async (url: string, referrer?: string): Promise<DocumentFile> => {
     try {
       if (referrer !== undefined) await assertInReach(url, this.#settings, this.#beforeRead)
-      const isLocal = url.startsWith('file:')
-      const file = isLocal ? await this.#readLocal(url) : await this.#fetch(url)
-      this.found.set(url, isLocal ? undefined : hash('sha256', file.bytes))
-      return await this.#settings.parse(file.bytes, file.url, this.#settings.maxSize)
+      if (url.startsWith('file:')) return await this.#parse(await this.#readLocal(url))
+      const file = await this.#readRemote(url)
+      const isPage = url === this.#settings.openapi && isMarkup(file.bytes)
+      return await (isPage ? this.#readThrough(file) : this.#parse(file))
     } catch (error) {
       this.failures.set(url, error)
       throw error
     }
+  }
+
+  #parse({ bytes, url }: Fetched): Promise<DocumentFile> {
+    return this.#settings.parse(bytes, url, this.#settings.maxSize)
+  }
+
+  /** Reads the document that a docs page shows. Any other page is left for the parser to refuse. */
+  async #readThrough(page: Fetched): Promise<DocumentFile> {
+    const url = await documentUrlOn(page, (next) => this.#readRemote(next))
+    const file = await this.#parse(url ? await this.#readRemote(url) : page)
+    const warning = `This document was found through the page ${nameOf(page.url)}. Give its own URL instead.`
+    return { ...file, warnings: [warning, ...(file.warnings ?? [])] }
   }
 
   /** Whether a remote file is no longer what was read, or is worth another try. */
@@ -67,7 +80,7 @@ export class DocumentReader {
     throw new FerruleError('limit_exceeded', message, { at: nameOf(url) })
   }
 
-  async #readLocal(url: string): Promise<{ url: string; bytes: Buffer }> {
+  async #readLocal(url: string): Promise<Fetched> {
     const path = fileURLToPath(url)
     this.#beforeRead(path)
     const look = (): Promise<Stats> => stat(path).catch((cause) => Promise.reject(unreadable(nameOf(url), cause)))
@@ -75,12 +88,19 @@ export class DocumentReader {
     this.#count(before.size, url)
     const bytes = await readNamedFile(path, nameOf(url))
     const after = await look()
+    this.found.set(url, undefined)
     // The first half of a YAML file is often a valid document by itself.
     if (!after.isFile() || after.ino !== before.ino || after.size === bytes.length) return { url, bytes }
     throw new FerruleError('invalid_document', 'It was being written while it was read.', { at: nameOf(url) })
   }
 
-  async #fetch(url: string): Promise<{ url: string; bytes: Buffer }> {
+  async #readRemote(url: string): Promise<Fetched> {
+    const file = await this.#fetch(url)
+    this.found.set(url, hash('sha256', file.bytes))
+    return file
+  }
+
+  async #fetch(url: string): Promise<Fetched> {
     const { openapi, document_headers, timeout, maxSize } = this.#settings
     const ownOrigin = new URL(openapi).origin
     const file = await download(url, {
