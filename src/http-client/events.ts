@@ -1,5 +1,6 @@
 import { headerOf, type ReceivedHeaders } from '../base/http.ts'
 import { essenceOf, isJsonType } from '../base/media-type.ts'
+import { plural } from '../base/text.ts'
 import { parseJson } from '../json/value.ts'
 
 /** How a stream marks the end of an event. `json` is one JSON value after another. */
@@ -21,6 +22,7 @@ function framingOf(headers: ReceivedHeaders): Framing | undefined {
   return isSequence ? 'json' : undefined
 }
 
+const LARGEST_LONE_EVENT = 64 * 1024
 const STREAM_URL = /[?&](watch|follow|stream)=(true|1)(&|$)|\/watch\/|\/(watch|monitor|events|logs?|stream)\/?(\?|$)/i
 
 /** Finds the whole events in a body as it arrives. */
@@ -148,14 +150,19 @@ export class Stream {
 
   /** The number of whole events in what has come so far. */
   countIn(body: Buffer): number {
+    // One large JSON value is the usual case, and need not be read to be told from a series.
+    if (!this.#isAskedFor && body.length > LARGEST_LONE_EVENT && !body.includes('\n{')) return 0
     const { count, hasScalars } = this.#counter.read(body)
     return hasScalars && !this.isDeclared ? 0 : count
   }
 
   /** The whole events of a body that was cut off, or nothing if the body does not pass for a stream. */
-  cut(body: Buffer, isTimeout: boolean): { body: Buffer; count: number } | undefined {
+  cut(body: Buffer, isTimeout: boolean): { body: Buffer; note: string } | undefined {
     const count = this.countIn(body)
     const isQuiet = isTimeout && (this.isDeclared || (this.#isAskedFor && body.length === 0))
-    return count > 0 || isQuiet ? { body: body.subarray(0, this.#counter.end), count } : undefined
+    if (count === 0 && !isQuiet) return undefined
+    const limit = isTimeout ? 'timeout' : 'max_response_size'
+    const note = `The answer is a stream that had not ended when it reached ${limit}. The data is its ${plural(count, 'whole event')} so far.`
+    return { body: body.subarray(0, this.#counter.end), note }
   }
 }

@@ -13,6 +13,8 @@ export const NULL = toWire(null)
 const AFTER_SEE_OTHER =
   'The request was answered with 303 See Other and should not be repeated. This is the answer to the GET that followed.'
 
+const OTHER_MEDIA_TYPE = 'To send the body as another media type, give "_contentType" with "_unchecked": true.'
+
 const MASKED = `"${MASK}" stands where the backend echoed a secret of the gateway's. Do not write it back.`
 
 /** The image formats that models take. Any other in an image block fails the agent's whole request. */
@@ -61,6 +63,7 @@ export function openingOf(reply: HttpReply, bodyNote?: string): Wire {
   const headers = usefulHeaders(reply.headers, body.length > 0)
   const note = joinNotes(
     followsWrite && status >= 300 && AFTER_SEE_OTHER,
+    status === 415 && OTHER_MEDIA_TYPE,
     bodyNote,
     cutOff,
     maskingNote(reply, headers),
