@@ -35,7 +35,7 @@ export interface ShapeSchema {
   $defs?: Record<string, ShapeSchema>
 }
 
-export function hashOf(bytes: Uint8Array, start: number, end: number): number {
+function hashOf(bytes: Uint8Array, start: number, end: number): number {
   let hash = 0
   for (let at = start; at < end; at += 1) hash = (Math.imul(hash, 31) + (bytes[at] as number)) & 0x3fffffff
   return hash
@@ -77,7 +77,7 @@ export class Shape {
   others: Shape
   readonly byName = new Map<string, Property>()
   /** By the hash of the name's bytes, which spares making a string of each key. */
-  readonly byHash = new Map<number, Property[]>()
+  readonly #byHash = new Map<number, Property[]>()
   readonly required: Property[] = []
   /** The property that came first the last time. */
   next: Property | undefined = undefined
@@ -91,8 +91,19 @@ export class Shape {
   declare(name: string, shape: Shape): Property {
     const property = new Property(name, shape)
     this.byName.set(name, property)
-    remember(this.byHash, hashOf(property.key, 0, property.key.length - 2), () => []).push(property)
+    remember(this.#byHash, hashOf(property.key, 0, property.key.length - 2), () => []).push(property)
     return property
+  }
+
+  /** The property whose name, which holds no escapes, lies between these positions. */
+  propertyAt(bytes: Uint8Array, start: number, end: number): Property | undefined {
+    for (const property of this.#byHash.get(hashOf(bytes, start, end)) ?? []) {
+      // The closing quote is compared too.
+      let at = start
+      while (at <= end && bytes[at] === property.key[at - start]) at += 1
+      if (at > end) return property
+    }
+    return undefined
   }
 
   /** The types in words. Null is named only if nothing else is admitted. */
