@@ -1,14 +1,15 @@
 import { hash } from 'node:crypto'
 import { AjvJsonSchemaValidator } from '@modelcontextprotocol/sdk/validation/ajv'
 import { Ajv2020 } from 'ajv/dist/2020.js'
-import { Cancellation } from '../../src/base/cancellation.ts'
 import { FerruleError, messageOf } from '../../src/base/error.ts'
 import { lazy, remember } from '../../src/base/lazy.ts'
-import { inspect } from '../../src/cli/inspect.ts'
+import { inspect, operatorCall } from '../../src/cli/inspect.ts'
 import type { Catalog } from '../../src/core/catalog.ts'
+import type { Api } from '../../src/core/source.ts'
+import type { CallContext } from '../../src/core/tool.ts'
 import type { JsonObject } from '../../src/json/value.ts'
-import { unlessBroken } from '../../src/sources/openapi/broken.ts'
-import type { Tool } from '../../src/sources/openapi/tool.ts'
+import type { OpenApiSource } from '../../src/sources/openapi/source.ts'
+import type { OperationTool } from '../../src/sources/openapi/tool.ts'
 import { portabilityFaults, schemaFaults } from '../../test/support/portability.ts'
 import { sampleArguments } from './sample.ts'
 
@@ -32,7 +33,7 @@ const verdicts = new Map<string, { faults: string[]; compileError?: string }>()
  * Builds a request, which is never sent. Several variants are tried, since a value that the schema admits may still
  * have no place on the wire, like an empty path segment. A refusal counts if another validator takes the arguments.
  */
-function tryArguments(tool: Tool, withOptional: boolean): Finding | undefined {
+function tryArguments(tool: OperationTool, withOptional: boolean, call: CallContext): Finding | undefined {
   const { inputSchema } = tool.signature
   const referee = lazy(() =>
     new Ajv2020({ strict: false, validateFormats: false, allErrors: true }).compile(inputSchema),
@@ -42,7 +43,7 @@ function tryArguments(tool: Tool, withOptional: boolean): Finding | undefined {
     const args = sampleArguments(inputSchema, withOptional, variant)
     if (!args) continue
     try {
-      tool.preview(args, { headers: {}, cancellation: new Cancellation() })
+      tool.prepare(args).preview(call)
       return undefined
     } catch (error) {
       if (!(error instanceof FerruleError)) return ['crash', `${tool.name}: ${(error as Error).stack}`]
@@ -53,7 +54,7 @@ function tryArguments(tool: Tool, withOptional: boolean): Finding | undefined {
 }
 
 function examineCatalog(catalog: Catalog): Findings {
-  const { routes, diagnostics } = (catalog.apis[0] as Tool['api']).description
+  const { routes, diagnostics } = ((catalog.apis[0] as Api).source as OpenApiSource).description
   const result: Findings = { operations: routes.length, tools: 0, largestSchema: 0, findings: [] }
 
   function judge(schema: JsonObject, side: 'inputSchema' | 'outputSchema'): string[] {
@@ -74,12 +75,14 @@ function examineCatalog(catalog: Catalog): Findings {
     return faults
   }
 
-  const tools = [...catalog.tools.values()].filter((tool) => unlessBroken(tool, () => tool.definition))
+  const tools = ([...catalog.tools.values()] as OperationTool[]).filter((tool) =>
+    tool.unlessBroken(() => tool.definition()),
+  )
   result.tools = tools.length
-  const definitions = tools.map(({ definition }) => definition)
+  const definitions = tools.map((tool) => tool.definition())
   for (const fault of portabilityFaults(definitions, judge)) result.findings.push(['unportable', fault])
   for (const tool of tools) {
-    const found = [tryArguments(tool, false), tryArguments(tool, true)]
+    const found = [false, true].map((withOptional) => tryArguments(tool, withOptional, operatorCall(catalog)))
     const finding = found.find((one) => one && one[0] !== 'unsampled') ?? (found.every(Boolean) && found[0])
     if (finding) result.findings.push(finding)
   }

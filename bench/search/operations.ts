@@ -1,9 +1,10 @@
 import { readFile } from 'node:fs/promises'
+import type { Searchable } from '../../src/core/source.ts'
 import { loadDescription } from '../../src/sources/openapi/document/description.ts'
 import { parseFile } from '../../src/sources/openapi/document/file.ts'
 import { nameOperations } from '../../src/sources/openapi/naming.ts'
 import { Flattener } from '../../src/sources/openapi/schema/flatten.ts'
-import { type Searchable, searchableOf } from '../../src/sources/openapi/searchable.ts'
+import { searchableOf } from '../../src/sources/openapi/searchable.ts'
 
 export interface Entry extends Searchable {
   operationId: string

@@ -1,8 +1,8 @@
 import { fileURLToPath } from 'node:url'
-import { Cancellation } from '../../src/base/cancellation.ts'
-import { chooseServer, inspect, OPERATOR } from '../../src/cli/inspect.ts'
+import { chooseServer, inspect, OPERATOR, operatorCall } from '../../src/cli/inspect.ts'
+import { callTool } from '../../src/core/call.ts'
+import { resultMembers } from '../../src/core/result.ts'
 import { sizeOf, splicedToBytes } from '../../src/json/splice.ts'
-import { resultMembers } from '../../src/mcp/tools-call.ts'
 import { percentile } from '../support/statistics.ts'
 
 /** Bytes on the wire: of the default list, and of a search with a description of its first hit. */
@@ -10,12 +10,12 @@ export async function sizesOf(file: string, queries: string[]): Promise<Record<s
   const sizes: Record<string, number> = {}
   await inspect(fileURLToPath(new URL(`../node_modules/${file}`, import.meta.url)), {}, async ({ servers }) => {
     const catalog = chooseServer(servers, undefined)
-    const context = { permit: OPERATOR, headers: {}, cancellation: new Cancellation() }
+    const context = operatorCall(catalog)
     const pairs: number[] = []
     for (const query of queries) {
-      const found = await catalog.call('search_tools', { query }, context)
+      const found = await callTool('search_tools', { query }, context)
       const { result } = JSON.parse(`{"result":{${splicedToBytes(resultMembers(found))}}}`)
-      const described = await catalog.call('describe_tool', { name: result.structuredContent.tools[0]?.name }, context)
+      const described = await callTool('describe_tool', { name: result.structuredContent.tools[0]?.name }, context)
       pairs.push(sizeOf(resultMembers(found)) + sizeOf(resultMembers(described)))
     }
     sizes['tool list'] = (await catalog.list(OPERATOR)).length

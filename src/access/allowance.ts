@@ -1,4 +1,4 @@
-import type { RateLimit } from '../core/permissions.ts'
+import type { RateLimit } from '../core/caller.ts'
 
 /** A limit, and the name of the counter that it applies to. */
 export interface Allowance extends RateLimit {

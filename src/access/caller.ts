@@ -1,18 +1,12 @@
-import type { Guarded, Permit, RateLimit } from '../core/permissions.ts'
+import type { Caller, Identity, RateLimit, Restrictions } from '../core/caller.ts'
 import { Refusal } from '../core/refusal.ts'
 import { type Allowance, allowanceOf, type Excess } from './allowance.ts'
 import type { Counters } from './counters.ts'
 
-export interface Identity {
-  kind: 'anonymous' | 'operator' | 'consumer' | 'subject'
-  /** A consumer's name, or a token's subject. */
-  name?: string
-  /** The OAuth token that admitted the caller. */
-  token?: string
-}
-
 interface Rights {
   scopes: readonly string[]
+  /** The scopes that signing in could give. Default: none. */
+  obtainable?: readonly string[] | 'any'
   rateLimit?: RateLimit
 }
 
@@ -22,31 +16,35 @@ function overLimit({ allowance: { owner, calls, seconds }, milliseconds }: Exces
   return new Refusal('rate_limited', message, { retryAfterSeconds })
 }
 
-/** Someone who was admitted to one server. */
-export class Caller implements Permit {
+/** A caller with the scopes and the rate limit that one server grants it. */
+export class AdmittedCaller implements Caller {
   readonly identity: Identity
-  /** What telemetry may keep: the identity without its token. */
   readonly label: Omit<Identity, 'token'>
-  /** The same for the same caller on the same server, on every replica and across reloads. */
   readonly key: string
   readonly #scopes: readonly string[]
+  readonly #obtainable: readonly string[] | 'any'
   readonly #allowances: readonly Allowance[]
   readonly #counters: Counters
 
-  constructor(server: string, identity: Identity, { scopes, rateLimit }: Rights, counters: Counters) {
+  constructor(server: string, identity: Identity, { scopes, obtainable = [], rateLimit }: Rights, counters: Counters) {
     this.identity = identity
     this.label = { kind: identity.kind, name: identity.name }
     this.key = `${server}:${identity.kind}:${JSON.stringify(identity.name ?? '')}`
     this.#scopes = scopes
+    this.#obtainable = obtainable
     this.#allowances = rateLimit ? [allowanceOf(this.key, "the subscription's", rateLimit)] : []
     this.#counters = counters
   }
 
-  may({ scopes }: Guarded): boolean {
+  may({ scopes }: Restrictions): boolean {
     return this.identity.kind === 'operator' || scopes.every((scope) => this.#scopes.includes(scope))
   }
 
-  charge({ name, rateLimit }: Guarded): Promise<void> | undefined {
+  mayObtain(scopes: readonly string[]): boolean {
+    return this.#obtainable === 'any' || scopes.every((scope) => this.#obtainable.includes(scope))
+  }
+
+  charge({ name, rateLimit }: Restrictions): Promise<void> | undefined {
     const allowances = rateLimit
       ? [...this.#allowances, allowanceOf(`${this.key}:tool:${name}`, "this tool's", rateLimit)]
       : this.#allowances

@@ -1,9 +1,10 @@
 import { hash } from 'node:crypto'
 import { headerOf, type ReceivedHeaders } from '../base/http.ts'
+import type { Caller } from '../core/caller.ts'
 import { Refusal } from '../core/refusal.ts'
-import { Caller } from './caller.ts'
+import { AdmittedCaller } from './caller.ts'
 import type { Counters } from './counters.ts'
-import { type AccessOptions, type Standing, Subscribers } from './subscribers.ts'
+import { type AccessOptions, type AuthResult, Subscribers } from './subscribers.ts'
 import type { TokenVerifier } from './tokens.ts'
 
 /** The part of a server's config that its gate needs. */
@@ -41,8 +42,13 @@ export class Gate {
     this.hasAccessControl = (options.consumers ?? options.oauth) !== undefined
     this.isPublic = server.public
     this.issuer = options.oauth?.issuer
-    this.operator = new Caller(name, { kind: 'operator' }, { scopes: [] }, services.counters)
-    this.#anonymous = new Caller(name, { kind: 'anonymous' }, { scopes: [] }, services.counters)
+    this.operator = new AdmittedCaller(name, { kind: 'operator' }, { scopes: [] }, services.counters)
+    this.#anonymous = new AdmittedCaller(
+      name,
+      { kind: 'anonymous' },
+      { scopes: [], obtainable: this.issuer ? 'any' : [] },
+      services.counters,
+    )
     this.#subscribers = new Subscribers(name, options, services.counters)
     this.#readsCredentials = server.readsCredentials
     this.#audience = options.oauth?.audience
@@ -67,14 +73,14 @@ export class Gate {
     return this.#turnAway(new Refusal('unauthenticated', 'Send a key or an access token as "Authorization: Bearer".'))
   }
 
-  #holderOf(key: string | undefined): Standing | undefined {
+  #holderOf(key: string | undefined): AuthResult | undefined {
     if (!key || !this.#subscribers.hasKeys) return undefined
     const digest = digestOf(key)
     return this.#services.isWithdrawn(digest) ? undefined : this.#subscribers.holderOf(digest)
   }
 
-  #ifSubscribed(standing: Standing): Caller {
-    if (standing !== 'unsubscribed') return standing
+  #ifSubscribed(result: AuthResult): Caller {
+    if (result !== 'unsubscribed') return result
     return this.#turnAway(new Refusal('forbidden', 'You have no subscription to this server.'))
   }
 

@@ -1,7 +1,7 @@
 import { remember } from '../base/lazy.ts'
-import type { RateLimit } from '../core/permissions.ts'
+import type { Caller, Identity, RateLimit } from '../core/caller.ts'
 import { ownValue } from '../json/value.ts'
-import { Caller, type Identity } from './caller.ts'
+import { AdmittedCaller } from './caller.ts'
 import type { Counters } from './counters.ts'
 import type { Claims } from './tokens.ts'
 
@@ -14,7 +14,7 @@ export interface AccessOptions {
 }
 
 /** An authenticated caller's rights on one server. */
-export type Standing = Caller | 'unsubscribed'
+export type AuthResult = Caller | 'unsubscribed'
 
 /** A subscription's scopes are a consumer's grant, which its token can narrow, but only a ceiling for anyone else. */
 function scopesOf({ kind }: Identity, listed: string[] | undefined, claimed: string[] | undefined): string[] {
@@ -28,8 +28,8 @@ export class Subscribers {
   readonly #server: string
   readonly #options: AccessOptions
   readonly #counters: Counters
-  readonly #byDigest = new Map<string, Standing>()
-  readonly #byClaims = new WeakMap<Claims, Standing>()
+  readonly #byDigest = new Map<string, AuthResult>()
+  readonly #byClaims = new WeakMap<Claims, AuthResult>()
   readonly #byClient = new Map<string | undefined, { name: string; subscriptions: Subscriptions }>()
 
   constructor(server: string, options: AccessOptions, counters: Counters) {
@@ -37,8 +37,8 @@ export class Subscribers {
     this.#options = options
     this.#counters = counters
     for (const [name, { keys, client_ids, subscriptions }] of Object.entries(options.consumers ?? {})) {
-      const standing = this.#standing({ kind: 'consumer', name }, subscriptions)
-      for (const digest of keys) this.#byDigest.set(digest, standing)
+      const result = this.#resultFor({ kind: 'consumer', name }, subscriptions)
+      for (const digest of keys) this.#byDigest.set(digest, result)
       for (const client of client_ids) this.#byClient.set(client, { name, subscriptions })
     }
   }
@@ -47,25 +47,31 @@ export class Subscribers {
     return this.#byDigest.size > 0
   }
 
-  holderOf(keyDigest: string): Standing | undefined {
+  holderOf(keyDigest: string): AuthResult | undefined {
     return this.#byDigest.get(keyDigest)
   }
 
   /** A token of a consumer's client counts as that consumer; any other, as its own subject. */
-  bearerOf(token: string, claims: Claims): Standing {
+  bearerOf(token: string, claims: Claims): AuthResult {
     return remember(this.#byClaims, claims, () => {
       const consumer = this.#byClient.get(claims.clientId)
       const identity: Identity = consumer
         ? { kind: 'consumer', name: consumer.name, token }
         : { kind: 'subject', name: claims.subject, token }
-      return this.#standing(identity, (consumer ?? this.#options.oauth)?.subscriptions ?? {}, claims.scopes)
+      return this.#resultFor(identity, (consumer ?? this.#options.oauth)?.subscriptions ?? {}, claims.scopes)
     })
   }
 
-  #standing(identity: Identity, subscriptions: Subscriptions, claimedScopes?: string[]): Standing {
+  #resultFor(identity: Identity, subscriptions: Subscriptions, claimedScopes?: string[]): AuthResult {
     const subscription = ownValue(subscriptions, this.#server)
     if (!subscription) return 'unsubscribed'
     const scopes = scopesOf(identity, subscription.scopes, claimedScopes)
-    return new Caller(this.#server, identity, { scopes, rateLimit: subscription.rate_limit }, this.#counters)
+    const obtainable = identity.token ? (subscription.scopes ?? (identity.kind === 'subject' ? 'any' : [])) : []
+    return new AdmittedCaller(
+      this.#server,
+      identity,
+      { scopes, obtainable, rateLimit: subscription.rate_limit },
+      this.#counters,
+    )
   }
 }

@@ -2,8 +2,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { Config } from '../config/config.ts'
 import { Refusal } from '../core/refusal.ts'
 import { toWire } from '../json/wire.ts'
-import { asRefusal } from '../mcp/telemetry.ts'
-import { sendRefusal } from '../transport/http-reply.ts'
+import { sendFailure } from '../transport/http-reply.ts'
 import { listenOn, stopListening } from '../transport/listen.ts'
 import { WebConsole } from './console.ts'
 import { checkBrowser, checkScraper } from './guard.ts'
@@ -17,7 +16,7 @@ export interface Admin {
   close(): Promise<void>
 }
 
-const CLOSING_PATIENCE_MS = 1000
+const CLOSING_TIMEOUT_MS = 1000
 
 const HEADERS = Object.entries({
   'content-security-policy':
@@ -33,7 +32,7 @@ const HEADERS = Object.entries({
 /** Starts the second listener, for metrics and the console. */
 export async function startAdmin(gateway: Observed, options: NonNullable<Config['admin']>): Promise<Admin> {
   const { telemetry } = gateway
-  const metrics = new Metrics(gateway.live)
+  const metrics = new Metrics(gateway.reloader)
   const page = options.console ? await WebConsole.open(gateway) : undefined
   telemetry.observers.push((call) => {
     metrics.record(call)
@@ -54,18 +53,18 @@ export async function startAdmin(gateway: Observed, options: NonNullable<Config[
 
   const server = createServer((request, response) => {
     for (const [name, value] of HEADERS) response.setHeader(name, value)
-    serve(request, response).catch((error) => {
-      const refusal = asRefusal(error, telemetry)
-      if (response.headersSent) return void response.destroy()
-      if (refusal.kind === 'unauthenticated') response.setHeader('www-authenticate', 'Bearer')
-      sendRefusal(response, refusal, toWire({ error: refusal.message }))
-    })
+    serve(request, response).catch((error) =>
+      sendFailure(response, error, telemetry, ({ kind, message }) => {
+        if (kind === 'unauthenticated') response.setHeader('www-authenticate', 'Bearer')
+        return toWire({ error: message })
+      }),
+    )
   })
   const origin = await listenOn(server, options, 'admin.port')
   return {
     metricsUrl: `${origin}/metrics`,
     // A browser sends a fragment to no server, in a request or in Referer.
     consoleUrl: page && `${origin}/#token=${page.token}`,
-    close: () => stopListening(server, CLOSING_PATIENCE_MS),
+    close: () => stopListening(server, CLOSING_TIMEOUT_MS),
   }
 }

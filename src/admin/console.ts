@@ -6,12 +6,12 @@ import { toWire } from '../json/wire.ts'
 import { parseMessage } from '../mcp/message.ts'
 import { readBody } from '../transport/http-body.ts'
 import { sendJson } from '../transport/http-reply.ts'
-import type { Endpoint } from '../transport/site.ts'
+import type { Endpoint } from '../transport/snapshot.ts'
 import { type Asset, readAssets } from './assets.ts'
 import { checkConsoleToken } from './guard.ts'
 import { overviewOf, toolRows, toolView } from './inventory.ts'
 import { endpointOf, type Observed } from './observed.ts'
-import { Trial } from './playground.ts'
+import { PlaygroundCall } from './playground.ts'
 import { reportOn } from './report.ts'
 import { Traffic } from './traffic.ts'
 
@@ -53,19 +53,20 @@ export class WebConsole {
       case 'GET /api/report':
         return reportOn(endpoint())
       case 'POST /api/preview':
-        return (await this.#trial(request)).preview()
+        return (await this.#playgroundCall(request)).preview()
       case 'POST /api/call':
-        return (await this.#trial(request)).call()
+        return (await this.#playgroundCall(request)).call()
       default:
         throw new Refusal('not_found', 'Nothing is served here.')
     }
   }
 
-  async #trial(request: IncomingMessage): Promise<Trial> {
-    const { max_request_size, max_json_depth } = this.#gateway.live.state.config.limits
+  async #playgroundCall(request: IncomingMessage): Promise<PlaygroundCall> {
+    const { max_request_size, max_json_depth } = this.#gateway.reloader.snapshot.config.limits
     // Only the holder of the token gets this far, so nothing is charged to the agents' budget.
     const share = new Share(new Budget(() => max_request_size))
-    const body = (await readBody(request, max_request_size, share)) ?? Buffer.of()
-    return new Trial(this.#gateway, parseMessage(body, max_json_depth))
+    const body = await readBody(request, max_request_size, share, false)
+    if (!Buffer.isBuffer(body)) throw new Refusal('invalid_request', 'The request was cut short.')
+    return new PlaygroundCall(this.#gateway, parseMessage(body, max_json_depth))
   }
 }

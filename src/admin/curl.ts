@@ -1,11 +1,11 @@
 import { isUtf8 } from 'node:buffer'
 import { shellWord } from '../base/shell.ts'
-import type { ShownRequest } from '../credentials/mask.ts'
+import type { Preview } from '../core/tool.ts'
 
 /** A terminal would act on these, or change them, when they are pasted. */
 const UNPASTABLE = /(?!\n)\p{Cc}/u
 
-function headerOptions({ url, headers, body }: ShownRequest): string[] {
+function headerOptions({ url, headers, body }: Preview): string[] {
   const isImplied = (name: string): boolean =>
     name === 'host' ? headers.host === new URL(url).host : name === 'content-length' && Boolean(body?.length)
   // To curl, `name;` is an empty header, and `name:` takes away one of its own.
@@ -17,7 +17,7 @@ function headerOptions({ url, headers, body }: ShownRequest): string[] {
 }
 
 /** A command for a POSIX shell that sends the same request. */
-export function toCurl(request: ShownRequest): string {
+export function toCurl(request: Preview): string {
   const { method, url, headers, body } = request
   const verb = method === 'HEAD' ? '--head' : `-X ${shellWord(method)}`
   const lines = [`curl --globoff --path-as-is ${verb} ${shellWord(url)}`, ...headerOptions(request)]

@@ -1,74 +1,65 @@
 import { VERSION } from '../base/package.ts'
-import { headersIn } from '../base/template.ts'
-import { DISCOVERY_DEFINITIONS } from '../builtin/discovery-definitions.ts'
+import { callToolFor } from '../builtin/definitions.ts'
 import type { Catalog } from '../core/catalog.ts'
 import { Refusal } from '../core/refusal.ts'
+import { type ApiTool, firstLine } from '../core/source.ts'
+import type { Definition, Tool } from '../core/tool.ts'
 import { printJson } from '../json/value.ts'
-import { unlessBroken } from '../sources/openapi/broken.ts'
-import { type Definition, firstLine } from '../sources/openapi/definition.ts'
-import { callerOf } from '../sources/openapi/describe.ts'
-import type { Tool } from '../sources/openapi/tool.ts'
 import type { Observed } from './observed.ts'
 import type { Overview, ServerView, ToolRow, ToolView } from './views.ts'
 
 export function callerHeadersOf({ apis }: Catalog): string[] {
-  const templates = apis.flatMap(({ backend: { options } }) => [
-    options.base_url ?? [],
-    ...Object.values(options.headers),
-  ])
-  return [...new Set(templates.flatMap(headersIn))]
+  return [...new Set(apis.flatMap(({ source }) => source.callerHeaders))]
 }
 
-export function overviewOf({ live, url }: Observed, startedAt: number): Overview {
-  const { site, config } = live.state
+export function overviewOf({ reloader, url }: Observed, startedAt: number): Overview {
+  const { endpoints, config } = reloader.snapshot
   const servers = Array.from(
-    site.endpoints.values(),
+    endpoints.values(),
     ({ path, gate, server: { name, catalog } }): ServerView => ({
       name,
-      title: catalog.apis.map(({ description }) => description.title).join(', '),
+      title: catalog.apis.map(({ source }) => source.title).join(', '),
       path,
       url: url && (config.listen.public_url ?? url) + path,
       toolCount: catalog.tools.size,
-      isSearched: catalog.discovery !== undefined,
+      isSearched: catalog.isSearched,
       access: gate.isPublic || !gate.hasAccessControl ? 'open' : gate.issuer ? 'oauth' : 'key',
       callerHeaders: callerHeadersOf(catalog),
     }),
   )
-  const lastReload = live.lastReload && { at: live.lastReload.at.getTime(), problems: live.lastReload.problems }
+  const lastReload = reloader.lastReload && {
+    at: reloader.lastReload.at.getTime(),
+    problems: reloader.lastReload.problems,
+  }
   return { version: VERSION, startedAt, lastReload, servers }
 }
 
-function searchToolsOf({ discovery }: Catalog): readonly Definition[] {
-  return discovery ? DISCOVERY_DEFINITIONS : []
-}
-
-function searchRow({ name, description }: Definition): ToolRow {
+function builtinRow({ name, description }: Tool): ToolRow {
   return { name, summary: firstLine(description), tags: [] }
 }
 
-function operationRow({ name, description, operation: { method, path, tags } }: Tool): ToolRow {
-  return { name, summary: firstLine(description), route: { method, path }, tags }
+function apiRow(tool: ApiTool): ToolRow {
+  const { route, tags } = tool.origin
+  return { ...builtinRow(tool), route: route && { method: route.method, path: route.path }, tags: [...tags] }
 }
 
-export function toolRows(catalog: Catalog): ToolRow[] {
-  const operations = [...catalog.tools.values()].filter(({ name }) => !catalog.discovery?.has(name))
-  return [...searchToolsOf(catalog).map(searchRow), ...operations.map(operationRow)]
+export function toolRows({ tools, builtins }: Catalog): ToolRow[] {
+  const reachable = [...tools.values()].filter(({ name }) => !builtins.has(name))
+  return [...Array.from(builtins.values(), builtinRow), ...reachable.map(apiRow)]
 }
 
-function described(definition: Definition): Pick<ToolView, 'description' | 'isReadOnly' | 'definition' | 'size'> {
+function described({ description, isReadOnly, scopes }: Tool, definition: Definition): Omit<ToolView, keyof ToolRow> {
   const text = printJson(definition)
-  const { description, annotations } = definition
-  return { description, isReadOnly: annotations.readOnlyHint, definition: text, size: Buffer.byteLength(text) }
+  return { description, isReadOnly, scopes, definition: text, size: Buffer.byteLength(text) }
 }
 
 export function toolView(catalog: Catalog, name: string): ToolView {
-  const searchTool = searchToolsOf(catalog).find((one) => one.name === name)
-  if (searchTool) return { ...searchRow(searchTool), ...described(searchTool), scopes: [] }
+  const builtin = catalog.builtins.get(name)
+  if (builtin) return { ...builtinRow(builtin), ...described(builtin, builtin.definition()) }
   const tool = catalog.tools.get(name)
   if (!tool) throw new Refusal('not_found', 'This server has no such tool.')
-  const definition = unlessBroken(tool, () => tool.definition)
+  const definition = tool.unlessBroken(() => tool.definition())
   if (!definition) throw new Refusal('not_found', 'This operation is skipped, as its schemas cannot be converted.')
-  const { api, operation, scopes, settings } = tool
-  const via = catalog.discovery && !settings.pinned ? callerOf(tool) : undefined
-  return { ...operationRow(tool), ...described(definition), scopes, api: api.name, operationId: operation.id, via }
+  const via = catalog.isSearched && !tool.settings.pinned ? callToolFor(tool) : undefined
+  return { ...apiRow(tool), ...described(tool, definition), api: tool.api.name, operationId: tool.origin.id, via }
 }

@@ -1,7 +1,7 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client'
 import { remember } from '../base/lazy.ts'
-import type { CallRecord } from '../mcp/telemetry.ts'
-import type { Live } from '../runtime/live.ts'
+import type { CallRecord } from '../core/telemetry.ts'
+import type { Reloader } from '../runtime/reloader.ts'
 
 const BUCKETS = [0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30]
 
@@ -17,7 +17,7 @@ export class Metrics {
   readonly #tallies = new Map<string, Tally>()
   readonly #durations: Histogram
 
-  constructor(live: Live) {
+  constructor(reloader: Reloader) {
     const registers = [this.registry]
     const calls: Counter = new Counter({
       name: 'ferrule_calls_total',
@@ -37,17 +37,17 @@ export class Metrics {
       registers,
     })
     this.#gauge('ferrule_calls_in_flight', 'Calls that wait for a backend.', 'api', () =>
-      Array.from(live.state.apis, ([name, { api }]) => [name, api.backend.callsInFlight]),
+      Array.from(reloader.snapshot.apis, ([name, { api }]) => [name, api.calls.inFlight]),
     )
     this.#gauge('ferrule_tools', 'Operations that are served as tools.', 'server', () =>
-      Array.from(live.state.servers, ([name, { tools }]) => [name, tools.size]),
+      Array.from(reloader.snapshot.servers, ([name, { tools }]) => [name, tools.size]),
     )
     new Gauge({
       name: 'ferrule_last_reload_successful',
       help: '0 while the last reload has failed and an older state is served.',
       registers,
       collect(): void {
-        this.set(live.lastReload?.problems.length ? 0 : 1)
+        this.set(reloader.lastReload?.problems.length ? 0 : 1)
       },
     })
     collectDefaultMetrics({ register: this.registry })

@@ -1,14 +1,15 @@
 import * as z from 'zod'
 import { Cancellation } from '../base/cancellation.ts'
 import { FerruleError } from '../base/error.ts'
+import { previewTool } from '../core/call.ts'
 import type { Catalog } from '../core/catalog.ts'
 import { Refusal } from '../core/refusal.ts'
 import { splicedToBytes } from '../json/splice.ts'
 import { isObject, type JsonObject, ownValue, printJson } from '../json/value.ts'
-import type { Line } from '../mcp/line.ts'
+import type { RequestContext } from '../mcp/context.ts'
 import { parseMessage } from '../mcp/message.ts'
 import { respond } from '../mcp/respond.ts'
-import { LEGACY } from '../mcp/revisions.ts'
+import type { UseCount } from '../transport/snapshot.ts'
 import { callerHeadersOf, toolView } from './inventory.ts'
 import { endpointOf, type Observed } from './observed.ts'
 import { Recorder } from './recorder.ts'
@@ -34,34 +35,37 @@ function received(given: Record<string, string>, catalog: Catalog): Record<strin
 }
 
 /** One use of the playground. It takes the path of an agent's call, with the operator as its caller. */
-export class Trial {
+export class PlaygroundCall {
   readonly #tool: ToolView
   readonly #args: JsonObject
   readonly #isConfirmed: boolean
   readonly #recorder: Recorder
-  readonly #line: Line & { headers: Record<string, string> }
+  readonly #users: UseCount
+  readonly #context: RequestContext & { headers: Record<string, string> }
 
   constructor(gateway: Observed, given: unknown) {
     const { data: attempt, error } = attemptSchema.safeParse(given)
     if (error) throw new Refusal('invalid_request', z.prettifyError(error))
     const { server, gate } = endpointOf(gateway, attempt.server)
-    const args = parseMessage(Buffer.from(attempt.arguments), gateway.live.state.config.limits.max_json_depth)
+    const args = parseMessage(Buffer.from(attempt.arguments), gateway.reloader.snapshot.config.limits.max_json_depth)
     if (!isObject(args)) throw new Refusal('invalid_request', 'The arguments must be a JSON object.')
     const headers = received(attempt.headers ?? {}, server.catalog)
     server.catalog.checkCaller(headers)
     this.#tool = toolView(server.catalog, attempt.tool)
     this.#args = args
+    this.#users = gateway.reloader.snapshot.users
     this.#isConfirmed = attempt.isConfirmed ?? false
     this.#recorder = new Recorder(server.catalog)
-    const { inFlight } = gateway.http
-    this.#line = {
+    const { inFlight } = gateway.http.mcp
+    this.#context = {
       server,
       caller: gate.operator,
       inFlight,
       sender: 'console',
       headers,
       observer: this.#recorder,
-      revision: LEGACY[0],
+      revision: undefined,
+      notify: () => false,
       listen: () => {},
     }
   }
@@ -76,12 +80,12 @@ export class Trial {
     return { message: printJson(this.#message), exchanges: this.#recorder.exchanges, ...rest }
   }
 
-  preview(): Transcript {
-    if (!this.#tool.route) return this.#transcript()
-    const { server, caller, headers } = this.#line
-    const context = { permit: caller, headers, cancellation: new Cancellation() }
+  async preview(): Promise<Transcript> {
+    const { server, caller, headers } = this.#context
+    const call = { server, caller, headers, cancellation: new Cancellation() }
     try {
-      this.#recorder.request(server.catalog.preview(this.#tool.name, this.#args, context))
+      const request = await previewTool(server.catalog.find(this.#tool.name, caller), this.#args, call)
+      if (request) this.#recorder.request(request)
       return this.#transcript()
     } catch (error) {
       if (!(error instanceof FerruleError)) throw error
@@ -92,11 +96,12 @@ export class Trial {
   /** A write that is not confirmed is only previewed. */
   async call(): Promise<Transcript> {
     if (!this.#tool.isReadOnly && !this.#isConfirmed) {
-      const preview = this.preview()
+      const preview = await this.preview()
       return { ...preview, needsConfirmation: preview.problem === undefined }
     }
     const startedAt = performance.now()
-    const reply = await respond(this.#message, this.#line)
+    this.#users.enter()
+    const reply = await respond(this.#message, this.#context).finally(() => this.#users.leave())
     const milliseconds = performance.now() - startedAt
     if (reply.kind !== 'response') throw new Refusal('unavailable', 'The call was cancelled.')
     const exact = splicedToBytes(reply.json).toString()

@@ -1,8 +1,8 @@
 import { isUtf8 } from 'node:buffer'
 import type { HttpReply, ReceivedHeaders } from '../base/http.ts'
 import type { Catalog } from '../core/catalog.ts'
-import { MASK, type ShownRequest } from '../credentials/mask.ts'
-import type { HttpObserver } from '../sources/openapi/backend/send.ts'
+import type { HttpObserver, Preview } from '../core/tool.ts'
+import { MASK } from '../credentials/mask.ts'
 import { toCurl } from './curl.ts'
 import type { Exchange, HttpView } from './views.ts'
 
@@ -18,7 +18,7 @@ export class Recorder implements HttpObserver {
 
   /** In a successful answer the gateway leaves whatever may be ordinary data, but a screen may be shared. */
   mask(text: string): string {
-    return this.#catalog.apis.reduce((masked, { backend }) => backend.masker.text(masked, this.#tokens), text)
+    return this.#catalog.apis.reduce((masked, { source }) => source.mask(masked, this.#tokens), text)
   }
 
   #view(received: ReceivedHeaders, body: Buffer = Buffer.of()): HttpView {
@@ -30,7 +30,7 @@ export class Recorder implements HttpObserver {
     return { headers, size: body.length, text: isUtf8(body) ? this.mask(body.toString()) : undefined }
   }
 
-  request(request: ShownRequest): void {
+  request(request: Preview): void {
     const { method, url, headers, body } = request
     this.exchanges.push({ request: { method, url, curl: toCurl(request), ...this.#view(headers, body) } })
   }

@@ -2,12 +2,11 @@ import { remember } from '../base/lazy.ts'
 import { forEachPaced } from '../base/pace.ts'
 import type { Catalog } from '../core/catalog.ts'
 import { toWire } from '../json/wire.ts'
-import type { Api } from '../sources/openapi/api.ts'
-import { unlessBroken } from '../sources/openapi/broken.ts'
 import { nameOf } from '../sources/openapi/document/file.ts'
 import { flawsOf } from '../sources/openapi/flaws.ts'
+import { OpenApiSource } from '../sources/openapi/source.ts'
 import { settingWarnings } from '../sources/openapi/warnings.ts'
-import type { Endpoint } from '../transport/site.ts'
+import type { Endpoint } from '../transport/snapshot.ts'
 import type { Finding, Report } from './views.ts'
 
 const LARGEST_SHOWN = 8
@@ -15,14 +14,14 @@ const LARGEST_SHOWN = 8
 const reports = new WeakMap<Catalog, Promise<Report>>()
 
 /** Flaws that differ only in their place are one finding. */
-function findingsOn(api: Api): Finding[] {
+function findingsOn(source: OpenApiSource): Finding[] {
   const findings = new Map<string, Finding>()
-  for (const { severity, kind, text, parts } of flawsOf(api.description)) {
+  for (const { severity, kind, text, parts } of flawsOf(source.description)) {
     remember(findings, kind, () => ({ severity, occurrences: [] })).occurrences.push(parts ?? { message: text })
   }
   return [
     ...findings.values(),
-    ...settingWarnings(api).map((message): Finding => ({ severity: 'warning', occurrences: [{ message }] })),
+    ...settingWarnings(source).map((message): Finding => ({ severity: 'warning', occurrences: [{ message }] })),
   ]
 }
 
@@ -31,15 +30,16 @@ export function reportOn({ server: { catalog }, gate }: Endpoint): Promise<Repor
   return remember(reports, catalog, async () => {
     const sizes: Report['largest'] = []
     await forEachPaced(catalog.tools.values(), (tool) => {
-      unlessBroken(tool, () => sizes.push({ name: tool.name, size: toWire(tool.definition).length }))
+      tool.unlessBroken(() => sizes.push({ name: tool.name, size: toWire(tool.definition()).length }))
     })
     return {
       listSize: (await catalog.list(gate.operator)).length,
       largest: sizes.sort((a, b) => b.size - a.size).slice(0, LARGEST_SHOWN),
-      apis: catalog.apis.map((api) => {
-        const { title, url, version, operations } = api.description
+      apis: catalog.apis.flatMap(({ name, source }) => {
+        if (!(source instanceof OpenApiSource)) return []
+        const { title, url, version, operations } = source.description
         const operationCount = operations.length
-        return { name: api.name, title, document: nameOf(url), version, operationCount, findings: findingsOn(api) }
+        return { name, title, document: nameOf(url), version, operationCount, findings: findingsOn(source) }
       }),
     }
   })

@@ -1,4 +1,4 @@
-import type { CallRecord } from '../mcp/telemetry.ts'
+import type { CallRecord } from '../core/telemetry.ts'
 import type { CallRow, Period, TrafficView } from './views.ts'
 
 const KEPT_CALLS = 200

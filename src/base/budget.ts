@@ -34,6 +34,14 @@ export class Share {
     return true
   }
 
+  /** The same for a piece that may be as large as the limit. It must fit, unless nothing else is held. */
+  takeWhole(bytes: number): boolean {
+    const { held, limit } = this.#budget
+    if (this.#size + bytes > UNCOUNTED && held > this.held && held + bytes > limit()) return false
+    // Alone, it leaves room for the rest of its own message.
+    return this.take(Math.min(bytes, Math.floor(limit() / 2)))
+  }
+
   release(): void {
     this.#budget.held -= this.held
     this.held = 0

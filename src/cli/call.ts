@@ -1,18 +1,16 @@
 import { isUtf8 } from 'node:buffer'
 import { buffer } from 'node:stream/consumers'
-import { Cancellation } from '../base/cancellation.ts'
 import { FerruleError, messageOf } from '../base/error.ts'
 import { decodeFile, formatSize, printable } from '../base/text.ts'
 import type { Flags } from '../config/flags.ts'
 import { headerPairs } from '../config/pairs.ts'
+import { callTool, previewTool } from '../core/call.ts'
 import { Refusal } from '../core/refusal.ts'
-import type { ToolResult } from '../core/result.ts'
-import type { ShownRequest } from '../credentials/mask.ts'
+import { resultMembers, type ToolResult } from '../core/result.ts'
+import type { Preview } from '../core/tool.ts'
 import { splice, splicedToBytes } from '../json/splice.ts'
 import { isObject, type JsonObject, parseJson } from '../json/value.ts'
-import { resultMembers } from '../mcp/tools-call.ts'
-import { assertCanSend } from '../runtime/catalogs.ts'
-import { chooseServer, inspect, OPERATOR } from './inspect.ts'
+import { chooseServer, inspect, operatorCall } from './inspect.ts'
 
 interface CallFlags extends Flags {
   server?: string
@@ -33,7 +31,7 @@ async function readArguments(given: string, maxDepth: number): Promise<JsonObjec
   throw new FerruleError('invalid_usage', expected)
 }
 
-function printRequest({ method, url, headers, body }: ShownRequest): void {
+function printRequest({ method, url, headers, body }: Preview): void {
   const head = [`${method} ${url}`, ...Object.entries(headers).map(([name, value]) => `${name}: ${value}`)]
   console.log(head.map(printable).join('\n'))
   if (!body?.length) return
@@ -56,16 +54,16 @@ export async function call(positionals: string[], flags: CallFlags): Promise<voi
   await inspect(document, flags, async ({ servers, config }) => {
     const offering = new Map([...servers].filter(([, catalog]) => catalog.tools.has(name)))
     const catalog = chooseServer(flags.server === undefined && offering.size > 0 ? offering : servers, flags.server)
-    assertCanSend(catalog)
+    catalog.assertCanSend()
     const args = await readArguments(json, config.limits.max_json_depth)
-    const context = {
-      permit: OPERATOR,
-      cancellation: new Cancellation(),
-      headers: headerPairs(flags.callerHeader, '--caller-header'),
-    }
+    const call = operatorCall(catalog, headerPairs(flags.callerHeader, '--caller-header'))
     try {
-      if (flags.dryRun) return printRequest(catalog.preview(name, args, context))
-      const result = await catalog.call(name, args, context)
+      if (flags.dryRun) {
+        const request = await previewTool(catalog.find(name, call.caller), args, call)
+        if (request) return printRequest(request)
+        throw new FerruleError('invalid_usage', `${name} has no request of its own. Name the operation itself.`)
+      }
+      const result = await callTool(name, args, call)
       if (flags.json) process.stdout.write(splicedToBytes(splice`{${resultMembers(result)}}\n`))
       else printResult(result)
       if (result.isError) process.exitCode = 1

@@ -1,10 +1,9 @@
 import { messageOf } from '../base/error.ts'
 import { clip, plural, printable } from '../base/text.ts'
 import type { Flags } from '../config/flags.ts'
-import type { Api } from '../sources/openapi/api.ts'
-import { unlessBroken } from '../sources/openapi/broken.ts'
 import type { SecurityScheme } from '../sources/openapi/document/security.ts'
 import { type Flaw, flawsOf, linesOf } from '../sources/openapi/flaws.ts'
+import type { OpenApiSource } from '../sources/openapi/source.ts'
 import { settingWarnings } from '../sources/openapi/warnings.ts'
 import { inspect } from './inspect.ts'
 import { describeList } from './tools.ts'
@@ -16,7 +15,7 @@ export function describeScheme(scheme: SecurityScheme): string {
 }
 
 /** Why `serve` would not start. The document itself may be sound, so this is no error here. */
-function sendingWarnings({ backend, description }: Api): string[] {
+function sendingWarnings({ backend, description }: OpenApiSource): string[] {
   try {
     backend.assertCanSend(description.operations)
     return []
@@ -26,7 +25,7 @@ function sendingWarnings({ backend, description }: Api): string[] {
 }
 
 /** Prints what there is to say of one API, and gives its flaws. */
-function report(api: Api, showsAll: boolean): Flaw[] {
+function report(api: OpenApiSource, showsAll: boolean): Flaw[] {
   const { title, version, operations, securitySchemes } = api.description
   const warnings = [...sendingWarnings(api), ...settingWarnings(api)]
   const flaws = [
@@ -47,9 +46,9 @@ export function check(document: string | undefined, flags: Flags & { all?: boole
   return inspect(document, flags, async ({ apis, servers }) => {
     // Schemas are converted at a tool's first use, and their flaws show only then.
     for (const { tools } of servers.values()) {
-      for (const tool of tools.values()) unlessBroken(tool, () => tool.definition)
+      for (const tool of tools.values()) tool.unlessBroken(() => tool.definition())
     }
-    const flaws = [...apis.values()].flatMap(({ api }) => report(api, flags.all ?? false))
+    const flaws = [...apis.values()].flatMap(({ api }) => report(api.source, flags.all ?? false))
     for (const [name, catalog] of servers) {
       console.log(`${flags.config ? `Server ${name}: ` : ''}${await describeList(catalog)}`)
     }

@@ -3,8 +3,8 @@ import { isAbsolute, relative } from 'node:path'
 import { causeCodeOf, FerruleError } from '../base/error.ts'
 import { packagePath } from '../base/package.ts'
 import { clip, printable } from '../base/text.ts'
-import type { Api } from '../sources/openapi/api.ts'
 import type { Description } from '../sources/openapi/document/description.ts'
+import type { OpenApiSource } from '../sources/openapi/source.ts'
 import { describeScheme } from './check.ts'
 import { inspect } from './inspect.ts'
 
@@ -72,7 +72,7 @@ function configFor(document: string, description: Description): string {
 
 export function init(document: string): Promise<void> {
   return inspect(document, {}, async ({ apis }) => {
-    const [{ description }] = Array.from(apis.values(), ({ api }) => api) as [Api]
+    const [{ description }] = Array.from(apis.values(), ({ api }) => api.source) as [OpenApiSource]
     await writeFile(FILE, configFor(document, description), { flag: 'wx' }).catch((cause) => {
       const reason =
         causeCodeOf(cause) === 'EEXIST'

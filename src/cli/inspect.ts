@@ -1,13 +1,30 @@
+import { Cancellation } from '../base/cancellation.ts'
 import { FerruleError } from '../base/error.ts'
+import type { ReceivedHeaders } from '../base/http.ts'
 import { didYouMean } from '../base/suggest.ts'
 import { type Flags, flagSource } from '../config/flags.ts'
-import type { Permit } from '../core/permissions.ts'
+import type { Caller } from '../core/caller.ts'
+import type { Catalog } from '../core/catalog.ts'
+import type { CallContext } from '../core/tool.ts'
 import { Pools } from '../http-client/pools.ts'
 import { buildCatalogs, type Catalogs } from '../runtime/catalogs.ts'
 import { Documents } from '../sources/openapi/loading/documents.ts'
 
 /** Whoever has the config has its credentials, so no scope or limit applies to them. */
-export const OPERATOR: Permit = { may: () => true, charge: () => undefined }
+export const OPERATOR: Caller = {
+  identity: { kind: 'operator' },
+  label: { kind: 'operator' },
+  key: 'operator',
+  may: () => true,
+  mayObtain: () => false,
+  charge: () => undefined,
+}
+
+/** A call by the operator, for a command that runs once. It keeps no log, and a bug is thrown to the command. */
+export function operatorCall(catalog: Catalog, headers: ReceivedHeaders = {}): CallContext {
+  const server = { name: '', catalog, telemetry: { record: () => {}, reportBug: () => {} } }
+  return { server, caller: OPERATOR, cancellation: new Cancellation(), headers }
+}
 
 /** Builds what `serve` would, for a command that runs once. */
 export async function inspect(
@@ -18,7 +35,8 @@ export async function inspect(
   const config = await flagSource(document, flags).load()
   const pools = new Pools()
   try {
-    await use(await buildCatalogs(config, { documents: new Documents(pools), pools }))
+    const catalogs = await buildCatalogs(config, { documents: new Documents(pools), pools })
+    await use(catalogs).finally(() => Promise.all(Array.from(catalogs.apis.values(), ({ api }) => api.source.close())))
   } finally {
     await pools.close()
   }

@@ -22,7 +22,7 @@ function reloadOnHangUp(gateway: Gateway): void {
   const hadTerminal = isatty(2)
   process.on('SIGHUP', () => {
     if (hadTerminal && !isatty(2)) process.removeAllListeners('SIGHUP').kill(process.pid, 'SIGHUP')
-    else gateway.live.reload()
+    else gateway.reloader.reload()
   })
 }
 
@@ -31,6 +31,7 @@ export function obeySignals(gateway: Gateway, stop: () => unknown): void {
   const onStop = (): void => {
     process.off('SIGTERM', onStop).off('SIGINT', onStop)
     gateway.log.info('Stopping once the calls in flight have finished.')
+    gateway.ports.expectsTraffic = true
     stop()
   }
   process.on('SIGTERM', onStop).on('SIGINT', onStop)
@@ -57,7 +58,7 @@ export async function serve(document: string | undefined, flags: ServeFlags): Pr
     return
   }
   try {
-    const { path } = chooseServer(new Map(Object.entries(gateway.live.state.config.servers)), flags.server)
+    const { path } = chooseServer(new Map(Object.entries(gateway.reloader.snapshot.config.servers)), flags.server)
     obeySignals(gateway, () => process.stdin.destroy())
     keepCallsYoung()
     await gateway.serveStdio(path, process.stdin, process.stdout)

@@ -1,9 +1,8 @@
 import { clip, describeCost, plural, printable } from '../base/text.ts'
 import type { Flags } from '../config/flags.ts'
 import type { Catalog } from '../core/catalog.ts'
+import { firstLine } from '../core/source.ts'
 import { wire, wireToBytes } from '../json/wire.ts'
-import { firstLine } from '../sources/openapi/definition.ts'
-import { loadWarnings } from '../sources/openapi/warnings.ts'
 import { chooseServer, inspect, OPERATOR } from './inspect.ts'
 
 interface ToolsFlags extends Flags {
@@ -15,14 +14,14 @@ const WIDEST_COLUMN = 48
 
 export async function describeList(catalog: Catalog): Promise<string> {
   const size = describeCost((await catalog.list(OPERATOR)).length)
-  if (!catalog.discovery) return `${plural(catalog.tools.size, 'tool')}; the list is ${size}.`
+  if (!catalog.isSearched) return `${plural(catalog.tools.size, 'tool')}; the list is ${size}.`
   return `${plural(catalog.tools.size, 'operation')}, which agents reach through search_tools; the list is ${size}.`
 }
 
 function tableOf({ tools }: Catalog): string[] {
-  const rows = Array.from(tools.values(), ({ name, operation, description }) => ({
+  const rows = Array.from(tools.values(), ({ name, origin: { route }, description }) => ({
     name,
-    route: printable(`${operation.method} ${operation.path}`),
+    route: route ? printable(`${route.method} ${route.path}`) : '',
     summary: printable(clip(firstLine(description), 70)),
   }))
   const widthOf = (key: 'name' | 'route'): number =>
@@ -49,8 +48,8 @@ export function tools(document: string | undefined, flags: ToolsFlags): Promise<
       }
     }
     for (const { api } of apis.values()) {
-      for (const warning of loadWarnings(api)) console.error(`warning: ${printable(warning)}`)
-      if (api.description.diagnostics.some(({ severity }) => severity === 'warning')) {
+      for (const warning of api.source.warnings()) console.error(`warning: ${printable(warning)}`)
+      if (api.source.description.diagnostics.some(({ severity }) => severity === 'warning')) {
         console.error('warning: The document has flaws that cost no operation. "ferrule check" lists them.')
       }
     }

@@ -2,7 +2,7 @@ import * as z from 'zod'
 import { MAX_NAME_LENGTH } from '../base/names.ts'
 import { httpUrl, listenHost, origin, publicUrl, redisUrl } from './addresses.ts'
 import { apiSchema } from './api.ts'
-import { duration, flag, name, parsed, port, rate, scopes, size, text, whole } from './values.ts'
+import { duration, flag, memoryTotal, name, parsed, port, rate, scopes, size, text, whole } from './values.ts'
 
 const selection = z.strictObject({
   include: z
@@ -62,10 +62,12 @@ const oauth = z.strictObject({
 
 const limits = z.strictObject({
   max_request_size: size.prefault('4MiB').describe('Of one MCP message.'),
-  max_total_request_size: size
-    .prefault('128MiB')
-    .describe('Of all large messages in progress, and the requests made of them.'),
-  max_unread_size: size.prefault('256MiB').describe('Of all large replies that clients have yet to read.'),
+  max_total_request_size: memoryTotal(1 / 8, 512 * 2 ** 20).describe(
+    'Of all large messages in progress, parsed, and the requests made of them. Default: 1/8 of the heap, up to 512MiB.',
+  ),
+  max_unread_size: memoryTotal(1 / 4, 256 * 2 ** 20).describe(
+    'Of all large replies that clients have yet to read. Default: 1/4 of the heap, up to 256MiB.',
+  ),
   max_json_depth: whole(8, 1000).default(128).describe("Of a message, and of a backend's answer."),
   max_document_size: size.prefault('128MiB').describe('Of a document with all its files.'),
   max_streams: whole(0).default(1024).describe('Open streams of list changes.'),

@@ -1,5 +1,6 @@
+import { getHeapStatistics } from 'node:v8'
 import * as z from 'zod'
-import type { RateLimit } from '../core/permissions.ts'
+import type { RateLimit } from '../core/caller.ts'
 
 /** Reads text with `parse`, which gives nothing for text that it does not understand. */
 export function parsed<T>(expected: string, parse: (text: string) => T | undefined): z.ZodType<T, string> {
@@ -73,6 +74,15 @@ export const size = z
   .union([z.string(), z.number()], `Expected ${SIZE}.`)
   .transform(String)
   .pipe(parsed(SIZE, (written) => quantity(written, SIZE_UNITS)))
+
+/** A total of memory. Left out, it is a part of the process's heap, up to `most` bytes. */
+export function memoryTotal(
+  partOfHeap: number,
+  most: number,
+): z.ZodPipe<z.ZodOptional<typeof size>, z.ZodTransform<number, number | undefined>> {
+  const fallback = Math.min(most, Math.floor(getHeapStatistics().heap_size_limit * partOfHeap))
+  return size.optional().transform((given) => given ?? fallback)
+}
 
 /** RFC 6749, section 3.3. A comma is legal there, but here it is nearly always a list that lacks its brackets. */
 export const scopes = z.array(

@@ -1,4 +1,4 @@
-import { type Spliced, splice } from '../json/splice.ts'
+import { type Spliced, sizeOf, splice } from '../json/splice.ts'
 import { escapeWire, toWire, type Wire } from '../json/wire.ts'
 
 /** A tool's result, with its JSON already written. */
@@ -28,4 +28,16 @@ export function structuredResult(json: Wire, escaped: Wire, status?: number, aft
   const block = textBlock(escaped)
   const content = afterword ? splice`[${block},${textBlock(escapeWire(afterword))}]` : splice`[${block}]`
   return { content, structured: json, isError: false, status }
+}
+
+/** The members of the result as MCP writes it, without braces. */
+export function resultMembers({ content, structured, isError }: ToolResult): Spliced {
+  const members = structured
+    ? splice`"content":${content},"structuredContent":${structured}`
+    : splice`"content":${content}`
+  return isError ? splice`${members},"isError":true` : members
+}
+
+export function sizeOfResult({ content, structured }: ToolResult): number {
+  return sizeOf(content) + (structured ? sizeOf(structured) : 0)
 }

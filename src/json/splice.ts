@@ -7,7 +7,7 @@ export type Spliced = Wire | readonly Wire[]
 const SHORT = 16 * 1024
 
 /** Fills an ASCII template with finished JSON. */
-export function splice(template: TemplateStringsArray, ...parts: Spliced[]): Spliced {
+export function splice(template: readonly string[], ...parts: Spliced[]): Spliced {
   const pieces: string[] = []
   let text = template[0] as string
   const add = (piece: Wire): void => {
@@ -24,6 +24,11 @@ export function splice(template: TemplateStringsArray, ...parts: Spliced[]): Spl
     text += template[index + 1]
   }
   return (pieces.length > 0 ? [...pieces, text] : text) as Spliced
+}
+
+export function spliceArray(items: readonly Spliced[]): Spliced {
+  const template = ['[', ...items.slice(1).map(() => ','), ']']
+  return splice(template, ...items)
 }
 
 export function sizeOf(json: Spliced): number {

@@ -2,7 +2,7 @@ import { headerOf, type ReceivedHeaders } from '../base/http.ts'
 import { clip } from '../base/text.ts'
 import { Refusal } from '../core/refusal.ts'
 import { isObject, objectOf } from '../json/value.ts'
-import type { Line } from './line.ts'
+import type { RequestContext } from './context.ts'
 import type { Request } from './message.ts'
 import { META, MODERN, negotiate, SUPPORTED, UNSTATED } from './revisions.ts'
 
@@ -35,7 +35,7 @@ function lacking(key: string): Refusal {
 }
 
 /** The revision that a request is answered in. Refuses one that breaks its revision's rules. */
-export function revisionOf({ method, params }: Request, { headers, revision }: Line): string {
+export function revisionOf({ method, params }: Request, { headers, revision }: RequestContext): string {
   const meta = objectOf(params._meta)
   const stated = meta[META.version]
   if (stated === undefined && method === 'initialize') return negotiate(params.protocolVersion)

@@ -3,7 +3,7 @@ import type { Wire } from '../json/wire.ts'
 
 export interface Pending {
   id: Wire
-  line: { readonly sender: string }
+  context: { readonly sender: string }
   cancellation: Cancellation
 }
 
@@ -31,7 +31,7 @@ export class InFlight {
 
   /** Two clients that look alike may use one id. Then neither call is cancelled, rather than the wrong one. */
   cancel(id: Wire | undefined, sender: string): void {
-    const named = this.#pending.filter((pending) => pending.id === id && pending.line.sender === sender)
+    const named = this.#pending.filter((pending) => pending.id === id && pending.context.sender === sender)
     if (named.length === 1) named[0]?.cancellation.cancel()
   }
 }

@@ -15,6 +15,13 @@ export interface Request extends Notification {
   id: Wire
 }
 
+/** A request that keeps to the rules of its revision. */
+export interface CheckedRequest extends Request {
+  /** The one that it is answered in. */
+  revision: string
+  isBatched: boolean
+}
+
 export function parseMessage(bytes: Buffer, maxDepth: number): unknown {
   if (!isUtf8(bytes)) throw new Refusal('parse_error', 'The message is not UTF-8.')
   try {

@@ -16,6 +16,10 @@ export function negotiate(requested: unknown): string {
   return LEGACY.find((revision) => revision === requested) ?? LATEST_LEGACY
 }
 
+export function isLegacy(revision: string | undefined): boolean {
+  return revision !== undefined && LEGACY.includes(revision)
+}
+
 export function hasAudio(revision: string): boolean {
   return revision >= '2025-03-26'
 }

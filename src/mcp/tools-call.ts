@@ -1,24 +1,35 @@
 import { Cancellation } from '../base/cancellation.ts'
 import { headerOf, type ReceivedHeaders } from '../base/http.ts'
-import type { ToolResult } from '../core/catalog.ts'
+import { callTool } from '../core/call.ts'
 import { Refusal } from '../core/refusal.ts'
-import { joined, type Spliced, splice, splicedToBytes } from '../json/splice.ts'
+import { errorResult, resultMembers, type ToolResult } from '../core/result.ts'
+import type { SpanStart } from '../core/telemetry.ts'
+import type { CallContext } from '../core/tool.ts'
+import { joined, splicedToBytes } from '../json/splice.ts'
 import { isObject, type JsonObject, objectOf, stringOf } from '../json/value.ts'
-import { toWire } from '../json/wire.ts'
-import type { CallContext } from '../sources/openapi/tool.ts'
-import type { Pending } from './in-flight.ts'
-import type { Line } from './line.ts'
-import type { Request } from './message.ts'
-import { hasAudio, MODERN } from './revisions.ts'
-import type { CallRecord, TraceParent } from './telemetry.ts'
+import { toWire, wire } from '../json/wire.ts'
+import type { RequestContext } from './context.ts'
+import { type CheckedRequest, readId } from './message.ts'
+import type { Answer } from './methods.ts'
+import { hasAudio, isLegacy, MODERN } from './revisions.ts'
 
 const NO_HEADERS: ReceivedHeaders = {}
 
 /** The message's own trace context comes before that of the HTTP request around it. */
-function traceParentOf(params: JsonObject, headers: ReceivedHeaders): TraceParent {
-  const { traceparent, tracestate } = objectOf(params._meta)
-  if (typeof traceparent === 'string') return { traceparent, tracestate: stringOf(tracestate) }
-  return { traceparent: headerOf(headers, 'traceparent'), tracestate: headerOf(headers, 'tracestate') }
+function spanStartOf({ id, params }: CheckedRequest, { headers }: RequestContext): SpanStart {
+  const meta = objectOf(params._meta)
+  const read = (name: string): string | undefined =>
+    typeof meta.traceparent === 'string' ? stringOf(meta[name]) : headerOf(headers ?? NO_HEADERS, name)
+  return { parent: { traceparent: read('traceparent'), tracestate: read('tracestate') }, id, isStdio: !headers }
+}
+
+function progressOf({ params }: CheckedRequest, context: RequestContext): CallContext['progress'] {
+  const { progressToken } = objectOf(params._meta)
+  if (readId(progressToken) === undefined) return undefined
+  return (update) => {
+    const params = toWire({ ...update, progressToken })
+    context.notify(wire`{"jsonrpc":"2.0","method":"notifications/progress","params":${params}}`)
+  }
 }
 
 /** A client from before audio blocks would refuse the whole result. It gets the same bytes as a resource. */
@@ -31,54 +42,57 @@ function withoutAudio(result: ToolResult): ToolResult {
   return { ...result, content: toWire(blocks) }
 }
 
-export function resultMembers({ content, structured, isError }: ToolResult): Spliced {
-  if (structured) return splice`"content":${content},"structuredContent":${structured}`
-  return isError ? splice`"content":${content},"isError":true` : splice`"content":${content}`
+/**
+ * The result that stands in for a refused call, if one should. An HTTP error ends the whole session of some clients
+ * with a handshake, so they get one only where it leads somewhere: to a sign-in that could give the scopes.
+ */
+export function resultFor(
+  { kind, message, details }: Refusal,
+  { revision, caller }: Pick<RequestContext, 'revision' | 'caller'>,
+): Answer | undefined {
+  const isFinal = kind === 'insufficient_scope' && !caller.mayObtain(details.scopes ?? [])
+  if (!isLegacy(revision) || !(isFinal || kind === 'rate_limited' || kind === 'unavailable')) return undefined
+  return { members: resultMembers(errorResult(`${message} The call was not carried out.`)) }
 }
 
-/** The members of the call's result, or nothing if it was cancelled. Only the name and the arguments go further. */
-export async function callTool({ id, params }: Request, line: Line, revision: string): Promise<Spliced | undefined> {
+/** Only the name and the arguments go further, so no other part of the message can reach a backend. */
+export async function toolsCall(request: CheckedRequest, context: RequestContext): Promise<Answer> {
+  const { id, params, revision, isBatched } = request
   const { name } = params
   const args = params.arguments ?? {}
   if (typeof name !== 'string') throw new Refusal('invalid_params', '"name" must be the name of a tool.')
   if (!isObject(args)) throw new Refusal('invalid_params', '"arguments" must be an object.')
 
-  const { server, caller, inFlight, headers = NO_HEADERS, holding, observer } = line
-  const startedAt = performance.now()
-  const span = server.telemetry.startSpan?.({ parent: traceParentOf(params, headers), id, isStdio: !line.headers })
+  const { server, caller, inFlight, headers = NO_HEADERS, memory, observer } = context
   const cancellation = new Cancellation()
-  const call: CallContext & Pending = {
-    id,
-    line,
+  const call: CallContext = {
+    server,
+    caller,
     cancellation,
     headers,
-    holding,
+    memory,
+    isBulky: isBatched || Boolean(memory?.request.held),
     observer,
-    permit: caller,
-    callerToken: caller.identity.token,
-    traceRequest: span?.traceRequest,
-    toolName: undefined,
+    trace: server.telemetry.startSpan && spanStartOf(request, context),
+    progress: progressOf(request, context),
+    tool: undefined,
+    shaping: undefined,
+    span: undefined,
   }
   // Before the stateless revision, a lost connection does not mean that the call is unwanted.
-  if (revision === MODERN) line.cancelOnHangUp?.(cancellation)
-  inFlight.add(call)
-  let outcome: CallRecord['outcome'] = 'cancelled'
-  let status: number | undefined
+  if (revision === MODERN) context.cancelOnHangUp?.(cancellation)
+  const pending = { id, context, cancellation }
+  inFlight.add(pending)
   try {
-    const result = await server.catalog.call(name, args, call)
-    status = result.status
-    if (cancellation.isCancelled) return undefined
-    outcome = result.isError ? 'error' : 'ok'
-    return resultMembers(hasAudio(revision) ? result : withoutAudio(result))
+    const result = await callTool(name, args, call)
+    if (cancellation.isCancelled) return { kind: 'cancelled' }
+    return { members: resultMembers(hasAudio(revision) ? result : withoutAudio(result)) }
   } catch (error) {
-    if (cancellation.isCancelled && error instanceof Refusal) return undefined
-    outcome = error instanceof Refusal ? error.kind : 'internal'
+    if (!(error instanceof Refusal)) throw error
+    const answer: Answer | undefined = cancellation.isCancelled ? { kind: 'cancelled' } : resultFor(error, context)
+    if (answer) return answer
     throw error
   } finally {
-    inFlight.delete(call)
-    const milliseconds = performance.now() - startedAt
-    const record = { server: server.name, caller: caller.label, tool: call.toolName, outcome, status, milliseconds }
-    server.telemetry.record(record)
-    span?.end(record)
+    inFlight.delete(pending)
   }
 }

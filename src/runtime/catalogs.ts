@@ -1,19 +1,18 @@
 import { type ErrorAt, errorsUnder, FerruleError } from '../base/error.ts'
-import { remember } from '../base/lazy.ts'
+import { buildCatalog } from '../builtin/catalog.ts'
 import type { ApiConfig, Config } from '../config/config.ts'
-import { buildCatalog, type Catalog } from '../core/catalog.ts'
+import { CallLimiter } from '../core/call-limiter.ts'
+import type { Catalog } from '../core/catalog.ts'
+import type { Api } from '../core/source.ts'
 import type { Tls } from '../http-client/dispatcher.ts'
 import { type Pools, readTls } from '../http-client/pools.ts'
-import type { Api } from '../sources/openapi/api.ts'
-import { Backend } from '../sources/openapi/backend/backend.ts'
-import type { Description } from '../sources/openapi/document/description.ts'
 import { nameOf } from '../sources/openapi/document/file.ts'
 import type { Document } from '../sources/openapi/loading/document.ts'
 import type { Documents } from '../sources/openapi/loading/documents.ts'
-import { Schemas } from '../sources/openapi/schema/schemas.ts'
+import { OpenApiSource } from '../sources/openapi/source.ts'
 
 interface BuiltApi {
-  api: Api
+  api: Api & { source: OpenApiSource }
   document: Document
   /** The settings that it was built from. */
   key: string
@@ -34,8 +33,6 @@ interface Building {
   /** Whether a document stays as `previous` has it, though a newer reading is there. */
   keepsDocuments?: boolean
 }
-
-const schemasOf = new WeakMap<Description, Schemas>()
 
 async function inputsOf(
   name: string,
@@ -68,21 +65,15 @@ async function buildApi(
   const errorAt = errorsUnder(config.errorAt, 'apis', name)
   const { tls, document } = await inputsOf(name, config, documents)
   const before = previous?.apis.get(name)
-  const description = keepsDocuments && before?.document === document ? before.api.description : document.description
+  const description =
+    keepsDocuments && before?.document === document ? before.api.source.description : document.description
   if (!description) throw placed(document.failure, options, errorAt)
   const maxJsonDepth = config.limits.max_json_depth
   const key = JSON.stringify([options, tls, maxJsonDepth])
-  if (before?.key === key && before.api.description === description) return before
-  const api: Api = {
-    name,
-    description,
-    schemas: remember(schemasOf, description, () => new Schemas(description)),
-    backend: new Backend(options, description, pools.for(`api ${name}`, tls, options.max_origins), errorAt),
-    emptyBody: options.empty_body,
-    hasOutputSchemas: options.output_schema === 'auto',
-    maxJsonDepth,
-  }
-  return { api, document, key }
+  if (before?.key === key && before.api.source.description === description) return before
+  const dispatcher = pools.for(`api ${name}`, tls, options.max_origins)
+  const source = new OpenApiSource({ config: options, description, dispatcher, maxJsonDepth, errorAt })
+  return { api: { name, source, calls: before?.api.calls ?? new CallLimiter() }, document, key }
 }
 
 export async function buildCatalogs(config: Config, building: Building): Promise<Catalogs> {
@@ -96,15 +87,10 @@ export async function buildCatalogs(config: Config, building: Building): Promise
       before?.apis.every((api) => apis.get(api.name) === api) &&
       JSON.stringify(building.previous?.config.servers[name]) === JSON.stringify(options)
     const errorAt = errorsUnder(config.errorAt, 'servers', name)
-    servers.set(name, before && isSame ? before : await buildCatalog(options, apis, errorAt))
+    const served = Object.keys(options.apis).map((api) => apis.get(api) as Api)
+    const catalog =
+      before && isSame ? before : await buildCatalog(options, served, config.limits.max_json_depth, errorAt)
+    servers.set(name, catalog)
   }
   return { config, apis: built, servers }
-}
-
-/** Throws unless every tool has somewhere to send its requests. Reading a document needs no such place; serving does. */
-export function assertCanSend(catalog: Catalog): void {
-  for (const api of catalog.apis) {
-    const tools = [...catalog.tools.values()].filter((tool) => tool.api === api)
-    api.backend.assertCanSend(tools.map(({ operation }) => operation))
-  }
 }

@@ -6,12 +6,11 @@ import type { Config } from '../config/config.ts'
 import type { ConfigSource } from '../config/source.ts'
 import { Pools } from '../http-client/pools.ts'
 import { Listeners } from '../mcp/listeners.ts'
-import { loadWarnings } from '../sources/openapi/warnings.ts'
 import { GatewayLog } from '../telemetry/log.ts'
 import { GatewayTelemetry } from '../telemetry/telemetry.ts'
 import { HttpTransport } from '../transport/http.ts'
-import { Live, type State } from './live.ts'
 import { Ports } from './ports.ts'
+import { type LoadedSnapshot, Reloader } from './reloader.ts'
 
 /** Long enough for a client that launched the gateway to have its list first. */
 const WARM_UP_DELAY_MS = 500
@@ -21,7 +20,7 @@ const DRAIN_POLL_MS = 20
 export class Gateway {
   readonly log: GatewayLog
   readonly telemetry: GatewayTelemetry
-  readonly live: Live
+  readonly reloader: Reloader
   readonly http: HttpTransport
   readonly ports: Ports
   readonly #listeners = new Listeners()
@@ -34,11 +33,11 @@ export class Gateway {
     this.telemetry = new GatewayTelemetry(log)
     this.#counters = new Counters(log)
     const services = { log, telemetry: this.telemetry, counters: this.#counters, pools: this.#pools }
-    this.live = new Live(source, services, {
+    this.reloader = new Reloader(source, services, {
       check: (config) => this.#check(config),
-      onSwap: (state, previous) => this.#onSwap(state, previous),
+      onSwap: (snapshot, previous) => this.#onSwap(snapshot, previous),
     })
-    this.http = new HttpTransport(() => this.live.state.site, this.#listeners)
+    this.http = new HttpTransport(() => this.reloader.snapshot, this.#listeners)
     this.ports = new Ports(this, log)
   }
 
@@ -48,7 +47,7 @@ export class Gateway {
 
   static async open(source: ConfigSource, output: NodeJS.WriteStream = process.stdout): Promise<Gateway> {
     const gateway = new Gateway(source, new GatewayLog(output))
-    await gateway.#orClose(gateway.live.start().then(() => gateway.telemetry.start()))
+    await gateway.#orClose(gateway.reloader.start().then(() => gateway.telemetry.start()))
     return gateway
   }
 
@@ -66,15 +65,16 @@ export class Gateway {
     this.ports.holdToAddress(config)
   }
 
-  async #onSwap(state: State, previous: State | undefined): Promise<void> {
-    for (const [name, { api }] of state.apis) {
+  async #onSwap(snapshot: LoadedSnapshot, previous: LoadedSnapshot | undefined): Promise<void> {
+    for (const [name, { api }] of snapshot.apis) {
       if (previous?.apis.get(name)?.api !== api) {
-        for (const warning of loadWarnings(api)) this.log.warn(`${name}: ${warning}`)
+        for (const warning of api.source.warnings()) this.log.warn(`${name}: ${warning}`)
       }
     }
     clearTimeout(this.#warming)
     this.#warming = setTimeout(() => {
-      for (const catalog of state.servers.values()) catalog.warmUp().catch((error) => this.telemetry.reportBug(error))
+      for (const catalog of snapshot.servers.values())
+        catalog.warmUp().catch((error) => this.telemetry.reportBug(error))
     }, WARM_UP_DELAY_MS).unref()
     await this.#listeners.announce()
   }
@@ -88,23 +88,24 @@ export class Gateway {
   async serveStdio(path: string, input: Readable, output: Writable): Promise<void> {
     const { StdioTransport } = await import('../transport/stdio.ts')
     await this.ports.openAdminAlone()
-    await new StdioTransport(() => this.live.state.site, path, this.#listeners, input, output).serve()
+    await new StdioTransport(() => this.reloader.snapshot, path, this.#listeners, input, output).serve()
   }
 
   /** Turns not ready, lets the calls in flight finish, then lets go of everything. */
   readonly close = lazy(async (): Promise<void> => {
-    this.http.isDraining = true
-    this.live.close()
+    this.http.mcp.isDraining = true
+    this.reloader.close()
     this.#listeners.endAll()
     // The port stays open meanwhile, so that a load balancer can see /readyz and loses no call that it still sends.
-    for (const call of [...this.http.inFlight.all]) {
-      while (this.http.inFlight.all.includes(call)) await sleep(DRAIN_POLL_MS)
+    for (const call of [...this.http.mcp.inFlight.all]) {
+      while (this.http.mcp.inFlight.all.includes(call)) await sleep(DRAIN_POLL_MS)
     }
     await this.ports.closeMain()
     await Promise.all([this.ports.admin?.close(), this.telemetry.close()])
     await this.#pools.close()
-    await this.live.idle()
-    this.live.close()
+    await this.reloader.idle()
+    await this.reloader.closeSources()
+    this.reloader.close()
     clearTimeout(this.#warming)
     this.#counters.close()
     this.log.close()

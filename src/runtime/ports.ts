@@ -6,7 +6,7 @@ import { checkExposure } from '../config/checks.ts'
 import type { Config } from '../config/config.ts'
 import type { GatewayLog } from '../telemetry/log.ts'
 import { createLimitedServer } from '../transport/connections.ts'
-import { listenOn, stopListening } from '../transport/listen.ts'
+import { linger, listenOn, stopAccepting, stopListening } from '../transport/listen.ts'
 
 function fixedPartOf({ listen, admin }: Config): string {
   return JSON.stringify([listen.host, listen.port, admin])
@@ -18,6 +18,8 @@ export class Ports {
   url: string | undefined
   /** Set once it serves, if the config asks for it. */
   admin: Admin | undefined
+  /** Whether closing assumes that clients are still sending, though none is seen to. */
+  expectsTraffic = false
   readonly #gateway: Observed
   readonly #log: GatewayLog
   #main: { server: Server; config: Config } | undefined
@@ -29,16 +31,22 @@ export class Ports {
 
   /** Opens both, and gives the main one's URL. */
   async open(): Promise<string> {
-    const { live, http } = this.#gateway
-    const { config, site } = live.state
+    const { reloader, http } = this.#gateway
+    const { config, endpoints } = reloader.snapshot
     checkExposure(config)
-    const server = createLimitedServer(() => live.state.site, http.handle)
+    const server = createLimitedServer(() => reloader.snapshot, http.handle)
     this.#main = { server, config }
     await this.#startAdmin()
     this.url = await listenOn(server, config.listen, '--port or listen.port')
-    for (const { path, server } of site.endpoints.values()) {
+    for (const { path, server, gate } of endpoints.values()) {
       const url = (config.listen.public_url ?? this.url) + path
       this.#log.info(`Serving ${plural(server.catalog.tools.size, 'tool')} at ${url}`, { server: server.name, url })
+      if (config.listen.public_url && !gate.hasAccessControl && !gate.isPublic) {
+        const remedy = 'Add "consumers" or "oauth", or set "public: true".'
+        this.#log.warn(
+          `The server "${server.name}" has no access control, so it refuses requests to public_url. ${remedy}`,
+        )
+      }
     }
     this.#announceAdmin()
     return this.url
@@ -50,7 +58,7 @@ export class Ports {
   }
 
   async #startAdmin(): Promise<void> {
-    const { admin } = this.#gateway.live.state.config
+    const { admin } = this.#gateway.reloader.snapshot.config
     if (!admin) return
     const { startAdmin } = await import('../admin/admin.ts')
     this.admin = await startAdmin(this.#gateway, admin)
@@ -76,7 +84,16 @@ export class Ports {
   /** Waits for its connections as long as the slowest call may take. */
   async closeMain(): Promise<void> {
     if (!this.#main) return
-    const timeouts = Object.values(this.#gateway.live.state.config.apis).map(({ timeout }) => timeout)
-    await stopListening(this.#main.server, Math.max(...timeouts))
+    const timeouts = Object.values(this.#gateway.reloader.snapshot.config.apis).map(({ timeout }) => timeout)
+    const { server } = this.#main
+    let isBusy = this.expectsTraffic
+    server.once('request', () => {
+      isBusy = true
+    })
+    // A client that is told to close connects again at once, so no reply goes out until the port is closed.
+    this.#gateway.http.mcp.pause = stopAccepting(server)
+    await this.#gateway.http.mcp.pause
+    if (isBusy) await linger(server)
+    await stopListening(server, Math.max(...timeouts))
   }
 }

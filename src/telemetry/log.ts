@@ -2,7 +2,7 @@ import { Console } from 'node:console'
 import { styleText } from 'node:util'
 import type { Log } from '../base/log.ts'
 import { printable } from '../base/text.ts'
-import type { CallRecord } from '../mcp/telemetry.ts'
+import type { CallRecord } from '../core/telemetry.ts'
 
 const LEVELS = ['info', 'warn', 'error', 'silent'] as const
 const COLOURS = { info: 'green', warn: 'yellow', error: 'red' } as const

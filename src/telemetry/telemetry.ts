@@ -1,4 +1,4 @@
-import type { CallRecord, Telemetry } from '../mcp/telemetry.ts'
+import type { CallRecord, Telemetry } from '../core/telemetry.ts'
 import type { GatewayLog } from './log.ts'
 import type { Tracing } from './tracing/exporter.ts'
 

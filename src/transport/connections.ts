@@ -1,4 +1,4 @@
-import { createServer, type RequestListener, type Server, STATUS_CODES } from 'node:http'
+import { createServer, type RequestListener, type Server, type ServerResponse, STATUS_CODES } from 'node:http'
 import type { Socket } from 'node:net'
 import type { Duplex } from 'node:stream'
 import { causeCodeOf } from '../base/error.ts'
@@ -6,7 +6,7 @@ import { JSON_TYPE } from '../base/media-type.ts'
 import { Refusal } from '../core/refusal.ts'
 import { errorResponse } from '../mcp/response.ts'
 import { sendRefusal } from './http-reply.ts'
-import type { Site } from './site.ts'
+import type { Snapshot } from './snapshot.ts'
 
 /** Longer than the idle time of the usual load balancers, so that they close first. */
 const KEEP_ALIVE_MS = 72_000
@@ -35,7 +35,7 @@ function refuseMalformed(error: Error, socket: Duplex): void {
 }
 
 /** A server that keeps to the limits on connections. Each new connection brings a reload's limits into force. */
-export function createLimitedServer(site: () => Site, handle: RequestListener): Server {
+export function createLimitedServer(snapshot: () => Snapshot, handle: RequestListener): Server {
   const surplus = new Set<Socket>()
   let admitted = 0
   const options = { keepAliveTimeout: KEEP_ALIVE_MS, connectionsCheckingInterval: 1000 }
@@ -45,7 +45,7 @@ export function createLimitedServer(site: () => Site, handle: RequestListener): 
     sendRefusal(response, TOO_MANY, errorResponse(undefined, TOO_MANY))
   })
   return server.on('clientError', refuseMalformed).on('connection', (socket) => {
-    const { max_connections, request_timeout } = site().limits
+    const { max_connections, request_timeout } = snapshot().limits
     server.requestTimeout = request_timeout
     server.headersTimeout = request_timeout
     if (admitted < max_connections) {
@@ -60,4 +60,26 @@ export function createLimitedServer(site: () => Site, handle: RequestListener): 
       })
     } else socket.destroy()
   })
+}
+
+const MAX_PIPELINED = 128
+const TOO_MANY_PIPELINED = new Refusal(
+  'unavailable',
+  `More than ${MAX_PIPELINED} requests are pipelined on this connection.`,
+  { retryAfterSeconds: 1 },
+)
+
+const pipelined = new WeakMap<Socket, number>()
+
+/**
+ * Holds a pipelined request back until the replies before it are written. Node would start them all at once, keep each
+ * reply in memory, and never tell those behind the first that their connection closed.
+ */
+export async function waitForPipeline(response: ServerResponse): Promise<void> {
+  const { socket } = response.req
+  const ahead = pipelined.get(socket) ?? 0
+  if (ahead >= MAX_PIPELINED) throw TOO_MANY_PIPELINED
+  pipelined.set(socket, ahead + 1)
+  await new Promise((resolve) => response.once('socket', resolve))
+  pipelined.set(socket, (pipelined.get(socket) as number) - 1)
 }

@@ -1,17 +1,25 @@
 import type { IncomingMessage } from 'node:http'
 import type { Share } from '../base/budget.ts'
-import { ByteBuffer } from '../base/byte-buffer.ts'
 import { essenceOf, JSON_TYPE } from '../base/media-type.ts'
 import { formatSize } from '../base/text.ts'
 import { NO_ROOM_FOR_REQUEST } from '../core/memory.ts'
 import { Refusal } from '../core/refusal.ts'
+import { MessageBuffer, type UnreadMessage } from '../mcp/message-buffer.ts'
 
 export function tooLarge(maxSize: number): Refusal {
   return new Refusal('too_large', `The message is larger than ${formatSize(maxSize)} (max_request_size).`)
 }
 
-/** A request's JSON as bytes, or nothing if its client left first. What comes past a limit is read and dropped. */
-export function readBody(request: IncomingMessage, maxSize: number, share: Share): Promise<Buffer | undefined> {
+/**
+ * A request's JSON as bytes, or nothing if its client left first. What comes past a limit is read and dropped. Where
+ * there is no room for the body it rejects at once or, with `needsId`, waits for the end and returns what that tells.
+ */
+export function readBody(
+  request: IncomingMessage,
+  maxSize: number,
+  share: Share,
+  needsId: boolean,
+): Promise<Buffer | UnreadMessage | undefined> {
   const { 'content-type': type = '', 'content-length': length } = request.headers
   // A page can post other types to any address without asking first.
   if (type !== JSON_TYPE && essenceOf(type) !== JSON_TYPE) {
@@ -23,15 +31,17 @@ export function readBody(request: IncomingMessage, maxSize: number, share: Share
   }
   return new Promise((resolve, reject) => {
     if (request.destroyed) return resolve(undefined)
-    const body = new ByteBuffer()
+    const body = new MessageBuffer()
+    let size = 0
     const onData = (chunk: Buffer): void => {
-      const isTooLarge = body.size + chunk.length > maxSize
-      if (isTooLarge || !share.take(chunk.length)) {
-        request.off('data', onData)
-        body.take()
-        share.release()
-        reject(isTooLarge ? tooLarge(maxSize) : NO_ROOM_FOR_REQUEST)
-      } else body.add(chunk)
+      size += chunk.length
+      body.add(chunk)
+      if (size <= maxSize && (body.isDiscarded || share.take(chunk.length))) return
+      body.discard()
+      share.release()
+      if (size <= maxSize && needsId) return
+      request.off('data', onData)
+      reject(size > maxSize ? tooLarge(maxSize) : NO_ROOM_FOR_REQUEST)
     }
     request.on('data', onData)
     request.on('end', () => resolve(body.take()))

@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import { isLoopback } from '../base/http.ts'
 import { Refusal } from '../core/refusal.ts'
-import type { Site } from './site.ts'
+import type { Snapshot } from './snapshot.ts'
 
 export function hostnameOf(host = ''): string {
   return host.replace(/:\d*$/, '').toLowerCase()
@@ -11,7 +11,7 @@ export function isLocalAddress(address = ''): boolean {
   return isLoopback(address.replace(/^::ffff:/, ''))
 }
 
-function isOwnOrigin(origin: string, { socket }: IncomingMessage, { public_url }: Site['listen']): boolean {
+function isOwnOrigin(origin: string, { socket }: IncomingMessage, { public_url }: Snapshot['listen']): boolean {
   const url = URL.parse(origin)
   if (!url) return false
   if (public_url && url.origin === new URL(public_url).origin) return true
@@ -19,7 +19,10 @@ function isOwnOrigin(origin: string, { socket }: IncomingMessage, { public_url }
 }
 
 /** A page whose name was made to resolve to this machine still sends that name as the host. */
-function checkHost({ headers, socket }: IncomingMessage, { host, public_url, allowed_origins }: Site['listen']): void {
+function checkHost(
+  { headers, socket }: IncomingMessage,
+  { host, public_url, allowed_origins }: Snapshot['listen'],
+): void {
   const hostname = hostnameOf(headers.host)
   if (isLoopback(hostname) || !isLoopback(host) || !isLocalAddress(socket.localAddress)) return
   if ([public_url ?? '', ...allowed_origins].some((known) => URL.parse(known)?.hostname === hostname)) return
@@ -27,7 +30,7 @@ function checkHost({ headers, socket }: IncomingMessage, { host, public_url, all
 }
 
 /** Keeps web pages from calling through their visitors' browsers, but for those in `allowed_origins`. */
-export function checkOrigin(request: IncomingMessage, response: ServerResponse, listen: Site['listen']): void {
+export function checkOrigin(request: IncomingMessage, response: ServerResponse, listen: Snapshot['listen']): void {
   checkHost(request, listen)
   const { origin } = request.headers
   if (origin === undefined || isOwnOrigin(origin, request, listen)) return

@@ -1,57 +1,55 @@
 import type { Readable, Writable } from 'node:stream'
 import { finished } from 'node:stream/promises'
 import { Cancellation } from '../base/cancellation.ts'
-import { type Holding, NO_ROOM_FOR_REQUEST } from '../core/memory.ts'
+import { MemoryPool, type MemoryReservation, NO_ROOM_FOR_REQUEST } from '../core/memory.ts'
 import { Refusal } from '../core/refusal.ts'
+import { asRefusal } from '../core/telemetry.ts'
 import type { Wire } from '../json/wire.ts'
-import { idAtEdge } from '../mcp/edge-id.ts'
+import { MAX_NOTIFICATION_BACKLOG, type RequestContext } from '../mcp/context.ts'
 import { InFlight } from '../mcp/in-flight.ts'
-import type { Line } from '../mcp/line.ts'
 import type { Listeners } from '../mcp/listeners.ts'
 import { parseMessage, type Request } from '../mcp/message.ts'
-import { respond } from '../mcp/respond.ts'
+import { readEdges } from '../mcp/message-buffer.ts'
+import { refuseUnread, respond } from '../mcp/respond.ts'
 import { errorResponse } from '../mcp/response.ts'
-import { asRefusal } from '../mcp/telemetry.ts'
-import { holdings } from './holdings.ts'
 import { tooLarge } from './http-body.ts'
-import { LineWriter } from './line-writer.ts'
-import { LineSplitter } from './lines.ts'
-import type { Endpoint, Site } from './site.ts'
+import { LineSplitter, LineWriter } from './lines.ts'
+import type { Endpoint, Snapshot } from './snapshot.ts'
 
 const sender = 'stdio'
 
 /** One message to a line. Its client started the process, so it calls as the operator. */
 export class StdioTransport {
-  readonly #site: () => Site
+  readonly #snapshot: () => Snapshot
   readonly #path: string
   readonly #listeners: Listeners
   readonly #input: Readable
   readonly #writer: LineWriter
   readonly #inFlight = new InFlight()
   readonly #answering = new Set<Promise<void>>()
-  readonly #hold: () => Holding
+  readonly #memory: MemoryPool
   #revision: string | undefined
   #stopAnnouncing: (() => void) | undefined
 
-  constructor(site: () => Site, path: string, listeners: Listeners, input: Readable, output: Writable) {
-    this.#site = site
+  constructor(snapshot: () => Snapshot, path: string, listeners: Listeners, input: Readable, output: Writable) {
+    this.#snapshot = snapshot
     this.#path = path
     this.#listeners = listeners
     this.#input = input
     this.#writer = new LineWriter(output, input)
-    this.#hold = holdings(site)
+    this.#memory = new MemoryPool(() => snapshot().limits)
   }
 
   /** Settles once the input has ended, or been destroyed, and every request in it is answered. */
   async serve(): Promise<void> {
-    const maxSize = (): number => this.#site().limits.max_request_size
+    const maxSize = (): number => this.#snapshot().limits.max_request_size
     const lines = new LineSplitter({
       maxSize,
       onLine: (bytes) => {
         const answering = this.#answer(bytes).then(() => void this.#answering.delete(answering))
         this.#answering.add(answering)
       },
-      onTooLong: (head, tail) => this.#refuse(idAtEdge(head, tail), tooLarge(maxSize())),
+      onTooLong: ({ id }) => this.#refuse(id, tooLarge(maxSize())),
     })
     this.#input.on('data', (chunk) => lines.push(chunk)).on('end', () => lines.endLine())
     await finished(this.#input, { writable: false }).catch(() => {})
@@ -61,17 +59,22 @@ export class StdioTransport {
   }
 
   async #answer(bytes: Buffer): Promise<void> {
-    const { limits, telemetry } = this.#site()
-    const holding = this.#hold()
+    const { limits, telemetry, users } = this.#snapshot()
+    const memory = this.#memory.reserve()
+    users.enter()
     try {
-      if (!holding.request.take(bytes.length)) throw NO_ROOM_FOR_REQUEST
-      const reply = await respond(parseMessage(bytes, limits.max_json_depth), this.#line(holding))
+      const context = this.#context(memory)
+      const reply =
+        memory.request.take(bytes.length) && memory.takeParsed(bytes)
+          ? await respond(parseMessage(bytes, limits.max_json_depth), context)
+          : refuseUnread(readEdges(bytes), NO_ROOM_FOR_REQUEST, context)
       if (reply.kind === 'response') this.#writer.send(reply.json)
     } catch (error) {
       const refusal = asRefusal(error, telemetry)
-      this.#refuse(refusal.kind === 'parse_error' ? undefined : idAtEdge(bytes, bytes), refusal)
+      this.#refuse(refusal.kind === 'parse_error' ? undefined : readEdges(bytes).id, refusal)
     } finally {
-      if (holding.isCounted) this.#writer.written().then(() => holding.release())
+      users.leave()
+      if (memory.isCounted) this.#writer.written().then(() => memory.release())
     }
   }
 
@@ -80,24 +83,31 @@ export class StdioTransport {
   }
 
   #endpoint(): Endpoint {
-    const endpoint = this.#site().endpoints.get(this.#path)
+    const endpoint = this.#snapshot().endpoints.get(this.#path)
     if (!endpoint) throw new Refusal('not_found', 'This server is no longer in the config.')
     return endpoint
   }
 
-  #line(holding: Holding): Line {
+  #context(memory: MemoryReservation): RequestContext {
     const { server, gate } = this.#endpoint()
     return {
       server,
       caller: gate.operator,
       inFlight: this.#inFlight,
       sender,
-      holding,
+      memory,
       revision: this.#revision,
+      notify: this.#notify,
       listen: this.#listen,
       onInitialize: this.#onInitialize,
       onInitialized: this.#onInitialized,
     }
+  }
+
+  readonly #notify = (message: Wire): boolean => {
+    if (this.#writer.backlog > MAX_NOTIFICATION_BACKLOG) return false
+    this.#writer.send(message)
+    return true
   }
 
   readonly #onInitialize = (revision: string): void => {
@@ -110,15 +120,13 @@ export class StdioTransport {
   }
 
   readonly #listen = (request: Request): void => {
-    this.#listeners.assertHasRoom(this.#site().limits.max_streams)
-    const pending = { id: request.id, line: { sender }, cancellation: new Cancellation() }
+    this.#listeners.assertHasRoom(this.#snapshot().limits.max_streams)
+    const pending = { id: request.id, context: { sender }, cancellation: new Cancellation() }
     const forget = (): void => void this.#inFlight.delete(pending)
     const stop = this.#announce(forget, request)
     this.#inFlight.add(pending)
-    pending.cancellation.onCancel = () => {
-      stop()
-      forget()
-    }
+    pending.cancellation.subscribe(stop)
+    pending.cancellation.subscribe(forget)
   }
 
   #announce(end: () => void, request?: Request): () => void {

@@ -2,7 +2,7 @@ import type { IncomingMessage } from 'node:http'
 import { expect, test } from 'vitest'
 import { checkScraper } from '../../src/admin/guard.ts'
 import { Metrics } from '../../src/admin/metrics.ts'
-import type { Live } from '../../src/runtime/live.ts'
+import type { Reloader } from '../../src/runtime/reloader.ts'
 import { json } from '../support/backend.ts'
 import { bearer, holderOf, type Setup } from '../support/gateway.ts'
 import { get, runZoo } from './setup.ts'
@@ -45,7 +45,7 @@ test('calls are counted and timed with the page off, and a caller cannot make up
 })
 
 test('the subjects of tokens share one series', async () => {
-  const metrics = new Metrics({} as Live)
+  const metrics = new Metrics({} as Reloader)
   for (const name of ['ann', 'bo']) {
     metrics.record({
       server: 'zoo',

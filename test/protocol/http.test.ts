@@ -53,7 +53,6 @@ describe('the endpoint', () => {
 
   test.each([
     ['GET', {}],
-    ['GET', events],
     ['GET', { ...events, ...stating(MODERN).headers }],
     ['GET', stating('2025-11-25').headers],
     ['DELETE', { 'mcp-session-id': 'x' }],

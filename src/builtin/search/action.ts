@@ -1,4 +1,4 @@
-import type { Searchable } from '../../sources/openapi/searchable.ts'
+import type { Searchable } from '../../core/source.ts'
 
 /** What a verb does, in the terms of a REST API. */
 export type Action = 'read' | 'create' | 'update' | 'delete'

@@ -1,5 +1,5 @@
 import { remember } from '../../base/lazy.ts'
-import type { Searchable } from '../../sources/openapi/searchable.ts'
+import type { Searchable } from '../../core/source.ts'
 
 const ROUTE = /^(?:([a-z]+)\s+)?(\/[^\s?]*)(?:\?\S*)?$/i
 

@@ -1,7 +1,7 @@
 import MiniSearch from 'minisearch'
 import { forEachPaced } from '../../base/pace.ts'
+import type { Searchable } from '../../core/source.ts'
 import { mapValues } from '../../json/value.ts'
-import type { Searchable } from '../../sources/openapi/searchable.ts'
 import { ExactLookup } from './exact.ts'
 import { Lexicon } from './lexicon.ts'
 import { type Fields, type Profile, profileOf } from './profile.ts'

@@ -1,4 +1,4 @@
-import type { Searchable } from '../../sources/openapi/searchable.ts'
+import type { Searchable } from '../../core/source.ts'
 import { type Action, actionsOf, CRUD_VERBS, VERBS } from './action.ts'
 import { LIGHT_WORDS, PREPOSITIONS } from './vocabulary.ts'
 import { isContent, isPlural, pairsOf, singular, termOf, termsOf, wordsOf } from './words.ts'

@@ -1,19 +1,11 @@
 import { clip } from '../../base/text.ts'
-import type { JsonObject } from '../../json/value.ts'
+import type { Definition } from '../../core/tool.ts'
 import type { Operation } from './document/operation.ts'
-
-/** A tool as `tools/list` shows it. */
-export interface Definition {
-  name: string
-  description: string
-  inputSchema: JsonObject
-  outputSchema?: JsonObject
-  annotations: { readOnlyHint: boolean; destructiveHint?: boolean; idempotentHint?: boolean; openWorldHint?: boolean }
-}
+import { jsonSchemaOf, type Schemas, successesOf } from './schema/schemas.ts'
+import { shapeOf } from './schema/shape.ts'
 
 /** No client passes on more than this. */
 const LONGEST_DESCRIPTION = 4096
-const LONGEST_SUMMARY = 140
 
 export function describeOperation({ summary, description, method, path, deprecated }: Operation): string {
   const parts = description.startsWith(summary) ? [description] : [summary, description]
@@ -21,8 +13,12 @@ export function describeOperation({ summary, description, method, path, deprecat
   return clip(deprecated ? `Deprecated. ${text}` : text, LONGEST_DESCRIPTION)
 }
 
-export function firstLine(description: string): string {
-  return clip(description.trimStart().split(/[\r\n]/, 1)[0] ?? '', LONGEST_SUMMARY)
+/** The shape of an operation's answer, or its media types: enough to write a `select` for it. */
+export function describeResponse(operation: Operation, { flattener }: Schemas): string {
+  const [success = operation.responses[0]] = successesOf(operation)
+  const schema = jsonSchemaOf(success)
+  if (schema !== undefined) return shapeOf(flattener, schema)
+  return success?.content.map(({ type }) => type).join(', ') || 'no body is described'
 }
 
 /** Any write may destroy something, a POST too, so none is marked as harmless. */

@@ -1,19 +1,7 @@
+import type { Searchable } from '../../core/source.ts'
 import { arrayOf } from '../../json/value.ts'
 import type { Operation } from './document/operation.ts'
 import type { Flattener } from './schema/flatten.ts'
-
-export interface Searchable {
-  name: string
-  /** In upper case. */
-  method: string
-  path: string
-  summary: string
-  description: string
-  tags: readonly string[]
-  deprecated: boolean
-  /** What it takes: the names of its parameters and of its body's fields, and those fields' few choices. */
-  inputs: readonly string[]
-}
 
 const MOST_FIELDS = 60
 /** A longer enum lists data, such as currencies, and not things that the operation can do. */

@@ -2,19 +2,19 @@ import { isIP } from 'node:net'
 import { isConstant } from '../../base/template.ts'
 import { plural } from '../../base/text.ts'
 import { isListed } from '../../http-client/allowed-hosts.ts'
-import type { Api } from './api.ts'
+import type { OpenApiSource } from './source.ts'
 
 const MOST_SHOWN = 5
 
 /** The URLs that requests go to whoever the caller is. */
-function fixedUrlsOf({ description, backend }: Api): string[] {
+function fixedUrlsOf({ description, backend }: OpenApiSource): string[] {
   const { base_url } = backend.options
   if (base_url) return isConstant(base_url) ? [base_url.join('')] : []
   return [...new Set(description.operations.flatMap(({ serverUrl }) => serverUrl ?? []))]
 }
 
 /** What in an API's settings will not work as its operator expects. */
-export function settingWarnings(api: Api): string[] {
+export function settingWarnings(api: OpenApiSource): string[] {
   const { description, backend } = api
   const { allowed_hosts } = backend.options
   const isOutside = allowed_hosts && fixedUrlsOf(api).some((url) => !isListed(allowed_hosts, new URL(url)))
@@ -30,7 +30,7 @@ export function settingWarnings(api: Api): string[] {
 }
 
 /** What the log says of an API when it is loaded. */
-export function loadWarnings(api: Api): string[] {
+export function loadWarnings(api: OpenApiSource): string[] {
   const errors = api.description.diagnostics
     .filter(({ severity }) => severity === 'error')
     .map(({ message }) => message)

@@ -4,7 +4,7 @@ import { BasicTracerProvider, BatchSpanProcessor, type SpanExporter } from '@ope
 import { causeCodeOf, messageOf } from '../../base/error.ts'
 import type { Log } from '../../base/log.ts'
 import { VERSION } from '../../base/package.ts'
-import type { Span, SpanStart } from '../../mcp/telemetry.ts'
+import type { Span, SpanStart } from '../../core/telemetry.ts'
 import { traceCall } from './spans.ts'
 
 export interface Tracing {

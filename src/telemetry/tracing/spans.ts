@@ -11,11 +11,10 @@ import {
 } from '@opentelemetry/api'
 import { W3CTraceContextPropagator } from '@opentelemetry/core'
 import { portOf } from '../../base/http.ts'
+import type { CallRecord, EndRequest, Span, SpanStart } from '../../core/telemetry.ts'
 import type { Outgoing } from '../../http-client/exchange.ts'
 import { wireToBytes } from '../../json/wire.ts'
 import { CODES } from '../../mcp/response.ts'
-import type { CallRecord, Span, SpanStart } from '../../mcp/telemetry.ts'
-import type { EndRequest } from '../../sources/openapi/backend/send.ts'
 
 const propagator = new W3CTraceContextPropagator()
 

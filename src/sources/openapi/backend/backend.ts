@@ -4,7 +4,6 @@ import type { ErrorAt } from '../../../base/error.ts'
 import type { ReceivedHeaders, Supplied } from '../../../base/http.ts'
 import { lazy, remember } from '../../../base/lazy.ts'
 import type { Template } from '../../../base/template.ts'
-import { Refusal } from '../../../core/refusal.ts'
 import type { Masker } from '../../../credentials/mask.ts'
 import { maskerFor } from '../../../credentials/secrets.ts'
 import type { Download } from '../../../http-client/download.ts'
@@ -23,7 +22,6 @@ interface BackendOptions extends Sources, Destinations {
   timeout: number
   max_response_size: number
   max_total_response_size: number
-  max_calls_in_flight: number
   /** Values from the environment that look like secrets, wherever they were put. */
   secrets: readonly string[]
 }
@@ -43,7 +41,6 @@ export class Backend {
   readonly headers: [string, Template][]
   readonly masker: Masker
   readonly answers = new Budget(() => this.options.max_total_response_size)
-  callsInFlight = 0
   readonly #description: Description
   readonly #errorAt: ErrorAt
   readonly #credentials: Map<string, Credential>
@@ -131,14 +128,6 @@ export class Backend {
         supplied,
         findTarget: this.#findBase ?? compileTarget([serverUrl], this.options.allowed_hosts),
       }
-    })
-  }
-
-  /** Refuses at once when the backend has as many calls as it may, so that no queue can grow. */
-  assertHasRoom(): void {
-    if (this.callsInFlight < this.options.max_calls_in_flight) return
-    throw new Refusal('unavailable', 'This API has too many calls in flight (max_calls_in_flight).', {
-      retryAfterSeconds: 1,
     })
   }
 }

@@ -1,42 +1,20 @@
 import { Share } from '../../../base/budget.ts'
-import type { Cancellation } from '../../../base/cancellation.ts'
 import { FerruleError } from '../../../base/error.ts'
-import type { HttpReply, HttpRequest, ReceivedHeaders } from '../../../base/http.ts'
-import { type Holding, NO_ROOM_FOR_REQUEST } from '../../../core/memory.ts'
+import type { HttpReply, HttpRequest } from '../../../base/http.ts'
+import { NO_ROOM_FOR_REQUEST } from '../../../core/memory.ts'
 import { Refusal } from '../../../core/refusal.ts'
-import { MASK, type ShownRequest } from '../../../credentials/mask.ts'
+import type { CallContext, Preview } from '../../../core/tool.ts'
+import { MASK } from '../../../credentials/mask.ts'
 import { address, authorize } from '../../../http-client/address.ts'
 import { exchange, type Outgoing } from '../../../http-client/exchange.ts'
 import { ExchangeFailure } from '../../../http-client/failure.ts'
 import { MAX_REDIRECTS, redirected } from '../../../http-client/redirect.ts'
 import type { Backend, Channel } from './backend.ts'
 
-/** Sees each request and reply of a call, redirects and retries included, with the gateway's secrets masked. */
-export interface HttpObserver {
-  request(request: ShownRequest): void
-  /** `token` is the one that was fetched for the request, which a successful answer may still hold. */
-  reply(reply: HttpReply, token: string | undefined): void
-}
-
-/** Takes the reply's status, or the kind of failure. */
-export type EndRequest = (outcome: number | string) => void
-
-/** What sending knows of the call. The caller's headers go out only where the config names them. */
-export interface Sending {
-  headers: ReceivedHeaders
-  cancellation: Cancellation
-  /** The caller's OAuth token. It goes to a token endpoint in exchange for another, and never to a backend. */
-  callerToken?: string
-  holding?: Holding
-  /** Present while tracing is on. It adds the trace's headers to a request that is about to go out. */
-  traceRequest?: (outgoing: Outgoing) => EndRequest
-  observer?: HttpObserver
-}
-
 const NONE: readonly string[] = []
 
-function addressed(backend: Backend, channel: Channel, request: HttpRequest, sending: Sending): Outgoing {
-  return address(request, channel.findTarget(sending.headers), backend.headers, sending.headers)
+function addressed(backend: Backend, channel: Channel, request: HttpRequest, call: CallContext): Outgoing {
+  return address(request, channel.findTarget(call.headers), backend.headers, call.headers)
 }
 
 function credentialValues({ credentials }: Channel, token: string | undefined): readonly string[] {
@@ -44,13 +22,13 @@ function credentialValues({ credentials }: Channel, token: string | undefined): 
   return credentials.map(({ value }) => (typeof value === 'string' ? value : `Bearer ${token}`))
 }
 
-function show(backend: Backend, { supplied }: Channel, outgoing: Outgoing): ShownRequest {
+function show(backend: Backend, { supplied }: Channel, outgoing: Outgoing): Preview {
   return backend.masker.request(outgoing, supplied.header, supplied.cookie)
 }
 
 /** The request as it would be sent. No token is fetched for it. */
-export function preview(backend: Backend, channel: Channel, request: HttpRequest, sending: Sending): ShownRequest {
-  const outgoing = addressed(backend, channel, request, sending)
+export function preview(backend: Backend, channel: Channel, request: HttpRequest, call: CallContext): Preview {
+  const outgoing = addressed(backend, channel, request, call)
   return show(backend, channel, authorize(outgoing, channel.credentials, credentialValues(channel, MASK)))
 }
 
@@ -90,7 +68,7 @@ export async function send(
   channel: Channel,
   request: HttpRequest,
   isRepeatable: boolean,
-  sending: Sending,
+  call: CallContext,
 ): Promise<HttpReply> {
   const { timeout, max_response_size: maxSize } = backend.options
   // The first call loads the HTTP client, which must not use up the backend's time.
@@ -99,51 +77,47 @@ export async function send(
     deadline: performance.now() + timeout,
     maxSize,
     share: new Share(backend.answers),
-    cancellation: sending.cancellation,
+    cancellation: call.cancellation,
   }
   const tokens = channel.credentials.map(({ value }) => value).find((value) => typeof value !== 'string')
-  let outgoing = addressed(backend, channel, request, sending)
+  let outgoing = addressed(backend, channel, request, call)
   let [mayReconnect, mayRenew, redirects] = [isRepeatable, isRepeatable, 0]
-  backend.assertHasRoom()
-  if (sending.holding?.request.take(request.path.length + (request.body?.length ?? 0)) === false) {
+  if (call.memory?.request.take(request.path.length + (request.body?.length ?? 0)) === false) {
     throw NO_ROOM_FOR_REQUEST
   }
-  backend.callsInFlight += 1
-  try {
-    let token = tokens && (await tokens.get(sending.callerToken))
-    for (;;) {
-      const authorized = authorize(outgoing, channel.credentials, credentialValues(channel, token))
-      const endRequest = sending.traceRequest?.(authorized)
-      sending.observer?.request(show(backend, channel, authorized))
-      let reply: HttpReply
-      try {
-        reply = await exchange(dispatcher, authorized, bounds)
-        endRequest?.(reply.status)
-      } catch (failure) {
-        if (!(failure instanceof ExchangeFailure)) throw failure
-        endRequest?.(failure.progress.code ?? failure.kind)
-        if (!mayReconnect || !failure.isStaleConnection) {
-          throw explain(failure, backend, failure.progress.wasSent || redirects > 0, isRepeatable)
-        }
-        mayReconnect = false
-        continue
+  // It goes to a token endpoint in exchange for another, and never to a backend.
+  const callerToken = call.caller.identity.token
+  let token = tokens && (await tokens.get(callerToken))
+  for (;;) {
+    const authorized = authorize(outgoing, channel.credentials, credentialValues(channel, token))
+    const endRequest = call.span?.traceRequest(authorized)
+    call.observer?.request(show(backend, channel, authorized))
+    let reply: HttpReply
+    try {
+      reply = await exchange(dispatcher, authorized, bounds)
+      endRequest?.(reply.status)
+    } catch (failure) {
+      if (!(failure instanceof ExchangeFailure)) throw failure
+      endRequest?.(failure.progress.code ?? failure.kind)
+      if (!mayReconnect || !failure.isStaleConnection) {
+        throw explain(failure, backend, failure.progress.wasSent || redirects > 0, isRepeatable)
       }
-      const masked = backend.masker.reply(reply, token ? [token] : NONE)
-      if (!isRepeatable && outgoing.method !== request.method) masked.followsWrite = true
-      sending.observer?.reply(masked, token)
-      if (reply.status === 401 && tokens && token) {
-        tokens.discard(sending.callerToken, token)
-        if (!mayRenew) return masked
-        mayRenew = false
-        token = await tokens.get(sending.callerToken)
-        continue
-      }
-      const next = redirects < MAX_REDIRECTS ? redirected(outgoing, reply) : undefined
-      if (!next) return masked
-      outgoing = next
-      redirects += 1
+      mayReconnect = false
+      continue
     }
-  } finally {
-    backend.callsInFlight -= 1
+    const masked = backend.masker.reply(reply, token ? [token] : NONE)
+    if (!isRepeatable && outgoing.method !== request.method) masked.followsWrite = true
+    call.observer?.reply(masked, token)
+    if (reply.status === 401 && tokens && token) {
+      tokens.discard(callerToken, token)
+      if (!mayRenew) return masked
+      mayRenew = false
+      token = await tokens.get(callerToken)
+      continue
+    }
+    const next = redirects < MAX_REDIRECTS ? redirected(outgoing, reply) : undefined
+    if (!next) return masked
+    outgoing = next
+    redirects += 1
   }
 }

@@ -4,13 +4,12 @@ import { Queue } from '../base/queue.ts'
 import type { Config } from '../config/config.ts'
 import type { ConfigSource } from '../config/source.ts'
 import { Documents } from '../sources/openapi/loading/documents.ts'
-import type { Site } from '../transport/site.ts'
-import { assertCanSend, buildCatalogs, type Catalogs, readDocuments } from './catalogs.ts'
-import { buildSite, type Services, verifierFor } from './site.ts'
+import type { Snapshot } from '../transport/snapshot.ts'
+import { buildCatalogs, type Catalogs, readDocuments } from './catalogs.ts'
+import { applyCallLimits, buildSnapshot, type Services, verifierFor } from './snapshot.ts'
 import { WantedConfig } from './wanted-config.ts'
 
-export interface State extends Catalogs {
-  site: Site
+export interface LoadedSnapshot extends Catalogs, Snapshot {
   tokens: TokenVerifier | undefined
 }
 
@@ -23,23 +22,25 @@ export interface Reload {
 interface Hooks {
   /** May refuse a config, by throwing. */
   check(config: Config): void
-  onSwap(state: State, previous: State | undefined): Promise<void>
+  onSwap(snapshot: LoadedSnapshot, previous: LoadedSnapshot | undefined): Promise<void>
 }
 
 function problemOf(failure: unknown): string {
   return failure instanceof FerruleError ? failure.message : `Unexpected: ${messageOf(failure)}`
 }
 
-/** The state that is being served. It follows the config and the documents: it builds anew, then swaps. */
-export class Live {
+/** Keeps the served snapshot in step with the config and the documents: it builds a new one, then swaps. */
+export class Reloader {
   /** Set by `start`. */
-  state!: State
+  snapshot!: LoadedSnapshot
   lastReload: Reload | undefined
   readonly #services: Services
   readonly #hooks: Hooks
   readonly #wanted: WantedConfig
   readonly #documents: Documents
   readonly #builds = new Queue()
+  /** Settles once the sources that earlier snapshots alone had are closed. */
+  #retiring: Promise<unknown> = Promise.resolve()
   #isClosed = false
 
   constructor(source: ConfigSource, services: Services, hooks: Hooks) {
@@ -72,10 +73,10 @@ export class Live {
 
   #rebuild(): Promise<Reload | undefined> {
     return this.#builds.run(async () => {
-      if (this.#isClosed || !this.state) return undefined
+      if (this.#isClosed || !this.snapshot) return undefined
       const buildFailures = await this.#swapInBest()
       this.#documents.prune()
-      const documentFailures = Array.from(this.state.apis.values(), ({ document }) => document.failure)
+      const documentFailures = Array.from(this.snapshot.apis.values(), ({ document }) => document.failure)
       return this.#report([this.#wanted.failure, ...buildFailures, ...documentFailures].filter(Boolean))
     })
   }
@@ -83,7 +84,7 @@ export class Live {
   /** A bad document must not hold back a good config, nor the reverse. Gives the failures of what it tried first. */
   async #swapInBest(): Promise<unknown[]> {
     const failures: unknown[] = []
-    for (const config of new Set([this.#wanted.config as Config, this.state.config])) {
+    for (const config of new Set([this.#wanted.config as Config, this.snapshot.config])) {
       for (const keepsDocuments of [false, true]) {
         try {
           await this.#swapIn(config, keepsDocuments)
@@ -97,15 +98,31 @@ export class Live {
   }
 
   async #swapIn(config: Config, keepsDocuments: boolean): Promise<void> {
-    const previous: State | undefined = this.state
+    const previous: LoadedSnapshot | undefined = this.snapshot
     const { pools, counters, telemetry } = this.#services
     const catalogs = await buildCatalogs(config, { documents: this.#documents, pools, previous, keepsDocuments })
-    for (const catalog of catalogs.servers.values()) assertCanSend(catalog)
+    for (const catalog of catalogs.servers.values()) catalog.assertCanSend()
     const tokens = await verifierFor(config, previous?.tokens, this.#services)
     await counters.share(config.redis)
-    const site = buildSite(catalogs, { counters, tokens, isWithdrawn: this.#wanted.isWithdrawn }, telemetry)
-    this.state = { ...catalogs, tokens, site }
-    await this.#hooks.onSwap(this.state, previous)
+    const snapshot = buildSnapshot(catalogs, { counters, tokens, isWithdrawn: this.#wanted.isWithdrawn }, telemetry)
+    this.snapshot = { ...catalogs, ...snapshot, tokens }
+    applyCallLimits(catalogs)
+    if (previous) this.#retire(previous)
+    await this.#hooks.onSwap(this.snapshot, previous)
+  }
+
+  /** Closes the sources that are no longer served, once no message of this snapshot or an earlier one is left. */
+  #retire({ apis, users }: LoadedSnapshot): void {
+    const dropped = [...apis.values()].filter(({ api }) => this.snapshot.apis.get(api.name)?.api !== api)
+    this.#retiring = Promise.all([this.#retiring, users.idle()]).then(() =>
+      Promise.allSettled(dropped.map(({ api }) => api.source.close())),
+    )
+  }
+
+  /** Closes every source. No call may be in flight. */
+  async closeSources(): Promise<void> {
+    const sources = Array.from(this.snapshot?.apis.values() ?? [], ({ api }) => api.source)
+    await Promise.allSettled([this.#retiring, ...sources.map((source) => source.close())])
   }
 
   #report(failures: unknown[]): Reload {

@@ -1,7 +1,7 @@
-import type { Caller } from '../access/caller.ts'
-import { Refusal, type RefusalKind } from '../core/refusal.ts'
+import type { HttpRequest } from '../base/http.ts'
 import type { Wire } from '../json/wire.ts'
-import type { CallContext } from '../sources/openapi/tool.ts'
+import type { Caller } from './caller.ts'
+import { Refusal, type RefusalKind } from './refusal.ts'
 
 /** What is kept of a call: never its arguments, its result or a secret. */
 export interface CallRecord {
@@ -25,8 +25,12 @@ export interface SpanStart {
   isStdio: boolean
 }
 
+/** Ends a request's span, given the reply's status or the kind of failure. */
+export type EndRequest = (outcome: number | string) => void
+
 export interface Span {
-  traceRequest: CallContext['traceRequest']
+  /** Starts a child span for a request that is about to go out, and adds the trace's headers to it. */
+  traceRequest(request: HttpRequest & { origin: string }): EndRequest
   end(call: CallRecord): void
 }
 

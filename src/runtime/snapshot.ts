@@ -3,11 +3,11 @@ import { Gate, type GateServices } from '../access/gate.ts'
 import type { FetchJson } from '../access/issuer-keys.ts'
 import type { TokenVerifier } from '../access/tokens.ts'
 import type { Log } from '../base/log.ts'
-import type { Config, ServerConfig } from '../config/config.ts'
+import type { ApiConfig, Config, ServerConfig } from '../config/config.ts'
+import type { Telemetry } from '../core/telemetry.ts'
 import { download } from '../http-client/download.ts'
 import type { Pools } from '../http-client/pools.ts'
-import type { Telemetry } from '../mcp/telemetry.ts'
-import type { Endpoint, Site } from '../transport/site.ts'
+import { type Endpoint, type Snapshot, UseCount } from '../transport/snapshot.ts'
 import type { Catalogs } from './catalogs.ts'
 
 /** What lives as long as the gateway does. */
@@ -48,7 +48,7 @@ export async function verifierFor(
 }
 
 /** Puts a gate in front of each catalog. */
-export function buildSite({ config, servers }: Catalogs, services: GateServices, telemetry: Telemetry): Site {
+export function buildSnapshot({ config, servers }: Catalogs, services: GateServices, telemetry: Telemetry): Snapshot {
   const endpoints = Array.from(servers, ([name, catalog]): [string, Endpoint] => {
     const options = config.servers[name] as ServerConfig
     const { path } = options
@@ -56,5 +56,20 @@ export function buildSite({ config, servers }: Catalogs, services: GateServices,
     const scopes = [...new Set([...catalog.tools.values()].flatMap((tool) => tool.scopes))]
     return [path, { path, server: { name, catalog, telemetry }, gate, scopes }]
   })
-  return { endpoints: new Map(endpoints), listen: config.listen, limits: config.limits, telemetry }
+  return {
+    endpoints: new Map(endpoints),
+    listen: config.listen,
+    limits: config.limits,
+    telemetry,
+    users: new UseCount(),
+  }
+}
+
+/** Brings each API's `max_calls_in_flight` into force. */
+export function applyCallLimits({ config: { apis, servers, consumers = {}, oauth }, apis: built }: Catalogs): void {
+  const callers = Object.keys(consumers).length + Number(Object.values(servers).some((server) => server.public))
+  for (const [name, { api }] of built) {
+    api.calls.limit = (apis[name] as ApiConfig).max_calls_in_flight
+    api.calls.isShared = oauth !== undefined || callers > 1
+  }
 }

@@ -1,51 +1,50 @@
-import type { IncomingMessage, ServerResponse } from 'node:http'
-import type { Caller } from '../access/caller.ts'
+import type { ServerResponse } from 'node:http'
 import type { Cancellation } from '../base/cancellation.ts'
-import { headerOf, type ReceivedHeaders } from '../base/http.ts'
-import type { Holding } from '../core/memory.ts'
+import type { ReceivedHeaders } from '../base/http.ts'
+import type { Caller } from '../core/caller.ts'
+import type { Server } from '../core/catalog.ts'
+import type { MemoryReservation } from '../core/memory.ts'
+import type { Wire } from '../json/wire.ts'
+import type { RequestContext } from '../mcp/context.ts'
 import type { InFlight } from '../mcp/in-flight.ts'
-import type { Line, McpServer } from '../mcp/line.ts'
 import type { Request } from '../mcp/message.ts'
-import type { Endpoint } from './site.ts'
+import { sendAhead } from './http-reply.ts'
+import type { Endpoint } from './snapshot.ts'
 
-/** What all the requests of one transport share. */
-export interface Exchanges {
+interface Transport {
   inFlight: InFlight
   openStream(response: ServerResponse, path: string, request?: Request): void
 }
 
-export function statedRevision({ headers }: IncomingMessage): string | undefined {
-  return headerOf(headers, 'mcp-protocol-version')
-}
-
-/** One POST. */
-export class HttpLine implements Line {
-  readonly server: McpServer
+/** The context of one POST. */
+export class HttpContext implements RequestContext {
+  readonly server: Server
   readonly caller: Caller
   readonly inFlight: InFlight
   readonly headers: ReceivedHeaders
   readonly revision: string | undefined
-  readonly holding: Holding
-  readonly #exchanges: Exchanges
+  readonly memory: MemoryReservation
+  readonly #transport: Transport
   readonly #path: string
   readonly #response: ServerResponse
   /** Kept, since a call may be cancelled after its connection has gone. */
   readonly #address: string | undefined
 
   constructor(
-    exchanges: Exchanges,
+    transport: Transport,
     { server, path }: Endpoint,
     caller: Caller,
-    holding: Holding,
+    memory: MemoryReservation,
     response: ServerResponse,
+    revision: string | undefined,
   ) {
     this.server = server
     this.caller = caller
-    this.inFlight = exchanges.inFlight
+    this.inFlight = transport.inFlight
     this.headers = response.req.headers
-    this.revision = statedRevision(response.req)
-    this.holding = holding
-    this.#exchanges = exchanges
+    this.revision = revision
+    this.memory = memory
+    this.#transport = transport
     this.#path = path
     this.#response = response
     this.#address = response.req.socket.remoteAddress
@@ -56,11 +55,16 @@ export class HttpLine implements Line {
     return JSON.stringify([this.caller.key, this.revision, this.#address, forwarded, agent, key, authorization])
   }
 
+  notify(message: Wire): boolean {
+    return sendAhead(this.#response, message)
+  }
+
   listen(request: Request): void {
-    this.#exchanges.openStream(this.#response, this.#path, request)
+    this.#transport.openStream(this.#response, this.#path, request)
   }
 
   cancelOnHangUp(cancellation: Cancellation): void {
-    this.#response.on('close', () => cancellation.cancel())
+    if (this.#response.destroyed) cancellation.cancel()
+    else this.#response.on('close', () => cancellation.cancel())
   }
 }

@@ -1,0 +1,90 @@
+import type { Cancellation } from '../base/cancellation.ts'
+import type { HttpReply, ReceivedHeaders } from '../base/http.ts'
+import type { JsonObject } from '../json/value.ts'
+import type { Select } from '../sources/openapi/result/reshape.ts'
+import type { Caller, Restrictions } from './caller.ts'
+import type { Server } from './catalog.ts'
+import type { MemoryReservation } from './memory.ts'
+import type { ToolResult } from './result.ts'
+import type { Api } from './source.ts'
+import type { Span, SpanStart } from './telemetry.ts'
+
+/** A tool as `tools/list` shows it. */
+export interface Definition {
+  name: string
+  description?: string
+  inputSchema: JsonObject
+  outputSchema?: JsonObject
+  annotations?: { readOnlyHint?: boolean; destructiveHint?: boolean; idempotentHint?: boolean; openWorldHint?: boolean }
+}
+
+/** Anything that an agent can call: a tool of an API, or one of the gateway's own. */
+export interface Tool extends Restrictions {
+  /** Absent for the gateway's own tools. */
+  readonly api?: Api
+  readonly description: string
+  readonly isReadOnly: boolean
+  definition(): Definition
+  /** Checks and coerces the arguments, and sends nothing. Throws a `FerruleError` if they do not fit. */
+  prepare(args: JsonObject): PreparedCall | Promise<PreparedCall>
+}
+
+/** A call whose arguments are settled. Its methods throw a `FerruleError` for a failure that an agent can act on. */
+export interface PreparedCall {
+  /** After coercion: exactly what is sent. */
+  readonly args: JsonObject
+  /** Returns nothing for a call that sends no request. */
+  preview(call: CallContext): Preview | undefined | Promise<Preview | undefined>
+  run(call: CallContext): Promise<ToolResult>
+}
+
+/** A request as it goes on the wire, with the gateway's secrets masked. */
+export interface Preview {
+  method: string
+  url: string
+  headers: Record<string, string>
+  body?: Buffer
+}
+
+export interface Progress {
+  progress: number
+  total?: number
+  message?: string
+}
+
+/** How an agent asks for a result to be cut down. */
+export interface Shaping {
+  select?: Select
+  /** In characters. */
+  maxSize?: number
+}
+
+/** Sees each request and reply of a call, redirects and retries included, with the gateway's secrets masked. */
+export interface HttpObserver {
+  request(request: Preview): void
+  /** `token` is the one that was fetched for the request, which a successful answer may still hold. */
+  reply(reply: HttpReply, token: string | undefined): void
+}
+
+/** One call: who makes it, where, and how to reach them while it runs. */
+export interface CallContext {
+  readonly server: Server
+  readonly caller: Caller
+  readonly cancellation: Cancellation
+  /** Of the caller's HTTP request. They reach a backend only where the config names them. */
+  readonly headers: ReceivedHeaders
+  /** The memory of the message that carries the call. */
+  readonly memory?: MemoryReservation
+  /** Whether the message is large, or one of a batch, so that preparing it must wait for a time slice. */
+  readonly isBulky?: boolean
+  readonly observer?: HttpObserver
+  /** Present while tracing is on. */
+  readonly trace?: SpanStart
+  /** Present if the caller asked for progress. */
+  readonly progress?: (update: Progress) => void
+
+  /** Set along the call path. For `call_read_tool` and `call_write_tool` it ends as the tool that they name. */
+  tool?: Tool
+  shaping?: Shaping
+  span?: Span
+}

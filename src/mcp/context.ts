@@ -1,0 +1,36 @@
+import type { Cancellation } from '../base/cancellation.ts'
+import type { ReceivedHeaders } from '../base/http.ts'
+import type { Caller } from '../core/caller.ts'
+import type { Server } from '../core/catalog.ts'
+import type { MemoryReservation } from '../core/memory.ts'
+import type { HttpObserver } from '../core/tool.ts'
+import type { Wire } from '../json/wire.ts'
+import type { InFlight } from './in-flight.ts'
+import type { Request } from './message.ts'
+
+/** A client that has this many bytes yet to read is sent nothing ahead of a reply. */
+export const MAX_NOTIFICATION_BACKLOG = 4 * 2 ** 20
+
+/** What a transport knows of a message: which server it is for, who sent it, and how to reach them. */
+export interface RequestContext {
+  readonly server: Server
+  readonly caller: Caller
+  readonly inFlight: InFlight
+  /** Tells this client from others, as far as a transport without sessions can. */
+  readonly sender: string
+  /** As the HTTP header states it, or as the handshake on stdio agreed it. */
+  readonly revision: string | undefined
+  /** Absent on stdio. */
+  readonly headers?: ReceivedHeaders
+  readonly memory?: MemoryReservation
+  readonly observer?: HttpObserver
+  /** Sends the client a message ahead of the reply. Returns false if the client cannot take one now. */
+  notify(message: Wire): boolean
+  /** Opens the stream that a `subscriptions/listen` asks for, or throws a `Refusal`. */
+  listen(request: Request): void
+  /** The two steps of the handshake, for a transport that has one client. */
+  onInitialize?(revision: string): void
+  onInitialized?(): void
+  /** Arranges for a call to be cancelled if its client hangs up. */
+  cancelOnHangUp?(cancellation: Cancellation): void
+}
