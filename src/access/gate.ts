@@ -35,7 +35,7 @@ export class Gate {
   readonly #anonymous: Caller
   readonly #subscribers: Subscribers
   readonly #readsCredentials: boolean
-  readonly #audience: string | undefined
+  readonly #oauth: AccessOptions['oauth']
   readonly #services: GateServices
 
   constructor(name: string, server: GatedServer, options: AccessOptions, services: GateServices) {
@@ -51,7 +51,7 @@ export class Gate {
     )
     this.#subscribers = new Subscribers(name, options, services.counters)
     this.#readsCredentials = server.readsCredentials
-    this.#audience = options.oauth?.audience
+    this.#oauth = options.oauth
     this.#services = services
   }
 
@@ -64,13 +64,19 @@ export class Gate {
     if (holder) return this.#ifSubscribed(holder)
     const { tokens } = this.#services
     if (bearer && tokens) {
-      return tokens.verify(bearer, this.#audience ?? resource()).then(
+      const audience = { claim: this.#oauth?.audience_claim ?? 'aud', values: this.#oauth?.audience ?? resource() }
+      return tokens.verify(bearer, audience).then(
         (claims) => this.#ifSubscribed(this.#subscribers.bearerOf(bearer, claims)),
         (refusal) => this.#turnAway(refusal),
       )
     }
     if (bearer ?? apiKey) return this.#turnAway(new Refusal('invalid_token', 'The key is not valid.'))
     return this.#turnAway(new Refusal('unauthenticated', 'Send a key or an access token as "Authorization: Bearer".'))
+  }
+
+  /** Scopes as a client must ask the issuer for them. */
+  issuerScopes(scopes: readonly string[]): string[] {
+    return scopes.map((scope) => (this.#oauth?.scope_prefix ?? '') + scope)
   }
 
   #holderOf(key: string | undefined): AuthResult | undefined {

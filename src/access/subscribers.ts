@@ -10,7 +10,13 @@ type Subscriptions = Record<string, { scopes?: string[]; rate_limit?: RateLimit 
 /** The part of the config that says who may call. */
 export interface AccessOptions {
   consumers?: Record<string, { keys: string[]; client_ids: string[]; subscriptions: Subscriptions }>
-  oauth?: { issuer: string; audience?: string; subscriptions: Subscriptions }
+  oauth?: {
+    issuer: string
+    audience?: string | string[]
+    audience_claim: string
+    scope_prefix?: string
+    subscriptions: Subscriptions
+  }
 }
 
 /** An authenticated caller's rights on one server. */
@@ -58,7 +64,11 @@ export class Subscribers {
       const identity: Identity = consumer
         ? { kind: 'consumer', name: consumer.name, token }
         : { kind: 'subject', name: claims.subject, token }
-      return this.#resultFor(identity, (consumer ?? this.#options.oauth)?.subscriptions ?? {}, claims.scopes)
+      const { oauth } = this.#options
+      // Entra leaves the prefix out of its tokens, and Cognito keeps it.
+      const prefix = oauth?.scope_prefix ?? ''
+      const scopes = claims.scopes?.map((scope) => (scope.startsWith(prefix) ? scope.slice(prefix.length) : scope))
+      return this.#resultFor(identity, (consumer ?? oauth)?.subscriptions ?? {}, scopes)
     })
   }
 

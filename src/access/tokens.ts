@@ -12,6 +12,12 @@ export interface Claims {
   scopes: string[] | undefined
 }
 
+/** Whom a token must be meant for: `claim` has to hold one of `values`. */
+export interface Audience {
+  claim: string
+  values: string | string[]
+}
+
 const MAX_REMEMBERED = 10_000
 /** A token whose signing key was withdrawn is trusted for no longer than this after the key set shows it. */
 const REMEMBERED_MS = 60_000
@@ -54,7 +60,7 @@ function invalid(reason: string): Refusal {
 /** Checks JWT access tokens. An agent sends the same one with every call, so its signature is checked once. */
 export class TokenVerifier {
   readonly keys: IssuerKeys
-  readonly #verified = new LRUCache<string, { audience: string; claims: Claims; until: number }>({
+  readonly #verified = new LRUCache<string, { audience: Audience; claims: Claims; until: number }>({
     max: MAX_REMEMBERED,
   })
 
@@ -63,13 +69,18 @@ export class TokenVerifier {
   }
 
   /** Rejects with a refusal. */
-  async verify(token: string, audience: string): Promise<Claims> {
+  async verify(token: string, audience: Audience): Promise<Claims> {
     const known = this.#verified.get(token)
-    if (known?.audience === audience && Date.now() < known.until) return known.claims
-    const rules = { issuer: this.keys.issuer, audience, requiredClaims: ['exp'], clockTolerance: CLOCK_SKEW_SECONDS }
+    const { claim, values } = audience
+    if (known?.audience.values === values && known.audience.claim === claim && Date.now() < known.until) {
+      return known.claims
+    }
+    const rules = { issuer: this.keys.issuer, requiredClaims: ['exp', claim], clockTolerance: CLOCK_SKEW_SECONDS }
     const payload = await verifiedPayload(token, this.keys, rules).catch((error) => {
       throw error instanceof Refusal ? error : invalid(reasonOf(error))
     })
+    const stated = [payload[claim]].flat()
+    if (![values].flat().some((value) => stated.includes(value))) throw invalid(`its "${claim}" claim is wrong`)
     const expiresAt = Number(payload.exp) * 1000
     if (expiresAt <= Date.now()) throw invalid(EXPIRED)
     const claims = claimsOf(payload)

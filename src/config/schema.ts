@@ -53,12 +53,25 @@ const consumer = z.strictObject({
   subscriptions,
 })
 
-const oauth = z.strictObject({
-  issuer: httpUrl.describe('Exactly as tokens state it.'),
-  audience: text.optional().describe("Default: each server's own URL."),
-  jwks_uri: httpUrl.optional().describe("Default: from the issuer's metadata."),
-  subscriptions: subscriptions.describe('By server name: for any other valid token, counted for each subject.'),
-})
+const oauth = z
+  .strictObject({
+    issuer: httpUrl.describe('Exactly as tokens state it.'),
+    audience: z
+      .union([text, z.array(text).min(1, 'List an audience, or remove the key.')], 'Expected text or a list.')
+      .optional()
+      .describe("A token must have one of these. Default: each server's own URL."),
+    audience_claim: text.default('aud').describe('The claim that holds the audience, such as client_id for Cognito.'),
+    scope_prefix: text
+      .pipe(scopes.element)
+      .optional()
+      .describe("What the issuer wants before a scope's name, such as api://APP/."),
+    jwks_uri: httpUrl.optional().describe("Default: from the issuer's metadata."),
+    subscriptions: subscriptions.describe('By server name: for any other valid token, counted for each subject.'),
+  })
+  .refine(({ audience, audience_claim }) => audience !== undefined || audience_claim === 'aud', {
+    path: ['audience_claim'],
+    message: 'Set "audience" to what this claim must hold.',
+  })
 
 const limits = z.strictObject({
   max_request_size: size.prefault('4MiB').describe('Of one MCP message.'),

@@ -31,7 +31,7 @@ export const metadataRoute: HttpRoute = (path, snapshot) => {
     const metadata = {
       resource: resourceOf(request, snapshot, endpoint),
       authorization_servers: [endpoint.gate.issuer],
-      scopes_supported: endpoint.scopes.length > 0 ? endpoint.scopes : undefined,
+      scopes_supported: endpoint.scopes.length > 0 ? endpoint.gate.issuerScopes(endpoint.scopes) : undefined,
       bearer_methods_supported: ['header'],
     }
     sendJson(response, 200, toWire(metadata))
@@ -52,7 +52,7 @@ export function challengeOf(
     realm: 'ferrule',
     error: kind !== 'unauthenticated' && kind,
     // An agent is not shown the tools that it lacks the scopes for, so it is told to ask for all from the start.
-    scope: (details.scopes ?? (issuer ? endpoint.scopes : [])).join(' '),
+    scope: endpoint.gate.issuerScopes(details.scopes ?? (issuer ? endpoint.scopes : [])).join(' '),
     resource_metadata: issuer && origin + WELL_KNOWN + pathname,
   }
   const stated = Object.entries(fields).flatMap(([name, value]) => (value ? [`${name}="${value}"`] : []))

@@ -95,6 +95,44 @@ test('a 401 points to the metadata, and a 403 names the scopes to ask for', asyn
   ])
 })
 
+describe('scope_prefix', () => {
+  const oauth = { audience: 'APP', scope_prefix: 'api://APP/' }
+
+  test('stands before each scope that a client is told to ask for', async () => {
+    const { issuer, origin, mcp, call } = await serveWithOauth({ oauth })
+    const metadata = await (await fetch(`${origin}/.well-known/oauth-protected-resource/zoo/mcp`)).json()
+    expect(metadata).toMatchObject({ scopes_supported: ['api://APP/write'] })
+    for (const { headers } of [await mcp.call('list'), await call(issuer.sign('APP', { scp: 'read' }), 'add')]) {
+      expect(headers.get('www-authenticate')).toContain('scope="api://APP/write"')
+    }
+  })
+
+  test.each([
+    ['write', 200],
+    ['api://APP/write', 200],
+    ['api://OTHER/write', 403],
+  ])('lets a token with %s write with %i', async (scp, status) => {
+    const { issuer, statusOf } = await serveWithOauth({ oauth })
+    expect(await statusOf(issuer.sign('APP', { scp }), 'add')).toBe(status)
+  })
+})
+
+describe('audience_claim', () => {
+  test.each([
+    [{ client_id: 'two', aud: undefined }, 200],
+    [{ client_id: 'other' }, 401],
+    [{ aud: 'two' }, 401],
+  ])('client_id gives a token with %j a %i', async (claims, status) => {
+    const oauth = { audience: ['one', 'two'], audience_claim: 'client_id' }
+    const { issuer, url, statusOf } = await serveWithOauth({ oauth })
+    expect(await statusOf(issuer.sign(url, claims))).toBe(status)
+  })
+
+  test('needs an audience', async () => {
+    await expect(serveWithOauth({ oauth: { audience_claim: 'client_id' } })).rejects.toThrow('Set "audience"')
+  })
+})
+
 describe('rights', () => {
   const consumers = {
     keeper: { client_ids: ['keeper'], subscriptions: { zoo: { scopes: ['write'] } } },
