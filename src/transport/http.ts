@@ -19,6 +19,16 @@ function notFound({ endpoints }: Snapshot): Refusal {
   return new Refusal('not_found', `Nothing is served here. MCP is at ${where}.`)
 }
 
+const KEY_NEEDED = toWire({
+  error: 'invalid_request',
+  error_description: "A key is needed: this gateway has no sign-in. Send a valid key as 'Authorization: Bearer <key>'.",
+})
+
+/** After a 401 that names no issuer, clients try to register for OAuth at `/register`, and show only that answer. */
+function isRegistrationWithoutIssuer(path: string, { endpoints }: Snapshot): boolean {
+  return path === '/register' && [...endpoints.values()].some(({ gate }) => gate.hasAccessControl && !gate.issuer)
+}
+
 /** The main port's requests: a table of routes inside one error boundary. */
 export class HttpTransport {
   readonly mcp: StreamableHttp
@@ -50,8 +60,9 @@ export class HttpTransport {
       const handler = route(path, snapshot)
       if (handler) return await handler(request, response)
     }
-    if (!next) throw notFound(snapshot)
-    next()
+    if (next) next()
+    else if (isRegistrationWithoutIssuer(path, snapshot)) sendJson(response, 404, KEY_NEEDED)
+    else throw notFound(snapshot)
   }
 
   readonly #probeRoute: HttpRoute = (path) => {

@@ -93,3 +93,12 @@ test.each([
 ])('with %j the gateway does not listen beyond loopback', async (access, words) => {
   await expect(serveZoo({ listen: { host: '0.0.0.0' }, ...access })).rejects.toThrow(words)
 })
+
+test.each([
+  ['keys alone', { consumers }, true],
+  ['no access control', {}, false],
+])('a client that tries to register for OAuth with %s is told whether it needs a key', async (_, config, isTold) => {
+  const response = await fetch(`${(await serveZoo(config)).origin}/register`, { method: 'POST' })
+  const { error_description = '' } = await response.json()
+  expect([response.status, error_description.startsWith('A key is needed')]).toEqual([404, isTold])
+})
