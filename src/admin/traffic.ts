@@ -46,7 +46,7 @@ export class Traffic {
     period.totalMs += call.milliseconds
     period.slowestMs = Math.max(period.slowestMs, call.milliseconds)
     this.#calls.add(call, at)
-    if (call.outcome === 'ok') return
+    if (call.outcome === 'ok' || call.outcome === 'waiting') return
     period.errors += 1
     this.#failures.add(call, at)
   }

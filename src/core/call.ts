@@ -2,6 +2,7 @@
 import { FerruleError } from '../base/error.ts'
 import { waitForSlice } from '../base/pace.ts'
 import type { JsonObject } from '../json/value.ts'
+import { canAnswerAll, InputRequired } from './input.ts'
 import { NO_ROOM_FOR_RESULT } from './memory.ts'
 import { Refusal } from './refusal.ts'
 import { errorResult, sizeOfResult, type ToolResult } from './result.ts'
@@ -24,6 +25,7 @@ export async function callTool(name: string, args: JsonObject, call: CallContext
     const isKept = memory?.reply.take(sizeOfResult(result)) ?? true
     status = result.status
     outcome = result.isError || !isKept ? 'error' : 'ok'
+    if (result instanceof InputRequired && canAnswerAll(call.client, result.question)) outcome = 'waiting'
     return isKept ? result : errorResult(NO_ROOM_FOR_RESULT)
   } catch (error) {
     if (error instanceof Refusal) outcome = error.kind
@@ -44,7 +46,8 @@ export async function runTool(tool: Tool, args: JsonObject, call: CallContext): 
   const limiter = tool.api?.calls
   const entry = limiter?.enter(call.caller)
   try {
-    const charging = limiter && call.caller.charge(tool)
+    // A call that comes back with its answers was charged when it asked.
+    const charging = limiter && !call.client?.answers?.isFirst && call.caller.charge(tool)
     if (charging) await charging
     if (charging && call.isBulky) await waitForTimeSlice(call)
     const preparing = tool.prepare(args)

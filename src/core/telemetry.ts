@@ -10,7 +10,8 @@ export interface CallRecord {
   caller: Caller['label'] | undefined
   /** Absent unless it is one of the server's, so that a caller cannot make up labels. */
   tool: string | undefined
-  outcome: 'ok' | 'error' | 'cancelled' | RefusalKind
+  /** A call that is `waiting` ended with a question, and may be repeated with the answer. */
+  outcome: 'ok' | 'error' | 'waiting' | 'cancelled' | RefusalKind
   /** The backend's, where it answered. */
   status: number | undefined
   milliseconds: number

@@ -4,6 +4,7 @@ import type { JsonObject } from '../json/value.ts'
 import type { Select } from '../sources/openapi/result/reshape.ts'
 import type { Caller, Restrictions } from './caller.ts'
 import type { Server } from './catalog.ts'
+import type { Client } from './input.ts'
 import type { MemoryReservation } from './memory.ts'
 import type { ToolResult } from './result.ts'
 import type { Api } from './source.ts'
@@ -35,6 +36,7 @@ export interface PreparedCall {
   readonly args: JsonObject
   /** Returns nothing for a call that sends no request. */
   preview(call: CallContext): Preview | undefined | Promise<Preview | undefined>
+  /** Its result may be an `InputRequired`, after which the call is prepared and run again with the answers. */
   run(call: CallContext): Promise<ToolResult>
 }
 
@@ -70,6 +72,8 @@ export interface HttpObserver {
 export interface CallContext {
   readonly server: Server
   readonly caller: Caller
+  /** Absent where no MCP client could be asked anything, as on the command line. */
+  readonly client?: Client
   readonly cancellation: Cancellation
   /** Of the caller's HTTP request. They reach a backend only where the config names them. */
   readonly headers: ReceivedHeaders

@@ -52,7 +52,7 @@ function endCall(span: OtelSpan, { server, caller, tool, outcome }: CallRecord):
   if (tool) span.updateName(`tools/call ${tool}`)
   if (outcome === 'error') fail(span, 'tool_error')
   else if (outcome === 'cancelled') fail(span, outcome)
-  else if (outcome !== 'ok') {
+  else if (outcome !== 'ok' && outcome !== 'waiting') {
     const code = `${CODES[outcome]}`
     fail(span.setAttribute('rpc.response.status_code', code), code)
   }
