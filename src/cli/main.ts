@@ -37,6 +37,7 @@ function apiCommand(name: string, summary: string): Command {
     .description(summary)
     .argument('[document]', DOCUMENT, filled)
     .option('-c, --config <file>', 'a config file, instead of a document', filled)
+    .option('--wildcard', 'instead of a document: one tool for each HTTP method, at any path under --base-url')
     .option('--base-url <url>', "where requests go (default: the document's servers)")
     .option('--header <header>', "'Name: value', sent with every request; repeatable", collect)
     .option(

@@ -3,7 +3,7 @@ import { messageOf } from '../base/error.ts'
 import { CONNECTION_HEADERS, isHeaderValue, isToken } from '../base/http.ts'
 import { sampleUrl, type Template, urlPartAfter } from '../base/template.ts'
 import { hostPattern, httpUrl, parseHttpUrl } from './addresses.ts'
-import { duration, scalar, scopes, size, text, whole } from './values.ts'
+import { duration, flag, scalar, scopes, size, text, whole } from './values.ts'
 import { parseTemplate } from './variables.ts'
 
 type Scalar = z.input<typeof scalar>
@@ -68,36 +68,45 @@ const credential = z.union(
   'Expected a key or token, { username, password }, or { client_id, client_secret }.',
 )
 
-export const apiSchema = z.strictObject({
-  openapi: text.describe('The document: a URL, or a path relative to this file.'),
-  overlays: z.array(text).default([]).describe('OpenAPI Overlay documents, applied in order.'),
-  refresh: duration.prefault('5m').describe('How often a URL is checked again. Files are watched.'),
-  document_headers: headers(text.refine(isHeaderValue, UNSENDABLE))
-    .prefault({})
-    .describe(
-      'Sent when the document is fetched, to its origin alone. Default: the fixed headers, if base_url is there.',
-    ),
-  base_url: baseUrl.optional().describe("Where requests go. Default: the document's servers."),
-  allowed_hosts: z
-    .array(hostPattern)
-    .min(1, 'An empty list would allow nothing. List the hosts, or remove the key.')
-    .optional()
-    .describe('The only hosts that requests may go to.'),
-  headers: headers(headerTemplate).prefault({}).describe('Sent with every request.'),
-  credentials: z.record(z.string(), credential).default({}).describe("By the document's security scheme names."),
-  tls: z
-    .strictObject({ ca: text.optional(), cert: text.optional(), key: text.optional() })
-    .refine(({ cert, key }) => (cert === undefined) === (key === undefined), 'Give both cert and key, or neither.')
-    .optional()
-    .describe('Paths of PEM files: a private CA, and a client certificate with its key.'),
-  timeout: duration.prefault('30s').describe("From a call's start to the last byte of its answer."),
-  max_response_size: size.prefault('10MiB').describe('After decoding.'),
-  max_total_response_size: size.prefault('256MiB').describe('Of all large answers being received at once.'),
-  max_calls_in_flight: whole(1).default(512).describe('Further calls get 503 at once.'),
-  max_origins: whole(1).default(256).describe('The most hosts with open connections.'),
-  empty_body: z
-    .enum(['none', 'json'])
-    .default('none')
-    .describe('What a POST, PUT or PATCH with no declared body sends.'),
-  output_schema: z.enum(['auto', 'off']).default('auto').describe('Whether tools advertise output schemas.'),
-})
+export const apiSchema = z
+  .strictObject({
+    openapi: text.optional().describe('The document: a URL, or a path relative to this file.'),
+    overlays: z.array(text).default([]).describe('OpenAPI Overlay documents, applied in order.'),
+    refresh: duration.prefault('5m').describe('How often a URL is checked again. Files are watched.'),
+    document_headers: headers(text.refine(isHeaderValue, UNSENDABLE))
+      .prefault({})
+      .describe(
+        'Sent when the document is fetched, to its origin alone. Default: the fixed headers, if base_url is there.',
+      ),
+    base_url: baseUrl.optional().describe("Where requests go. Default: the document's servers."),
+    allowed_hosts: z
+      .array(hostPattern)
+      .min(1, 'An empty list would allow nothing. List the hosts, or remove the key.')
+      .optional()
+      .describe('The only hosts that requests may go to.'),
+    headers: headers(headerTemplate).prefault({}).describe('Sent with every request.'),
+    credentials: z.record(z.string(), credential).default({}).describe("By the document's security scheme names."),
+    tls: z
+      .strictObject({ ca: text.optional(), cert: text.optional(), key: text.optional() })
+      .refine(({ cert, key }) => (cert === undefined) === (key === undefined), 'Give both cert and key, or neither.')
+      .optional()
+      .describe('Paths of PEM files: a private CA, and a client certificate with its key.'),
+    timeout: duration.prefault('30s').describe("From a call's start to the last byte of its answer."),
+    max_response_size: size.prefault('10MiB').describe('After decoding.'),
+    max_total_response_size: size.prefault('256MiB').describe('Of all large answers being received at once.'),
+    max_calls_in_flight: whole(1).default(512).describe('Further calls get 503 at once.'),
+    max_origins: whole(1).default(256).describe('The most hosts with open connections.'),
+    wildcard: flag.default(false).describe('In place of a document: one tool for each HTTP method, at any path.'),
+    unchecked_calls: z
+      .enum(['allow', 'deny'])
+      .optional()
+      .describe(
+        'Whether a call with _unchecked may differ from the document. Default: allow if nothing is restricted.',
+      ),
+    empty_body: z
+      .enum(['none', 'json'])
+      .default('none')
+      .describe('What a POST, PUT or PATCH with no declared body sends.'),
+    output_schema: z.enum(['auto', 'off']).default('auto').describe('Whether tools advertise output schemas.'),
+  })
+  .meta({ anyOf: [{ required: ['openapi'] }, { required: ['wildcard', 'base_url'] }] })

@@ -14,7 +14,11 @@ type Parsed = z.output<typeof configSchema>
 type ParsedServer = z.output<typeof serverSchema>
 
 /** Its `openapi` and `overlays` are URLs, and the paths in its `tls` are absolute. */
-export type ApiConfig = Parsed['apis'][string] & { secrets: string[] }
+export type ApiConfig = Parsed['apis'][string] & {
+  openapi: string
+  unchecked_calls: 'allow' | 'deny'
+  secrets: string[]
+}
 
 export interface ServerConfig extends ParsedServer {
   apis: NonNullable<ParsedServer['apis']>
@@ -50,20 +54,31 @@ function readsCredentials(name: string, server: ParsedServer, { consumers, oauth
   return [...Object.values(consumers ?? {}), oauth].some((holder) => holder && ownValue(holder.subscriptions, name))
 }
 
+/** An operator who restricts an API relies on its document, so by default no call may then differ from it. */
+function isRestricted(name: string, { apis, consumers, oauth }: Parsed, servers: ServerConfig[]): boolean {
+  const restricts = (server: ServerConfig): boolean => {
+    const selection = ownValue(server.apis, name)
+    if (!selection) return false
+    return server.public || selection.read_only || selection.include !== undefined || selection.exclude.length > 0
+  }
+  return Boolean(consumers ?? oauth ?? apis[name]?.overlays.length) || servers.some(restricts)
+}
+
 export function parseConfig({ value, folder, placeOf, isSingle }: WrittenConfig): Config {
   const errorAt: ErrorAt = (path, message) => new FerruleError('invalid_config', message, { at: placeOf(path) })
   const { data, error } = configSchema.safeParse(expandVariables(value, errorAt), { error: wordIssue, jitless: true })
   if (error) throw explainIssues(error.issues, value, errorAt)
   const secrets = secretsIn(value)
-  const apis = mapValues(data.apis, (api, name) => ({
-    ...withLocations(api, folder, errorsUnder(errorAt, 'apis', name)),
-    secrets,
-  }))
-  const servers = mapValues(data.servers ?? mapValues(apis, () => serverSchema.parse({})), (server, name) => ({
+  const servers = mapValues(data.servers ?? mapValues(data.apis, () => serverSchema.parse({})), (server, name) => ({
     ...server,
     apis: server.apis ?? { [name]: { exclude: [], read_only: false } },
     path: isSingle ? '/mcp' : `/${name}/mcp`,
     readsCredentials: readsCredentials(name, server, data),
+  }))
+  const apis = mapValues(data.apis, (api, name) => ({
+    ...withLocations(api, folder, errorsUnder(errorAt, 'apis', name)),
+    unchecked_calls: api.unchecked_calls ?? (isRestricted(name, data, Object.values(servers)) ? 'deny' : 'allow'),
+    secrets,
   }))
   return { ...data, apis, servers, errorAt }
 }

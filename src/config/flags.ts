@@ -11,6 +11,7 @@ import { port } from './values.ts'
 
 /** The flags that stand in for a config file. */
 interface DocumentFlags {
+  wildcard?: boolean
   baseUrl?: string
   header?: string[]
   credential?: string[]
@@ -30,6 +31,7 @@ export interface Flags extends DocumentFlags {
 
 /** How each is spelt, and the config key that it sets. */
 const DOCUMENT_FLAGS: Record<keyof DocumentFlags, { flag: string; key: string }> = {
+  wildcard: { flag: '--wildcard', key: 'wildcard' },
   baseUrl: { flag: '--base-url', key: 'base_url' },
   header: { flag: '--header', key: 'headers' },
   credential: { flag: '--credential', key: 'credentials' },
@@ -51,9 +53,10 @@ function flagAt(path: KeyPath): string {
   return typeof entry === 'string' ? `${setter.flag} ${entry}` : setter.flag
 }
 
-function documentSource(document: string, flags: DocumentFlags): ConfigSource {
+function documentSource(document: string | undefined, flags: DocumentFlags): ConfigSource {
   const api = {
     openapi: document,
+    wildcard: flags.wildcard,
     base_url: flags.baseUrl,
     headers: headerPairs(flags.header, '--header'),
     credentials: credentialPairs(flags.credential),
@@ -68,7 +71,7 @@ function documentSource(document: string, flags: DocumentFlags): ConfigSource {
 }
 
 function sourceOf(document: string | undefined, flags: Flags): ConfigSource {
-  if (document !== undefined && flags.config === undefined) return documentSource(document, flags)
+  if ((document !== undefined || flags.wildcard) && flags.config === undefined) return documentSource(document, flags)
   if (document !== undefined || flags.config === undefined) {
     const message = 'Give either an OpenAPI document (a path or a URL) or --config ferrule.yaml.'
     throw new FerruleError('invalid_usage', message)

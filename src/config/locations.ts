@@ -4,6 +4,7 @@ import { fileURLToPath, pathToFileURL } from 'node:url'
 import type * as z from 'zod'
 import type { ErrorAt } from '../base/error.ts'
 import { basicAuthorization } from '../base/http.ts'
+import { packagePath } from '../base/package.ts'
 import { isConstant } from '../base/template.ts'
 import type { KeyPath } from '../base/yaml.ts'
 import { mapValues } from '../json/value.ts'
@@ -30,8 +31,19 @@ function backendHeadersFor(document: URL, { base_url, headers }: ParsedApi): Rec
   return Object.fromEntries(fixed.map(([name, value]) => [name, value.join('')]))
 }
 
+/** An API with no document of its own is served from one that the package ships. */
+function documentOf({ openapi, wildcard, base_url }: ParsedApi, errorAt: ErrorAt): string {
+  if (!wildcard) {
+    if (openapi !== undefined) return openapi
+    throw errorAt([], '"openapi" is required. For an API with no document, set "wildcard: true".')
+  }
+  if (openapi !== undefined) throw errorAt(['wildcard'], 'Give an OpenAPI document or this, not both.')
+  if (!base_url) throw errorAt(['wildcard'], 'An API with no document needs base_url (--base-url).')
+  return packagePath('wildcard.openapi.json')
+}
+
 /** The API with its documents as URLs and its `tls` paths absolute. */
-export function withLocations(api: ParsedApi, folder: string, errorAt: ErrorAt): ParsedApi {
+export function withLocations(api: ParsedApi, folder: string, errorAt: ErrorAt): ParsedApi & { openapi: string } {
   function urlOf(location: string, path: KeyPath): URL {
     if (!/^[a-z][a-z\d+.-]+:\/\//i.test(location)) return pathToFileURL(resolve(folder, location))
     const url = URL.parse(location)
@@ -46,7 +58,7 @@ export function withLocations(api: ParsedApi, folder: string, errorAt: ErrorAt):
     if (username || password) throw errorAt(['overlays', index], "An overlay's URL cannot have user info.")
     return href
   })
-  const openapi = urlOf(api.openapi, ['openapi'])
+  const openapi = urlOf(documentOf(api, errorAt), ['openapi'])
   const { username, password } = openapi
   // Left in the URL, user info would pass to every relative server URL of the document.
   const login = (username || password) && {
