@@ -60,11 +60,13 @@ export class Masker {
   readonly #secrets: string[]
   /** Those that are masked even in the data of a successful answer. */
   readonly #unmistakable: string[]
+  readonly #queryPairs: readonly string[]
   readonly #queryPair: RegExp | undefined
 
   constructor({ possible, certain, queryPairs }: Secrets) {
     this.#secrets = allFormsOf(possible)
     this.#unmistakable = allFormsOf(certain.filter(isDistinctive))
+    this.#queryPairs = queryPairs
     const pairs = queryPairs.map(escapeRegExp).join('|')
     this.#queryPair = pairs ? new RegExp(`(?<=[?&;]|\\\\u0026)(?:${pairs})(?![\\w%.~-])`, 'g') : undefined
   }
@@ -97,7 +99,7 @@ export class Masker {
   #maskData(body: Buffer, tokens: readonly string[]): Buffer {
     const forms = [...this.#unmistakable, ...tokens.filter(isDistinctive).flatMap(formsOf)]
     const found = forms.filter((form) => body.includes(form))
-    if (found.length === 0 && !this.#queryPair) return body
+    if (found.length === 0 && !this.#queryPairs.some((pair) => body.includes(pair))) return body
     return rewritten(body, (text) => maskAll(this.#maskLinks(text), found))
   }
 

@@ -30,6 +30,21 @@ describe('the output schema', () => {
     expect(tool.outputSchema).toEqual(key && shape({ [key]: orNull(text) }))
   })
 
+  test('admits the types that another 2xx gives the same properties', async () => {
+    const responses = {
+      ...gives(shape({ id: int, a: int })).responses,
+      ...gives(shape({ id: text, b: int }), 202).responses,
+    }
+    const { tool } = await callOnce('POST /x', { responses })
+    expect(tool.outputSchema).toEqual(shape({ id: { type: ['integer', 'string', 'null'] }, a: orNull(int) }))
+  })
+
+  test("admits the object that Kubernetes gives in place of a deletion's status", async () => {
+    const operation = { 'x-kubernetes-action': 'delete', ...gives(shape({ kind: text, status: text })) }
+    const body = { kind: 'Namespace', status: { phase: 'Terminating' } }
+    expect((await callOnce('DELETE /x', operation, {}, { reply: json(body) })).result.structuredContent).toEqual(body)
+  })
+
   const TEXT = orNull(text)
   const cat = shape({ kind: { const: 'cat' }, id: int, lives: int }, 'kind', 'lives')
   const dog = shape({ kind: { const: 'dog' }, id: text }, 'kind')
@@ -105,8 +120,8 @@ test('the note on a read of another shape names the place, and speaks of no effe
     {},
     { reply: json({ v: [{}, { mass: '' }] }) },
   )
-  expect(envelopeOf(result).note).toBe(
-    "The backend answered 200. Its answer differs from the tool's output schema: v[1].mass must be integer.",
+  expect(envelopeOf(result).note).toMatch(
+    /^The backend answered 200. Its answer differs .*: v\[1\].mass must be integer. .*output_schema: off/,
   )
 })
 

@@ -33,6 +33,8 @@ export interface WorkLimit {
 
 const OWN_KEY_MOVED = `The body has a key "${HTTP_KEY}" of its own, which structuredContent holds in ${HTTP_KEY}.data.`
 
+const REMEDY = 'The body is in data. The operator can set output_schema: off for this tool.'
+
 const shapes = new WeakMap<ShapeSchema, Shape>()
 
 function isSuccess({ status }: HttpReply): boolean {
@@ -118,7 +120,7 @@ function structured(reply: HttpReply, schema: ShapeSchema, options: ResultOption
   if (!isSuccess(reply)) return envelopeResult(reply, envelope, true)
   const isOtherAnswer = !expectsJson || body.kind === 'empty' || (body.kind === 'text' && isJsonSeries(reply.body))
   if (isOtherAnswer && !isStrict && body.kind !== 'too-deep') return envelopeResult(reply, envelope, false, true)
-  const reason = envelope.note ?? `Its answer differs from the tool's output schema: ${difference}.`
+  const reason = envelope.note ?? `Its answer differs from the tool's output schema: ${difference}. ${REMEDY}`
   return envelopeResult(reply, { ...envelope, note: answeredNote(reply, options, reason) }, true)
 }
 

@@ -20,8 +20,9 @@ export interface Job {
 
 /** Copying a body of this size takes about a millisecond. */
 const SMALL = 256 * 1024
-/** Either takes some 20 ms at the worst. */
-const MAIN_THREAD: WorkLimit = { size: 512 * 1024, steps: 150_000 }
+/** Each of these takes some tens of milliseconds at the worst. */
+const MAIN_THREAD: WorkLimit = { size: SMALL, steps: 150_000 }
+const LARGEST_COPIED = 2 ** 20
 const MOST_BYTES_WAITING = 256 * 2 ** 20
 const IDLE_MS = 10_000
 
@@ -74,6 +75,20 @@ async function offThread(reply: HttpReply, options: ResultOptions, shaping?: Sha
 }
 
 /** One job runs in each turn of the event loop, so that many that come together do not add up to one long wait. */
+async function onThisThread(
+  reply: HttpReply,
+  options: ResultOptions,
+  shaping?: Shaping,
+): Promise<ToolResult | undefined> {
+  await setImmediate()
+  try {
+    return resultOf(reply, options, shaping, MAIN_THREAD)
+  } catch (error) {
+    if (error instanceof TooHeavy) return undefined
+    throw error
+  }
+}
+
 async function inTurn(reply: HttpReply, options: ResultOptions, shaping?: Shaping): Promise<ToolResult> {
   const { length } = reply.body
   if (length > SMALL && bytesWaiting > MOST_BYTES_WAITING) {
@@ -81,10 +96,8 @@ async function inTurn(reply: HttpReply, options: ResultOptions, shaping?: Shapin
   }
   bytesWaiting += length
   try {
-    return await mainTurns.run(() => setImmediate().then(() => resultOf(reply, options, shaping, MAIN_THREAD)))
-  } catch (error) {
-    if (error instanceof TooHeavy) return await offThread(reply, options, shaping)
-    throw error
+    const result = length <= LARGEST_COPIED && (await mainTurns.run(() => onThisThread(reply, options, shaping)))
+    return result || (await offThread(reply, options, shaping))
   } finally {
     bytesWaiting -= length
   }

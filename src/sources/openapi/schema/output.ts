@@ -1,5 +1,5 @@
 import { remember } from '../../../base/lazy.ts'
-import { isObject, type JsonObject, objectOf } from '../../../json/value.ts'
+import { arrayOf, isObject, type JsonObject, mapValues, objectOf } from '../../../json/value.ts'
 import { assemble } from './assemble.ts'
 import type { Flattener } from './flatten.ts'
 import { OutputGraph, type OutputMode } from './output-graph.ts'
@@ -22,6 +22,7 @@ function admittingHttp(schema: JsonObject): JsonObject {
 export class OutputSchemas {
   readonly #flattener: Flattener
   readonly #graph: OutputGraph
+  readonly #widenings = new WeakMap<JsonObject, WeakMap<JsonObject, JsonObject>>()
   readonly #schemas = new WeakMap<JsonObject, JsonObject>()
 
   constructor(flattener: Flattener, mode: OutputMode) {
@@ -29,13 +30,38 @@ export class OutputSchemas {
     this.#graph = new OutputGraph(flattener, mode)
   }
 
-  /** Only an object with properties of its own is a promise that a client can bind to. */
-  of(source: unknown): JsonObject | undefined {
+  /**
+   * Only an object with properties of its own is a promise that a client can bind to. `others` are the schemas of the
+   * operation's other successful answers.
+   */
+  of(source: unknown, others: unknown[]): JsonObject | undefined {
     const { core } = this.#flattener.unwrap(source)
     const hasProperties = isObject(core.properties) && Object.keys(core.properties).length > 0
     const isObjectAlone = declaredTypes(core).every((type) => type === 'object' || type === 'null')
     if (!hasProperties || !isObjectAlone || this.#isWrappedInAllOf(source)) return undefined
-    return remember(this.#schemas, core, () => admittingHttp(assemble(this.#graph, this.#graph.nodeOf([core]), false)))
+    const root = others.reduce<JsonObject>((sum, other) => this.#widened(sum, this.#flattener.unwrap(other).core), core)
+    return remember(this.#schemas, root, () => admittingHttp(assemble(this.#graph, this.#graph.nodeOf([root]), false)))
+  }
+
+  /** A schema with the same properties that an object of the other schema fits too. */
+  #widened(core: JsonObject, other: JsonObject): JsonObject {
+    if (other === core) return core
+    return remember(
+      remember(this.#widenings, core, () => new WeakMap<JsonObject, JsonObject>()),
+      other,
+      () => {
+        const { additionalProperties: _, ...own } = this.#flattener.flatten(core)
+        const theirs = this.#flattener.propertiesOf(other)
+        const alsoRequired = arrayOf(this.#flattener.flatten(other).required)
+        return {
+          ...own,
+          properties: mapValues(objectOf(own.properties), (schema, name) =>
+            theirs.has(name) ? { anyOf: [schema, theirs.get(name)] } : schema,
+          ),
+          required: arrayOf(own.required).filter((name) => alsoRequired.includes(name)),
+        }
+      },
+    )
   }
 
   #isWrappedInAllOf(source: unknown): boolean {

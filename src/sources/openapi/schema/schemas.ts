@@ -11,6 +11,9 @@ import { OutputSchemas } from './output.ts'
 import type { OutputMode } from './output-graph.ts'
 import { type Validator, validatorFactory } from './validator.ts'
 
+/** Kubernetes declares a `Status` for a deletion, but gives the object itself while that is still being deleted. */
+const DELETED_OBJECT = { properties: { status: {} } }
+
 /** The successful responses, the most telling first: 200, 201, other codes, then the range. */
 export function successesOf({ responses }: Operation): Response[] {
   return responses.filter(({ status }) => status !== 'DEFAULT').sort((a, b) => (a.status < b.status ? -1 : 1))
@@ -45,7 +48,9 @@ export class Schemas {
     const isBodyless = ({ status, content }: Response): boolean => content.length === 0 || /^20[45]$/.test(status)
     if (operation.method === 'HEAD' || successes.some(isBodyless)) return undefined
     const outputs = remember(this.#outputs, mode, () => new OutputSchemas(this.flattener, mode))
-    return outputs.of(jsonSchemaOf(successes[0]))
+    const [first, ...others] = successes.map(jsonSchemaOf)
+    if (operation.node['x-kubernetes-action'] === 'delete') others.push(DELETED_OBJECT)
+    return outputs.of(first, others.filter(Boolean))
   }
 
   validator(schema: JsonObject, direction: Direction): Validator {
