@@ -58,13 +58,19 @@ const oauthClient = z.strictObject({
   client_auth: z.enum(['basic', 'post']).default('basic').describe('How the secret goes to the token endpoint.'),
   grant: z.enum(['client_credentials', 'token_exchange']).default('client_credentials'),
   token_url: httpUrl.optional().describe("Default: the security scheme's."),
-  scopes: scopes.optional().describe("Default: those that the document's operations ask for."),
+  scopes: scopes.optional().describe("Default: those of its flow that the document's operations ask for."),
   audience: text.optional(),
   resource: text.optional(),
 })
 
+const login = oauthClient.partial({ client_id: true, client_secret: true }).extend({
+  username: text.describe("For a basic scheme, or OAuth's password flow."),
+  password: scalar.describe('It may be empty.'),
+  grant: z.literal('password').default('password').describe('A username implies it.'),
+})
+
 const credential = z.union(
-  [text, z.strictObject({ username: text, password: scalar }), oauthClient],
+  [text, login, oauthClient],
   'Expected a key or token, { username, password }, or { client_id, client_secret }.',
 )
 

@@ -5,10 +5,13 @@ import { type Download, requestOnce } from '../http-client/download.ts'
 import { type JsonObject, objectOf, stringOf } from '../json/value.ts'
 
 export interface OAuthClient {
-  client_id: string
-  client_secret: string
+  /** Only the password grant can do without these two. */
+  client_id?: string
+  client_secret?: string
   client_auth: 'basic' | 'post'
-  grant: 'client_credentials' | 'token_exchange'
+  grant: 'client_credentials' | 'token_exchange' | 'password'
+  username?: string
+  password?: string
   token_url?: string
   scopes?: string[]
   audience?: string
@@ -28,7 +31,7 @@ function parseReply(body: Buffer): JsonObject {
   }
 }
 
-/** Access tokens for a backend: the gateway's own (RFC 6749, section 4.4), or one for each caller (RFC 8693). */
+/** Access tokens for a backend: the gateway's own (RFC 6749, sections 4.3 and 4.4), or one for each caller (RFC 8693). */
 export class TokenSource {
   readonly #client: OAuthClient
   readonly #tokenUrl: () => Promise<URL>
@@ -51,7 +54,7 @@ export class TokenSource {
   }
 
   #subjectOf(callerToken: string | undefined): string {
-    if (this.#client.grant === 'client_credentials') return ''
+    if (this.#client.grant !== 'token_exchange') return ''
     if (callerToken) return callerToken
     throw new FerruleError(
       'backend_failed',
@@ -76,17 +79,21 @@ export class TokenSource {
   }
 
   async #request(subject: string): Promise<{ token: string; seconds: number }> {
-    const { client_id, client_secret, client_auth, scopes, audience, resource } = this.#client
+    const { grant, username, password, client_id, client_secret, client_auth, scopes, audience, resource } =
+      this.#client
+    const isBasic = client_id !== undefined && client_secret !== undefined && client_auth === 'basic'
     const fields = {
-      grant_type: subject ? 'urn:ietf:params:oauth:grant-type:token-exchange' : 'client_credentials',
+      grant_type: subject ? 'urn:ietf:params:oauth:grant-type:token-exchange' : grant,
+      ...(username && { username, password: password ?? '' }),
       ...(subject && { subject_token: subject, subject_token_type: ACCESS_TOKEN_TYPE }),
       ...(scopes?.length && { scope: scopes.join(' ') }),
       ...(audience && { audience }),
       ...(resource && { resource }),
-      ...(client_auth === 'post' && { client_id, client_secret }),
+      ...(!isBasic && client_id && { client_id }),
+      ...(!isBasic && client_secret && { client_secret }),
     }
-    const authorization = basicAuthorization(`${encodeURIComponent(client_id)}:${encodeURIComponent(client_secret)}`)
-    const headersFor = (): Record<string, string> => (client_auth === 'basic' ? { authorization } : {})
+    const headersFor = (): Record<string, string> =>
+      isBasic ? { authorization: basicAuthorization([client_id, client_secret].map(encodeURIComponent).join(':')) } : {}
     const reply = await requestOnce(
       await this.#tokenUrl(),
       { ...this.#download(), headersFor },

@@ -3,7 +3,7 @@ import { json, type Received, startBackend, write } from '../support/backend.ts'
 import { envelopeOf, textOf } from '../support/client.ts'
 import { bearer, holderOf, type Setup, serveZoo } from '../support/gateway.ts'
 import { startIssuer } from '../support/issuer.ts'
-import { ZOO } from '../support/openapi.ts'
+import { documentOf, ZOO } from '../support/openapi.ts'
 import { times } from '../support/statuses.ts'
 
 const formOf = ({ text }: Received) => Object.fromEntries(new URLSearchParams(text))
@@ -83,6 +83,38 @@ describe('client credentials', () => {
     const { mcp, sent } = await serveWithTokens({}, { document })
     await mcp.call('list')
     expect(sent()).toEqual(['found'])
+  })
+})
+
+describe('a scheme with several flows', () => {
+  const scopes = (...names: string[]) => ({ scopes: Object.fromEntries(names.map((name) => [name, ''])) })
+  const CLIENT = { client_id: 'gate', client_secret: 's1' }
+  const LOGIN = { username: 'ana', password: 'p&ss' }
+  const BY_PASSWORD = { grant_type: 'password', ...LOGIN, scope: 'user both' }
+
+  test.each([
+    [CLIENT, '/app', `Basic ${btoa('gate:s1')}`, { grant_type: 'client_credentials', scope: 'app both' }],
+    [LOGIN, '/login', undefined, BY_PASSWORD],
+    [{ ...LOGIN, client_id: 'gate', grant: 'password' }, '/login', undefined, { ...BY_PASSWORD, client_id: 'gate' }],
+    [{ ...LOGIN, ...CLIENT }, '/login', `Basic ${btoa('gate:s1')}`, BY_PASSWORD],
+  ])('%j uses the token URL and the scopes of its own flow', async (oauth, url, authorization, form) => {
+    const endpoint = await startBackend(json({ access_token: 't1' }))
+    const flows = {
+      authorizationCode: { tokenUrl: `${endpoint.url}/code`, ...scopes('user', 'profile', 'both') },
+      password: { tokenUrl: `${endpoint.url}/login`, ...scopes('user', 'both') },
+      clientCredentials: { tokenUrl: `${endpoint.url}/app`, ...scopes('app', 'both') },
+    }
+    const operations = {
+      'GET /birds': { operationId: 'list', security: [{ oauth: ['user'] }, { oauth: ['app'] }] },
+      'GET /me': { security: [{ oauth: ['profile', 'both'] }] },
+    }
+    const document = documentOf(operations, { components: { securitySchemes: { oauth: { type: 'oauth2', flows } } } })
+    const { mcp, backend } = await serveZoo({ document, api: { credentials: { oauth } } })
+    await mcp.call('list')
+    expect(endpoint.requests.map((one) => [one.url, one.headers.authorization, formOf(one)])).toEqual([
+      [url, authorization, form],
+    ])
+    expect(backend.requests[0]?.headers.authorization).toBe('Bearer t1')
   })
 })
 

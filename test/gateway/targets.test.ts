@@ -110,6 +110,10 @@ test.each([
 ])('check warns of %j', async (api, words) => {
   const { write } = scratch()
   const components = { securitySchemes: { token: { type: 'http', scheme: 'bearer' } } }
-  const zoo = { openapi: write('zoo.json', { ...ZOO, components }), base_url: 'http://127.0.0.1:1', ...api }
+  const zoo = {
+    openapi: write('zoo.json', { ...ZOO, security: [], components }),
+    base_url: 'http://127.0.0.1:1',
+    ...api,
+  }
   expect((await run(['check', '--config', write('ferrule.yaml', { apis: { zoo } })])).stdout).toContain(words)
 })

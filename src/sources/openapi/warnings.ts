@@ -25,7 +25,10 @@ export function settingWarnings(api: OpenApiSource): string[] {
     ...(hasAddressWildcard ? ['A wildcard in allowed_hosts never matches an IP address. List each address.'] : []),
     ...backend
       .unusedCredentials()
-      .map((name) => `No operation lists the scheme "${name}", so its credential is never sent. Use "headers".`),
+      .map(
+        (name) =>
+          `No operation uses the scheme "${name}", or another takes its place, so its credential is never sent.`,
+      ),
   ]
 }
 

@@ -11,6 +11,7 @@ import { compileTarget, type FindTarget } from '../../../http-client/target.ts'
 import type { Description } from '../document/description.ts'
 import type { Operation } from '../document/operation.ts'
 import { type ConfiguredCredential, type Credential, compileCredential } from './credentials.ts'
+import { credentialChooser } from './requirements.ts'
 import { type Destinations, fixedBaseUrlOf, mayGetSecrets, type Sources } from './trust.ts'
 
 /** The part of an API's config that says how its requests are sent. */
@@ -44,6 +45,7 @@ export class Backend {
   readonly #description: Description
   readonly #errorAt: ErrorAt
   readonly #credentials: Map<string, Credential>
+  readonly #chooseCredentials: (operation: Operation) => string[]
   readonly #findBase: FindTarget | undefined
   readonly #channels = new Map<string, Channel>()
   readonly #dispatcher: () => Dispatcher
@@ -72,6 +74,7 @@ export class Backend {
     this.#credentials = new Map(
       Object.entries(options.credentials).map(([name, given]) => [name, compileCredential(name, given, setting)]),
     )
+    this.#chooseCredentials = credentialChooser(this.#credentials, description, options)
     this.masker = maskerFor(options, [...this.#credentials.values()])
   }
 
@@ -101,20 +104,18 @@ export class Backend {
     this.#findBase?.(headers)
   }
 
-  /** The configured credentials that no operation lists, and that are therefore never sent. */
+  /** The configured credentials that go with no operation. */
   unusedCredentials(): string[] {
-    const { operations } = this.#description
-    return [...this.#credentials.keys()].filter((name) => !operations.some(({ security }) => security.has(name)))
+    if (this.#credentials.size === 0) return []
+    const used = new Set(this.#description.operations.flatMap(this.#chooseCredentials))
+    return [...this.#credentials.keys()].filter((name) => !used.has(name))
   }
 
-  channelOf({ security, serverUrl = '' }: Operation): Channel {
-    const names = [...security.keys()].filter((name) => this.#credentials.has(name))
+  channelOf(operation: Operation): Channel {
+    const { serverUrl = '' } = operation
+    const names = this.#chooseCredentials(operation)
     return remember(this.#channels, JSON.stringify([serverUrl, names]), () => {
-      const listed = names.map((name) => this.#credentials.get(name) as Credential)
-      // Of two schemes that use the same header, the one that the operation lists first is sent.
-      const credentials = listed.filter(
-        (one) => listed.find((other) => other.in === one.in && other.name === one.name) === one,
-      )
+      const credentials = names.map((name) => this.#credentials.get(name) as Credential)
       const namesIn = (place: Credential['in']): string[] =>
         credentials.filter((one) => one.in === place).map(({ name }) => name)
       const baseQuery = URL.parse(fixedBaseUrlOf(this.options) ?? serverUrl)?.searchParams.keys() ?? []

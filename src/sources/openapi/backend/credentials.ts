@@ -5,9 +5,9 @@ import { type OAuthClient, TokenSource } from '../../../credentials/token-source
 import { type Download, download } from '../../../http-client/download.ts'
 import { objectOf, stringOf } from '../../../json/value.ts'
 import type { Description } from '../document/description.ts'
-import type { SecurityScheme } from '../document/security.ts'
+import type { OAuthFlow, SecurityScheme } from '../document/security.ts'
 
-export type ConfiguredCredential = string | { username: string; password: string } | OAuthClient
+export type ConfiguredCredential = string | OAuthClient
 
 /** Where a secret goes in a request. `value` is as it stands on the wire. */
 export interface Credential {
@@ -64,6 +64,16 @@ function fromText(scheme: SecurityScheme, text: string, fail: Fail): Credential 
   return authorization(`${word.charAt(0).toUpperCase()}${word.slice(1)} ${token}`, [token])
 }
 
+/** The flow that a grant follows, if the scheme describes it. */
+function flowOf(scheme: SecurityScheme, { grant }: OAuthClient): OAuthFlow | undefined {
+  if (scheme.type !== 'oauth2') return undefined
+  return scheme.flows.get(grant === 'password' ? 'password' : 'clientCredentials')
+}
+
+function flowsOf(scheme: SecurityScheme): OAuthFlow[] {
+  return scheme.type === 'oauth2' ? [...scheme.flows.values()] : []
+}
+
 function tokenUrlFinder(
   scheme: SecurityScheme,
   client: OAuthClient,
@@ -72,7 +82,8 @@ function tokenUrlFinder(
 ): () => Promise<URL> {
   const { token_url: configured } = client
   if (configured) return async () => new URL(configured)
-  const named = scheme.type === 'oauth2' ? (scheme.tokenUrl ?? scheme.discoveryUrl) : undefined
+  const tokenUrl = [flowOf(scheme, client), ...flowsOf(scheme)].find((flow) => flow?.tokenUrl)?.tokenUrl
+  const named = tokenUrl ?? (scheme.type === 'oauth2' ? scheme.discoveryUrl : undefined)
   const url = named && URL.parse(named, setting.serverUrl)
   if (!url || !/^https?:$/.test(url.protocol)) {
     throw fail('The document gives no token URL for this scheme. Set "token_url".')
@@ -82,7 +93,7 @@ function tokenUrlFinder(
       'The document comes from a URL and names a token URL on another origin. Set "token_url" or "allowed_hosts".',
     )
   }
-  if (scheme.type === 'oauth2' && scheme.tokenUrl) return async () => url
+  if (tokenUrl) return async () => url
   return async () => {
     const { bytes } = await download(url.href, setting.download())
     const found = URL.parse(stringOf(objectOf(JSON.parse(bytes.toString())).token_endpoint) ?? '')
@@ -97,9 +108,23 @@ function takesBearerTokens(scheme: SecurityScheme): boolean {
   return scheme.type === 'oauth2' || (scheme.type === 'http' && scheme.scheme === 'bearer')
 }
 
-/** The scopes that the document's operations ask of a scheme. */
-function scopesAskedOf(name: string, { operations }: Description): string[] {
-  return [...new Set(operations.flatMap(({ security }) => security.get(name) ?? []))]
+/** The scopes that the operations ask of a scheme, less those that it offers only through other flows. */
+function scopesAskedOf(
+  name: string,
+  scheme: SecurityScheme,
+  client: OAuthClient,
+  { operations }: Description,
+): string[] {
+  // An exchanged token acts for a user, so it is not bound to the flow of the gateway's own.
+  const own = client.grant === 'token_exchange' ? undefined : flowOf(scheme, client)
+  const foreign = new Set(own && flowsOf(scheme).flatMap(({ scopes }) => scopes))
+  for (const scope of own?.scopes ?? []) foreign.delete(scope)
+  const isOffered = (scope: string): boolean => !foreign.has(scope)
+  const asked = operations.flatMap(({ security = [] }) => {
+    const alternatives = security.filter((one) => one.has(name)).map((one) => one.get(name) ?? [])
+    return alternatives.find((scopes) => scopes.every(isOffered)) ?? alternatives[0]?.filter(isOffered) ?? []
+  })
+  return [...new Set(asked)]
 }
 
 /** Pairs each configured credential with the document's security scheme of the same name. */
@@ -114,14 +139,21 @@ export function compileCredential(name: string, given: ConfiguredCredential, set
     throw fail(`The document has no such security scheme.${didYouMean(name, known) || remedy}`)
   }
   if (typeof given === 'string') return fromText(scheme, given, fail)
-  if ('username' in given) {
-    if (scheme.type === 'http' && scheme.scheme === 'basic') return basic(given.username, given.password)
-    throw fail('A username and password suit only a basic scheme. Give this one its key or token.')
+  if (given.grant === 'password') {
+    const { username = '', password = '', client_id, token_url } = given
+    const namesClient = (client_id ?? token_url) !== undefined
+    if (!namesClient && scheme.type === 'http' && scheme.scheme === 'basic') return basic(username, password)
+    if (!namesClient && scheme.type !== 'oauth2') {
+      throw fail('A username and password suit only a basic scheme, or OAuth. Give this one its key or token.')
+    }
   }
   if (!takesBearerTokens(scheme)) {
     throw fail('An OAuth client suits only an OAuth or bearer scheme. Give this one its key.')
   }
-  const client = { ...given, scopes: given.scopes ?? scopesAskedOf(name, setting.description) }
+  const client = { ...given, scopes: given.scopes ?? scopesAskedOf(name, scheme, given, setting.description) }
   const tokens = new TokenSource(client, tokenUrlFinder(scheme, client, setting, fail), setting.download)
-  return authorization(tokens, [given.client_secret])
+  return authorization(
+    tokens,
+    [given.client_secret, given.password].flatMap((secret) => secret || []),
+  )
 }

@@ -8,7 +8,13 @@ import { openApi3 } from './openapi-3.ts'
 import type { Operation, Route } from './operation.ts'
 import { operationsOf, type Reading, readOperation } from './path-item.ts'
 import { References } from './references.ts'
-import { readSecurityScheme, type SecurityScheme } from './security.ts'
+import {
+  readRequirements,
+  readSecurityScheme,
+  type SecurityRequirement,
+  type SecurityScheme,
+  schemeNameOf,
+} from './security.ts'
 import { swagger2 } from './swagger-2.ts'
 
 /** An API as its document describes it. */
@@ -23,6 +29,10 @@ export interface Description {
   /** Every route in the document, those of skipped operations too. */
   routes: Route[]
   securitySchemes: Map<string, SecurityScheme>
+  /** What an operation requires unless it says otherwise. */
+  security?: SecurityRequirement[]
+  /** The server of the document as a whole, if it has a full URL. */
+  serverUrl?: string
   references: References
   /** It grows as schemas are converted, which happens at a tool's first use. */
   diagnostics: Diagnostic[]
@@ -98,9 +108,25 @@ export async function loadDescription(url: string, readFile: Read, overlayUrls: 
     file = applyOverlays(file, await Promise.all(overlayUrls.map((overlay) => read(overlay))), diagnostics)
   }
   const references = new References(file)
-  await references.loadFrom(file, read)
-
   const root = objectOf(file.value)
+  // From 3.2 on, a security requirement may name a scheme by URI. The name of a component comes first.
+  const components = objectOf(objectOf(root.components).securitySchemes)
+  const isSchemeUri = (name: string): boolean => /[/#]/.test(name) && !Object.hasOwn(components, name)
+  await references.loadFrom(file, read, Number(version) >= 3.2 ? isSchemeUri : undefined)
+
+  const serverUrls = new Map<string, string>()
+  const schemeNames = new Map<string, string>()
+  const securitySchemes = new Map<string, SecurityScheme>()
+  const reading: Reading = {
+    root,
+    references,
+    dialect: version.startsWith('2') ? swagger2(root, references, file.url) : openApi3(root, references),
+    absoluteUrl: (server) => remember(serverUrls, server, () => absoluteUrl(server, file.url) ?? '') || undefined,
+    schemeName: (written) =>
+      remember(schemeNames, written, () =>
+        schemeNameOf(written, reading.dialect.securitySchemes, securitySchemes, references),
+      ),
+  }
   const info = objectOf(references.peek(root.info))
   const description: Description = {
     url,
@@ -110,22 +136,20 @@ export async function loadDescription(url: string, readFile: Read, overlayUrls: 
     about: stringOf(info.summary ?? references.peek(info.description))?.trim() ?? '',
     operations: [],
     routes: [],
-    securitySchemes: new Map(),
+    securitySchemes,
     references,
     diagnostics,
   }
-  const serverUrls = new Map<string, string>()
-  const reading: Reading = {
-    root,
-    references,
-    dialect: version.startsWith('2') ? swagger2(root, references, file.url) : openApi3(root, references),
-    absoluteUrl: (server) => remember(serverUrls, server, () => absoluteUrl(server, file.url) ?? '') || undefined,
-  }
   for (const [name, node] of Object.entries(reading.dialect.securitySchemes)) {
     attempt(description, `The security scheme "${name}"`, [node], () => {
-      description.securitySchemes.set(name, readSecurityScheme(references.resolve(node)))
+      securitySchemes.set(name, readSecurityScheme(references.resolve(node)))
     })
   }
+  attempt(description, "The document's server", [root], () => {
+    const described = { item: {}, operation: {}, parameters: [], warn(): void {} }
+    description.serverUrl = reading.absoluteUrl(reading.dialect.serverUrl(described))
+  })
+  description.security = readRequirements(references.peek(root.security), reading.schemeName)
   if (root.paths != null && !isObject(root.paths)) {
     throw new FerruleError('invalid_document', '"paths" must map each path to its operations.', { at: nameOf(url) })
   }

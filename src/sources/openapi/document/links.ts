@@ -23,9 +23,10 @@ export function isMappedReference(target: string): boolean {
 
 /**
  * Makes a file's references absolute, so that they can be followed without knowing where they stood. `self` goes in
- * front of those into the file itself, and `base` is where it was found.
+ * front of those into the file itself, and `base` is where it was found. `isSchemeUri` tells which names in a security
+ * requirement are references.
  */
-export function absolutize(root: unknown, self: string, base: string): Links {
+export function absolutize(root: unknown, self: string, base: string, isSchemeUri?: (name: string) => boolean): Links {
   const links: Links = { identified: new Map(), wanted: new Set() }
 
   function absolute(reference: string, scope: string | undefined): string {
@@ -53,6 +54,13 @@ export function absolutize(root: unknown, self: string, base: string): Links {
     const mapping = objectOf(objectOf(object.discriminator).mapping)
     for (const [tag, target] of Object.entries(mapping)) {
       if (typeof target === 'string' && isMappedReference(target)) mapping[tag] = absolute(target, scope)
+    }
+    if (isSchemeUri && Array.isArray(object.security)) {
+      const linked = ([name, scopes]: [string, unknown]): unknown[] => [
+        isSchemeUri(name) ? absolute(name, scope) : name,
+        scopes,
+      ]
+      object.security = object.security.map((one) => Object.fromEntries(Object.entries(objectOf(one)).map(linked)))
     }
     for (const key in object) {
       if (holdsNames || !DATA.test(key)) visit(object[key], scope, !holdsNames && NAME_MAPS.test(key), depth + 1)

@@ -1,4 +1,5 @@
 import type { JsonObject } from '../../../json/value.ts'
+import type { SecurityRequirement } from './security.ts'
 
 export type Location = 'path' | 'query' | 'querystring' | 'header' | 'cookie'
 
@@ -70,8 +71,8 @@ export interface Operation extends Route {
   responses: Response[]
   /** Absolute, or absent when the document gives none that can be called. */
   serverUrl?: string
-  /** The security schemes that any alternative lists, each with its scopes. */
-  security: ReadonlyMap<string, string[]>
+  /** Alternatives. An empty list turns security off; without one, the document does not say. */
+  security: SecurityRequirement[] | undefined
   /** The document's own object, by which diagnostics find their place. */
   node: JsonObject
 }

@@ -17,6 +17,8 @@ export interface Reading {
   references: References
   /** The absolute form of a server's URL, if it has one. */
   absoluteUrl(serverUrl: string): string | undefined
+  /** The name under which a security requirement's scheme is configured. */
+  schemeName(written: string): string
 }
 
 /** The methods of a path item with their operation objects. One under a key that is no method is `misplaced`. */
@@ -74,7 +76,7 @@ export function readOperation(route: Route, item: JsonObject, node: unknown, rea
     body,
     responses: readResponses(described, reading),
     serverUrl: reading.absoluteUrl(dialect.serverUrl(described)),
-    security: readRequirements(references.follow(operation.security ?? root.security)),
+    security: readRequirements(references.follow(operation.security ?? root.security), reading.schemeName),
     node,
   }
 }

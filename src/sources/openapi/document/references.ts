@@ -34,11 +34,11 @@ export class References {
   }
 
   /** Reads every file that the root refers to, directly or not. */
-  async loadFrom(root: DocumentFile, read: Read): Promise<void> {
+  async loadFrom(root: DocumentFile, read: Read, isSchemeUri?: (name: string) => boolean): Promise<void> {
     const referrers = new Map([[root.url, root.url]])
     const queue: string[] = []
     const link = (file: DocumentFile, self: string): void => {
-      const { identified, wanted } = absolutize(file.value, self, file.url)
+      const { identified, wanted } = absolutize(file.value, self, file.url, isSchemeUri)
       for (const [name, node] of identified) this.#identified.set(name.startsWith('#') ? root.url + name : name, node)
       for (const url of wanted) {
         if (referrers.has(url) || this.#identified.has(url)) continue
@@ -53,7 +53,7 @@ export class References {
       if (error instanceof FerruleError && error.code === 'limit_exceeded') throw error
       this.#unreadable.set(url, messageOf(error))
     }
-    if (root.hasFarReferences) link(root, '')
+    if (root.hasFarReferences || isSchemeUri) link(root, '')
     while (queue.length > 0) {
       const urls = queue.splice(0, FILES_AT_ONCE)
       const reading = urls.map((url) => read(url, referrers.get(url)).catch((error) => unreadable(url, error)))
