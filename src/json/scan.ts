@@ -26,6 +26,8 @@ const DEEPEST = 1000
 
 export interface JsonScan extends JsonCopies {
   fault?: undefined
+  /** For each outlined member, as it ends: its depth, and where its key starts, its value starts and it ends in `compact`. */
+  outline: number[]
 }
 
 export interface JsonFault {
@@ -45,14 +47,22 @@ class Scanner extends TokenCopier {
   private found: Property[] = []
   /** Unset when a step fails on syntax. */
   private fault: JsonFault | undefined = undefined
+  private outline: number[] = []
+  private depthAtRoot = 0
+  private outlineDepth = 0
 
-  scan(text: Buffer, maxDepth: number, shape: Shape): JsonScan | JsonFault {
+  scan(text: Buffer, maxDepth: number, shape: Shape, outlineDepth: number): JsonScan | JsonFault {
     this.load(text)
-    this.depthLeft = Math.min(maxDepth, DEEPEST)
+    this.depthLeft = this.depthAtRoot = Math.min(maxDepth, DEEPEST)
+    this.outlineDepth = outlineDepth
+    this.outline = []
     this.found = []
     this.fault = undefined
-    if (this.value(this.skipSpace(0), shape) === this.length) return this.copies()
-    return this.fault ?? { fault: 'syntax', path: [], problem: '' }
+    if (this.value(this.skipSpace(0), shape) !== this.length) {
+      return this.fault ?? { fault: 'syntax', path: [], problem: '' }
+    }
+    const { compact, escaped, longNumbers } = this.copies()
+    return { compact, escaped, longNumbers, outline: this.outline }
   }
 
   private fail(fault: JsonFault['fault'], problem = '', path: string[] = []): number {
@@ -110,6 +120,8 @@ class Scanner extends TokenCopier {
     this.write(OPEN_OBJECT)
     const hasRequired = shape.required.length > 0
     const foundBefore = this.found.length
+    const depth = this.depthAtRoot - this.depthLeft
+    const isOutlined = depth <= this.outlineDepth
     let previous: Property | undefined
     let at = this.skipSpace(start + 1)
     for (let isFirst = true; this.byteAt(at) !== CLOSE_OBJECT; isFirst = false) {
@@ -120,6 +132,7 @@ class Scanner extends TokenCopier {
       }
       if (this.byteAt(at) !== QUOTE) return FAILED
       const keyStart = at
+      const compactKeyStart = isOutlined ? this.compactPosition(at) : 0
       let property = previous ? previous.next : shape.next
       if (property && this.copyKeyOf(property, at)) at += property.keyLength + 1
       else {
@@ -131,8 +144,11 @@ class Scanner extends TokenCopier {
         property = shape.byName.size > 0 ? this.lookUp(shape, keyStart, keyEnd) : undefined
         if (property?.isPlain) (previous ?? shape).next = property
       }
-      at = this.value(this.skipSpace(at), property ? property.shape : shape.others)
+      at = this.skipSpace(at)
+      const compactValueStart = isOutlined ? this.compactPosition(at) : 0
+      at = this.value(at, property ? property.shape : shape.others)
       if (at === FAILED) return this.failUnder(this.stringAt(keyStart))
+      if (isOutlined) this.outline.push(depth, compactKeyStart, compactValueStart, this.compactPosition(at))
       if (property) previous = property
       if (property && hasRequired) this.found.push(property)
       at = this.skipSpace(at)
@@ -179,8 +195,8 @@ const SHARED = new Scanner(LONGEST_SHARED)
 
 /**
  * Checks in one pass that bytes are JSON of some shape, and writes the two copies that a result holds. It stops at the
- * first fault. Whether the bytes are UTF-8 is for the caller to check.
+ * first fault. Whether the bytes are UTF-8 is for the caller to check. Members down to `outlineDepth` are located.
  */
-export function scanJson(text: Buffer, maxDepth: number, shape = ANYTHING): JsonScan | JsonFault {
-  return (text.length <= LONGEST_SHARED ? SHARED : new Scanner(text.length)).scan(text, maxDepth, shape)
+export function scanJson(text: Buffer, maxDepth: number, shape = ANYTHING, outlineDepth = 0): JsonScan | JsonFault {
+  return (text.length <= LONGEST_SHARED ? SHARED : new Scanner(text.length)).scan(text, maxDepth, shape, outlineDepth)
 }

@@ -104,6 +104,11 @@ export class TokenCopier {
     return { compact, escaped: bytes.subarray(2 * (length + PADDING), this.out), longNumbers }
   }
 
+  /** Where a position that the scan has just reached lies in the compact copy. */
+  protected compactPosition(at: number): number {
+    return this.compactOut - this.length - PADDING + at - this.compacted
+  }
+
   protected byteAt(at: number): number {
     return this.view.getUint8(at)
   }
