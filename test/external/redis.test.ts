@@ -8,21 +8,9 @@ import { bearer, holderOf, serveZoo } from '../support/gateway.ts'
 import { ZOO } from '../support/openapi.ts'
 import { launch, start } from '../support/process.ts'
 import { tally, times } from '../support/statuses.ts'
+import { freePort, startRedis } from './redis-server.ts'
 
 const LIMIT = 50
-
-async function startRedis(port: number, ...options: string[]) {
-  const args = ['--bind', '127.0.0.1', '--port', `${port}`, '--save', '', '--requirepass', 'p@ss', ...options]
-  const redis = launch('redis-server', args, { cwd: scratch().folder })
-  await redis.waitFor(/Ready to accept connections/)
-  return redis
-}
-
-async function freePort() {
-  const { port, stop } = await listen(createServer())
-  await stop()
-  return port
-}
 
 /** Two gateways on one Redis. The keys `one` and `two` each have the whole limit. */
 async function startReplicas(port: number) {
