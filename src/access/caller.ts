@@ -1,4 +1,4 @@
-import type { Caller, Identity, RateLimit, Restrictions } from '../core/caller.ts'
+import { type Caller, type Identity, ownerOf, type RateLimit, type Restrictions } from '../core/caller.ts'
 import { Refusal } from '../core/refusal.ts'
 import { type Allowance, allowanceOf, type Excess } from './allowance.ts'
 import type { Counters } from './counters.ts'
@@ -7,7 +7,11 @@ interface Rights {
   scopes: readonly string[]
   /** The scopes that signing in could give. Default: none. */
   obtainable?: readonly string[] | 'any'
+  isReadOnly?: boolean
   rateLimit?: RateLimit
+  /** Whether the people of a consumer are counted one by one. */
+  countsEachPerson?: boolean
+  credentials?: Caller['credentials']
 }
 
 function overLimit({ allowance: { owner, calls, seconds }, milliseconds }: Excess): Refusal {
@@ -16,32 +20,64 @@ function overLimit({ allowance: { owner, calls, seconds }, milliseconds }: Exces
   return new Refusal('rate_limited', message, { retryAfterSeconds })
 }
 
-/** A caller with the scopes and the rate limit that one server grants it. */
+/** A caller with the rights that one subscription grants it. */
 export class AdmittedCaller implements Caller {
   readonly identity: Identity
-  readonly label: Omit<Identity, 'token'>
+  readonly label: Caller['label']
   readonly key: string
-  readonly #scopes: readonly string[]
-  readonly #obtainable: readonly string[] | 'any'
+  readonly owner: string | undefined
+  readonly credentials: Caller['credentials']
+  /** The same person as each of their consumers, this one included, in the config's order. */
+  #memberships: readonly AdmittedCaller[] = [this]
+  readonly #rights: Rights
   readonly #allowances: readonly Allowance[]
   readonly #counters: Counters
 
-  constructor(server: string, identity: Identity, { scopes, obtainable = [], rateLimit }: Rights, counters: Counters) {
+  constructor(server: string, identity: Identity, rights: Rights, counters: Counters) {
+    const { kind, name, person } = identity
     this.identity = identity
-    this.label = { kind: identity.kind, name: identity.name }
-    this.key = `${server}:${identity.kind}:${JSON.stringify(identity.name ?? '')}`
-    this.#scopes = scopes
-    this.#obtainable = obtainable
-    this.#allowances = rateLimit ? [allowanceOf(this.key, "the subscription's", rateLimit)] : []
+    this.label = { kind, name, subject: person?.subject }
+    this.owner = ownerOf(identity)
+    this.key = `${server}:${kind}:${JSON.stringify(name ?? '')}${rights.countsEachPerson ? `:${this.owner}` : ''}`
+    this.credentials = rights.credentials
+    this.#rights = rights
+    this.#allowances = rights.rateLimit ? [allowanceOf(this.key, "the subscription's", rights.rateLimit)] : []
     this.#counters = counters
   }
 
-  may({ scopes }: Restrictions): boolean {
-    return this.identity.kind === 'operator' || scopes.every((scope) => this.#scopes.includes(scope))
+  /** One caller for a person who is in several consumers. */
+  static join(memberships: readonly AdmittedCaller[]): Caller | undefined {
+    for (const one of memberships) one.#memberships = memberships
+    return memberships[0]
+  }
+
+  may(tool: Restrictions): boolean {
+    return this.#firstThatMay(tool) !== undefined
+  }
+
+  authorize(tool: Restrictions): Caller {
+    const permitted = this.#firstThatMay(tool)
+    if (permitted) return permitted
+    const { scopes, isReadOnly } = tool
+    if (!isReadOnly && this.#memberships.every((one) => one.#rights.isReadOnly)) {
+      throw new Refusal('insufficient_scope', 'Your subscription is read-only, and this tool may change data.')
+    }
+    throw new Refusal('insufficient_scope', `This tool needs the scopes: ${scopes.join(', ')}.`, { scopes })
+  }
+
+  #firstThatMay({ scopes, isReadOnly }: Restrictions): Caller | undefined {
+    if (this.identity.kind === 'operator') return this
+    return this.#memberships.find(
+      (one) => (isReadOnly || !one.#rights.isReadOnly) && scopes.every((scope) => one.#rights.scopes.includes(scope)),
+    )
   }
 
   mayObtain(scopes: readonly string[]): boolean {
-    return this.#obtainable === 'any' || scopes.every((scope) => this.#obtainable.includes(scope))
+    if (scopes.length === 0) return false
+    return this.#memberships.some((one) => {
+      const { obtainable = [] } = one.#rights
+      return obtainable === 'any' || scopes.every((scope) => obtainable.includes(scope))
+    })
   }
 
   charge({ name, rateLimit }: Restrictions): Promise<void> | undefined {

@@ -10,6 +10,8 @@ export interface Claims {
   clientId: string | undefined
   /** Absent when the token says nothing of scopes. */
   scopes: string[] | undefined
+  /** All of them, as the token has them. */
+  payload: JWTPayload
 }
 
 /** Whom a token must be meant for: `claim` has to hold one of `values`. */
@@ -28,8 +30,8 @@ function claimsOf(payload: JWTPayload): Claims {
   const clientId = stringOf(payload.client_id ?? payload.azp ?? payload.cid ?? payload.appid)
   const scope = payload.scope ?? payload.scp ?? payload.roles
   const subject = stringOf(payload.sub) ?? clientId ?? ''
-  if (scope === undefined) return { subject, clientId, scopes: undefined }
-  return { subject, clientId, scopes: Array.isArray(scope) ? scope.map(String) : String(scope).split(' ') }
+  if (scope === undefined) return { subject, clientId, scopes: undefined, payload }
+  return { subject, clientId, scopes: Array.isArray(scope) ? scope.map(String) : String(scope).split(' '), payload }
 }
 
 /** OpenID Connect gives ID tokens no type of their own, so they are told by their claims. */

@@ -15,7 +15,9 @@ export const OPERATOR: Caller = {
   identity: { kind: 'operator' },
   label: { kind: 'operator' },
   key: 'operator',
+  owner: 'operator',
   may: () => true,
+  authorize: () => OPERATOR,
   mayObtain: () => false,
   charge: () => undefined,
 }

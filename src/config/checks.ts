@@ -35,8 +35,9 @@ function checkConsumers(config: Config): void {
   const owners = new Map<string, string>()
   for (const [name, consumer] of Object.entries(consumers)) {
     assertKnown(config, 'servers', consumer.subscriptions, ['consumers', name, 'subscriptions'])
-    if (consumer.client_ids.length > 0 && !oauth)
-      throw errorAt(['consumers', name, 'client_ids'], 'This needs "oauth".')
+    for (const kind of ['client_ids', 'groups', 'people'] as const) {
+      if (consumer[kind].length > 0 && !oauth) throw errorAt(['consumers', name, kind], 'This needs "oauth".')
+    }
     for (const kind of ['keys', 'client_ids'] as const) {
       for (const [index, value] of consumer[kind].entries()) {
         const owner = owners.get(`${kind} ${value}`) ?? name

@@ -1,3 +1,4 @@
+import { resolve } from 'node:path'
 import type * as z from 'zod'
 import { type ErrorAt, errorsUnder, FerruleError } from '../base/error.ts'
 import type { KeyPath } from '../base/yaml.ts'
@@ -80,5 +81,6 @@ export function parseConfig({ value, folder, placeOf, isSingle }: WrittenConfig)
     unchecked_calls: api.unchecked_calls ?? (isRestricted(name, data, Object.values(servers)) ? 'deny' : 'allow'),
     secrets,
   }))
-  return { ...data, apis, servers, errorAt }
+  const store = data.store && { ...data.store, path: resolve(folder, data.store.path) }
+  return { ...data, store, apis, servers, errorAt }
 }

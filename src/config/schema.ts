@@ -2,6 +2,7 @@ import * as z from 'zod'
 import { MAX_NAME_LENGTH } from '../base/names.ts'
 import { httpUrl, listenHost, origin, publicUrl, redisUrl } from './addresses.ts'
 import { apiSchema } from './api.ts'
+import { storeSchema } from './store.ts'
 import { duration, flag, memoryTotal, name, parsed, port, rate, scopes, size, text, whole } from './values.ts'
 
 const selection = z.strictObject({
@@ -39,7 +40,14 @@ export const serverSchema = z.strictObject({
 })
 
 const subscriptions = z
-  .record(z.string(), z.strictObject({ scopes: scopes.optional(), rate_limit: rate.optional() }))
+  .record(
+    z.string(),
+    z.strictObject({
+      scopes: scopes.optional(),
+      read_only: flag.default(false).describe('Permits only the tools that are read-only.'),
+      rate_limit: rate.optional(),
+    }),
+  )
   .default({})
   .describe('By server name.')
 
@@ -50,6 +58,8 @@ const keyDigest = parsed('"sha256:" and the hex digest of the key, as "ferrule k
 const consumer = z.strictObject({
   keys: z.array(keyDigest).default([]).describe('Digests of keys; "ferrule key" makes one.'),
   client_ids: z.array(text).default([]).describe('OAuth clients that count as this consumer.'),
+  groups: z.array(text).default([]).describe('People in any of these groups count as this consumer.'),
+  people: z.array(text).default([]).describe('Subjects, or verified email addresses, that count as this consumer.'),
   subscriptions,
 })
 
@@ -65,6 +75,7 @@ const oauth = z
       .pipe(scopes.element)
       .optional()
       .describe("What the issuer wants before a scope's name, such as api://APP/."),
+    groups_claim: text.default('groups').describe("The claim that lists a person's groups."),
     jwks_uri: httpUrl.optional().describe("Default: from the issuer's metadata."),
     subscriptions: subscriptions.describe('By server name: for any other valid token, counted for each subject.'),
   })
@@ -113,7 +124,8 @@ export const configSchema = z.strictObject({
     .optional()
     .describe('A second listener, for the console and metrics.'),
   log_level: z.enum(['info', 'warn', 'error', 'silent']).default('info').describe('Calls are logged at info.'),
-  redis: redisUrl.optional().describe('Shares rate limits between replicas.'),
+  redis: redisUrl.optional().describe('Shares rate limits and the store between replicas.'),
+  store: storeSchema.optional().describe('Keeps sign-ins, personal credentials and approvals.'),
   limits: limits.prefault({}),
   apis: z.record(name, apiSchema).refine((apis) => Object.keys(apis).length > 0, 'Name at least one API.'),
   servers: z.record(name, serverSchema).optional().describe('Default: each API is a server of the same name.'),

@@ -33,7 +33,14 @@ export async function callTool(name: string, args: JsonObject, call: CallContext
   } finally {
     if (cancellation.isCancelled && outcome !== 'internal') outcome = 'cancelled'
     const milliseconds = performance.now() - startedAt
-    const record = { server: server.name, caller: caller.label, tool: call.tool?.name, outcome, status, milliseconds }
+    const record = {
+      server: server.name,
+      caller: call.caller.label,
+      tool: call.tool?.name,
+      outcome,
+      status,
+      milliseconds,
+    }
     server.telemetry.record(record)
     call.span?.end(record)
   }
@@ -68,9 +75,7 @@ export async function previewTool(tool: Tool, args: JsonObject, call: CallContex
 
 export function authorize(tool: Tool, call: CallContext): void {
   call.tool = tool
-  if (call.caller.may(tool)) return
-  const { scopes } = tool
-  throw new Refusal('insufficient_scope', `This tool needs the scopes: ${scopes.join(', ')}.`, { scopes })
+  call.caller = call.caller.authorize(tool)
 }
 
 /** Await this before a step of a call that may take long. Callers take turns; an anonymous one is its message. */

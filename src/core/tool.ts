@@ -71,7 +71,8 @@ export interface HttpObserver {
 /** One call: who makes it, where, and how to reach them while it runs. */
 export interface CallContext {
   readonly server: Server
-  readonly caller: Caller
+  /** Once a tool is authorized, a person in several consumers is the one that the call runs as. */
+  caller: Caller
   /** Absent where no MCP client could be asked anything, as on the command line. */
   readonly client?: Client
   readonly cancellation: Cancellation

@@ -61,7 +61,7 @@ export class GatewayLog implements Log {
     if (this.level !== 'info') return
     if (this.#entries.length === 0) setTimeout(() => this.#flush(), BATCH_MS)
     const consumer = caller?.kind === 'consumer' ? caller.name : undefined
-    const subject = caller?.kind === 'subject' ? caller.name : undefined
+    const subject = caller?.subject
     const ms = Math.round(milliseconds * 10) / 10
     this.#entries.push({
       level: 'info',
