@@ -33,7 +33,11 @@ const verdicts = new Map<string, { faults: string[]; compileError?: string }>()
  * Builds a request, which is never sent. Several variants are tried, since a value that the schema admits may still
  * have no place on the wire, like an empty path segment. A refusal counts if another validator takes the arguments.
  */
-function tryArguments(tool: OperationTool, withOptional: boolean, call: CallContext): Finding | undefined {
+async function tryArguments(
+  tool: OperationTool,
+  withOptional: boolean,
+  call: CallContext,
+): Promise<Finding | undefined> {
   const { inputSchema } = tool.signature
   const referee = lazy(() =>
     new Ajv2020({ strict: false, validateFormats: false, allErrors: true }).compile(inputSchema),
@@ -43,7 +47,8 @@ function tryArguments(tool: OperationTool, withOptional: boolean, call: CallCont
     const args = sampleArguments(inputSchema, withOptional, variant)
     if (!args) continue
     try {
-      tool.prepare(args).preview(call)
+      const prepared = await tool.prepare(args)
+      prepared.preview(call)
       return undefined
     } catch (error) {
       if (!(error instanceof FerruleError)) return ['crash', `${tool.name}: ${(error as Error).stack}`]
@@ -53,7 +58,7 @@ function tryArguments(tool: OperationTool, withOptional: boolean, call: CallCont
   return finding
 }
 
-function examineCatalog(catalog: Catalog): Findings {
+async function examineCatalog(catalog: Catalog): Promise<Findings> {
   const { routes, diagnostics } = ((catalog.apis[0] as Api).source as OpenApiSource).description
   const result: Findings = { operations: routes.length, tools: 0, largestSchema: 0, findings: [] }
 
@@ -82,7 +87,9 @@ function examineCatalog(catalog: Catalog): Findings {
   const definitions = tools.map((tool) => tool.definition())
   for (const fault of portabilityFaults(definitions, judge)) result.findings.push(['unportable', fault])
   for (const tool of tools) {
-    const found = [false, true].map((withOptional) => tryArguments(tool, withOptional, operatorCall(catalog)))
+    const found = await Promise.all(
+      [false, true].map((withOptional) => tryArguments(tool, withOptional, operatorCall(catalog))),
+    )
     const finding = found.find((one) => one && one[0] !== 'unsampled') ?? (found.every(Boolean) && found[0])
     if (finding) result.findings.push(finding)
   }
@@ -96,7 +103,7 @@ function examineCatalog(catalog: Catalog): Findings {
 export async function examine(path: string): Promise<Findings> {
   const results: Findings[] = []
   await inspect(path, { baseUrl: 'http://127.0.0.1', discovery: 'list' }, async ({ servers }) => {
-    results.push(...Array.from(servers.values(), examineCatalog))
+    for (const catalog of servers.values()) results.push(await examineCatalog(catalog))
   })
   return results[0] as Findings
 }

@@ -1,4 +1,5 @@
 import { stringOf } from '../json/value.ts'
+import { escaper } from './escape.ts'
 
 export type ReceivedHeaders = Record<string, string | string[] | undefined>
 
@@ -63,13 +64,12 @@ export function headerOf(headers: ReceivedHeaders, name: string): string | undef
   return Array.isArray(value) ? value.join(', ') : stringOf(value)
 }
 
+const encodeMarks = escaper({ '!': '%21', "'": '%27', '(': '%28', ')': '%29', '*': '%2A' })
+
 /** Percent-encodes all but the unreserved characters of RFC 3986. */
 export function percentEncode(text: string): string {
   if (/^[\w.~-]*$/.test(text)) return text
-  return encodeURIComponent(text.toWellFormed()).replace(
-    /[!'()*]/g,
-    (char) => `%${char.charCodeAt(0).toString(16).toUpperCase()}`,
-  )
+  return encodeMarks(encodeURIComponent(text.toWellFormed()))
 }
 
 /** A segment that would change the route when a server tidies the path. */

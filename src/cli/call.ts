@@ -47,7 +47,8 @@ function printResult({ content }: ToolResult): void {
 }
 
 export async function call(positionals: string[], flags: CallFlags): Promise<void> {
-  const [document, name, json = '{}', extra] = flags.config ? [undefined, ...positionals] : positionals
+  const [document, name, json = '{}', extra] =
+    flags.config || flags.wildcard ? [undefined, ...positionals] : positionals
   if (name === undefined || extra !== undefined) {
     throw new FerruleError('invalid_usage', 'Expected a document or --config, then a tool, then its arguments as JSON.')
   }

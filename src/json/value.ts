@@ -1,11 +1,11 @@
-import { randomUUID } from 'node:crypto'
+import { randomBytes } from 'node:crypto'
 import { FerruleError, messageOf } from '../base/error.ts'
 import { LONG_NUMBER_LENGTH, scanJson } from './scan.ts'
 
 export type JsonObject = Record<string, unknown>
 
 // JSON.stringify cannot print raw digits before Node 21, so they pass through it in a string that no input can guess.
-const EXACT_MARK = randomUUID()
+const EXACT_MARK = randomBytes(9).toString('base64url')
 const MARKED_NUMBER = new RegExp(`"${EXACT_MARK}([^"]+)"`, 'g')
 let marksPrinted = 0
 
@@ -57,44 +57,51 @@ export function mapValues<T, U>(object: Record<string, T>, map: (value: T, key: 
   return Object.fromEntries(Object.entries(object).map(([key, value]) => [key, map(value, key)]))
 }
 
+const LONG_EXPONENT = /e[+-]?\d{3}/i
+/** The forms in which JavaScript prints a number. Telling them is far cheaper than printing one. */
+const MAY_BE_PRINTED = /^-?(\d{1,17}0{0,4}|\d{1,17}\.\d{1,22}|[\d.]{1,18}e[+-]\d{1,3})$/
+
 /** Reads a JSON number token as a plain number wherever that loses nothing. */
 export function parseNumber(text: string): number | ExactNumber {
-  const number = Number(text)
-  const isShort = text.length < LONG_NUMBER_LENGTH && !/e[+-]?\d{3}/i.test(text)
-  return isShort || String(number) === text ? number : new ExactNumber(text)
+  if (text.length < LONG_NUMBER_LENGTH && !LONG_EXPONENT.test(text)) return Number(text)
+  return MAY_BE_PRINTED.test(text) && String(Number(text)) === text ? Number(text) : new ExactNumber(text)
 }
 
 export const JSON_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?$/i
 
-/** Puts each exact number in the place of the object that stands for it. */
-function unmark(value: unknown, exact: readonly ExactNumber[]): unknown {
-  if (typeof value !== 'object' || value === null) return value
-  const node = value as JsonObject
-  if (Array.isArray(value))
-    for (let index = 0; index < value.length; index += 1) value[index] = unmark(value[index], exact)
-  else {
-    for (const key in node) {
-      if (key === EXACT_MARK) return exact[node[key] as number]
-      if (typeof node[key] === 'object') node[key] = unmark(node[key], exact)
-    }
+/** Every number this large is a long one, so once those are taken out, its multiples are free to stand for them. */
+const PLACEHOLDER = 1e200
+
+/** Puts each number that was taken out in the place of its placeholder. */
+function restore(value: unknown, numbers: readonly unknown[]): unknown {
+  if (typeof value === 'number') return value >= PLACEHOLDER ? numbers[Math.round(value / PLACEHOLDER) - 1] : value
+  if (Array.isArray(value)) {
+    for (let index = 0; index < value.length; index += 1) value[index] = restore(value[index], numbers)
+  } else if (typeof value === 'object' && value !== null) {
+    const object = value as JsonObject
+    for (const key of Object.keys(object)) object[key] = restore(object[key], numbers)
   }
   return value
 }
 
-/** `JSON.parse` cannot show a number's digits before Node 21, so an object that no input can guess stands in. */
+/** `JSON.parse` cannot show a number's digits before Node 21, so it is given a placeholder for each that it would lose. */
 export function parseExactly(bytes: Buffer, longNumbers: readonly number[]): unknown {
-  const exact: ExactNumber[] = []
-  let marked = ''
+  if (longNumbers.length === 0) return JSON.parse(bytes.toString())
+  const text = bytes.toString('latin1')
+  const numbers: (number | ExactNumber)[] = []
+  const pieces: string[] = []
   let copied = 0
   for (let index = 0; index < longNumbers.length; index += 2) {
-    const [start, end] = [longNumbers[index] as number, longNumbers[index + 1] as number]
-    const number = parseNumber(bytes.toString('latin1', start, end))
-    if (!(number instanceof ExactNumber)) continue
-    marked += `${bytes.toString('utf8', copied, start)}{"${EXACT_MARK}":${exact.push(number) - 1}}`
+    const start = longNumbers[index] as number
+    const end = longNumbers[index + 1] as number
+    const number = parseNumber(text.slice(start, end))
+    if (typeof number === 'number' && number < PLACEHOLDER) continue
+    pieces.push(`${text.slice(copied, start)}${numbers.push(number)}`)
     copied = end
   }
-  if (exact.length === 0) return JSON.parse(bytes.toString())
-  return unmark(JSON.parse(marked + bytes.toString('utf8', copied)), exact)
+  if (numbers.length === 0) return JSON.parse(bytes.toString())
+  pieces.push(text.slice(copied))
+  return restore(JSON.parse(Buffer.from(pieces.join('e200'), 'latin1').toString()), numbers)
 }
 
 /** Parses UTF-8 JSON, keeping long numbers exact. */
@@ -116,25 +123,6 @@ export function printJson(value: unknown, indent?: number): string {
   const marksBefore = marksPrinted
   const text = JSON.stringify(value, undefined, indent)
   return marksPrinted === marksBefore ? text : text.replace(MARKED_NUMBER, '$1')
-}
-
-/** The value as `JSON.parse` would have read it, which is what validators understand. Only what differs is copied. */
-export function withPlainNumbers(value: unknown): unknown {
-  if (typeof value !== 'object' || value === null) return value
-  if (value instanceof ExactNumber) return Number(value.text)
-  if (Array.isArray(value)) {
-    const items = value.map(withPlainNumbers)
-    return items.every((item, index) => item === value[index]) ? value : items
-  }
-  let copy: JsonObject | undefined
-  for (const key in value) {
-    const given = (value as JsonObject)[key]
-    const plain = withPlainNumbers(given)
-    if (plain === given) continue
-    copy ??= { ...value }
-    copy[key] = plain
-  }
-  return copy ?? value
 }
 
 /** Sets a key that came from outside, so that `__proto__` stays data. */

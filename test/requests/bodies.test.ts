@@ -105,7 +105,7 @@ test.each([
 })
 
 test.each([
-  [{}, '*/*'],
+  [{}, 'application/json, */*;q=0.8'],
   [gives(text, 200, 'text/csv'), 'text/csv'],
   [{ responses: { 200: { content: { 'application/xml': {}, 'application/hal+json': {} } } } }, 'application/hal+json'],
 ])('with the answers %j it accepts %s', async (operation, accept) => {

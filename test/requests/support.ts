@@ -21,9 +21,14 @@ export async function sentBy(...call: Call) {
   return backend.requests[0] as Received
 }
 
-/** What a refused call is told, once it is clear that nothing was sent. */
-export async function refusalOf(...call: Call) {
+/** All that a refused call is told, once it is clear that nothing was sent. */
+export async function wholeRefusalOf(...call: Call) {
   const { sent, result, raw } = await callOnce(...call)
   expect([sent?.url, result?.isError], raw).toEqual([undefined, true])
   return textOf(result).replace('Invalid arguments, so nothing was sent: ', '')
 }
+
+export const OFFER = ' If the document is wrong, add "_unchecked": true to send the call as it is.'
+
+/** Why a call is refused, without the offer to send it unchecked. */
+export const refusalOf = async (...call: Call) => (await wholeRefusalOf(...call)).replace(OFFER, '')

@@ -3,6 +3,10 @@ import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { loadDescription } from '../../src/sources/openapi/document/description.ts'
 import { Schemas } from '../../src/sources/openapi/schema/schemas.ts'
+import { Effort } from '../../src/sources/openapi/schema/validation/effort.ts'
+import { unsatisfiableProperties } from '../../src/sources/openapi/schema/validation/satisfiable.ts'
+import { compileValidator } from '../../src/sources/openapi/schema/validation/validator.ts'
+import { explain } from '../../src/sources/openapi/schema/validation/violation.ts'
 import { documentOf, gives, named, shape } from '../support/openapi.ts'
 import { schemaFaults } from '../support/portability.ts'
 
@@ -25,7 +29,7 @@ const { value } = fc.letrec((tie) => ({
 function schemaArbitrary(junk?: fc.Arbitrary<unknown>) {
   return fc.letrec((tie) => {
     const schema = tie('schema')
-    const list = fc.array(schema, { minLength: 1, maxLength: 3 })
+    const list = fc.array(schema, { minLength: 1, maxLength: 5 })
     const names = fc.uniqueArray(name)
     const keywords = {
       type: fc.oneof(type, fc.uniqueArray(type, { minLength: 1, maxLength: 2 })),
@@ -36,9 +40,12 @@ function schemaArbitrary(junk?: fc.Arbitrary<unknown>) {
       dependentRequired: fc.dictionary(name, names),
       properties: fc.dictionary(name, schema),
       const: scalar,
+      uniqueItems: fc.boolean(),
       required: names,
       ...Object.fromEntries(
-        'minimum exclusiveMaximum minLength maxItems minProperties'.split(' ').map((key) => [key, count]),
+        'minimum maximum exclusiveMinimum exclusiveMaximum minLength maxLength minItems maxItems minProperties'
+          .split(' ')
+          .map((key) => [key, count]),
       ),
       ...Object.fromEntries('allOf anyOf oneOf prefixItems'.split(' ').map((key) => [key, list])),
       ...Object.fromEntries(
@@ -79,14 +86,20 @@ async function convert(schema: unknown, Shared: unknown) {
   const schemas = new Schemas(description)
   const [input, output] = [schemas.inputSchema({ value: schema }, []), schemas.outputSchema(description.operations[0])]
   expect([...schemaFaults(input, 'inputSchema'), ...schemaFaults(output, 'outputSchema')]).toEqual([])
-  return [schemas.validator(input, 'input'), schemas.validator(output, 'output')]
+  const check = compileValidator(input)
+  const violationOf = (value: unknown) => {
+    const violation = check({ value }, new Effort())
+    return violation && explain(violation)
+  }
+  return { input, violationOf }
 }
 
 test('whatever stands in a schema, it becomes a portable one that can check any value', async () => {
   const schema = schemaArbitrary(value)
   await fc.assert(
     fc.asyncProperty(schema, schema, value, async (own, shared, given) => {
-      for (const validator of await convert(own, shared)) validator.violationOf({ value: given })
+      const { violationOf } = await convert(own, shared)
+      expect(violationOf(given)).not.toBe('')
     }),
     RUNS,
   )
@@ -99,11 +112,32 @@ test('no value that the original schema admits is refused', async () => {
   await fc.assert(
     fc.asyncProperty(schemaArbitrary(), fc.array(value, { minLength: 30, maxLength: 30 }), async (schema, values) => {
       const isAdmitted = ajv.compile({ allOf: [schema], components: { schemas: { Shared } } })
-      const validators = await convert(schema, Shared)
+      const { violationOf } = await convert(schema, Shared)
       for (const given of values.filter((one) => isAdmitted(one))) {
-        for (const validator of validators) {
-          expect(validator.violationOf({ value: given }), JSON.stringify(given)).toBeUndefined()
-        }
+        expect(violationOf(given), JSON.stringify(given)).toBeUndefined()
+      }
+    }),
+    RUNS,
+  )
+})
+
+test('the validator agrees with Ajv on the listed schema, and a schema that a value fits is never called unsatisfiable', async () => {
+  const ajv = new Ajv2020({ strict: false })
+  ajv.opts.unevaluated = false
+  const Shared = shape({ a: named('Shared'), b: { type: 'integer' } })
+  await fc.assert(
+    fc.asyncProperty(schemaArbitrary(), fc.array(value, { minLength: 30, maxLength: 30 }), async (schema, values) => {
+      const { input, violationOf } = await convert(schema, Shared)
+      const isAdmitted = ajv.compile(input)
+      const isUnsatisfiable = unsatisfiableProperties({ ...input, required: ['value'] }).length > 0
+      // An enum's "" is taken but not listed.
+      const listsEnum = JSON.stringify(input).includes('"enum"')
+      for (const value of values.filter((one) => !listsEnum || !JSON.stringify(one).includes('""'))) {
+        const isValid = isAdmitted({ value })
+        expect([violationOf(value) === undefined, isValid && isUnsatisfiable], JSON.stringify(value)).toEqual([
+          isValid,
+          false,
+        ])
       }
     }),
     RUNS,

@@ -2,7 +2,7 @@ import { FerruleError } from '../../base/error.ts'
 import { isUnsafeSegment } from '../../base/http.ts'
 import type { Route } from './document/operation.ts'
 import { isWildcard } from './request/argument.ts'
-import { isMoreSpecific, matches, patternOf, segmentsSent, startsAlike } from './route-pattern.ts'
+import { isCatchAll, isMoreSpecific, matches, patternOf, segmentsSent, startsAlike } from './route-pattern.ts'
 
 function refusal(complaint: string): FerruleError {
   return new FerruleError('invalid_arguments', `The path that these arguments make ${complaint}.`)
@@ -24,17 +24,19 @@ export function compileRouteGuard(
     (route) => route.path !== own.path && (isOwnWildcard || (route.method === own.method && isRestricted(route))),
   )
   if (guarded.length === 0) return undefined
-  const mine = patternOf(own.path)
-  const rivals = guarded.flatMap(({ path }) => {
-    const rival = patternOf(path)
-    const isCatchAll = isWildcard(path) || path.endsWith('+}')
+  const mine = patternOf(own)
+  const patterns = guarded.map(patternOf)
+  const rivals = patterns.filter((rival) => {
     const isNarrower = rival.segments.length > mine.segments.length || isMoreSpecific(rival, mine)
-    return (isNarrower || (isOwnWildcard && !isCatchAll)) && startsAlike(rival, mine) ? [rival] : []
+    return (isNarrower || (isOwnWildcard && !isCatchAll(rival))) && startsAlike(rival, mine)
   })
   return (path) => {
     const sent = segmentsSent(path)
     // Some proxies decode a slash, and then resolve the dots beside it.
     if (sent.some(isUnsafeSegment)) throw refusal('holds "." or "..", which could lead to another operation')
-    if (rivals.some((rival) => matches(rival, sent))) throw refusal('belongs to another operation')
+    // Without its last segment the path is no longer this operation's own, so it yields to every guarded route.
+    const isCutShort = !isOwnWildcard && sent.length < mine.segments.length
+    const others = isCutShort ? patterns : rivals
+    if (others.some((rival) => matches(rival, sent))) throw refusal('belongs to another operation')
   }
 }

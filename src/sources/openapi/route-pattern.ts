@@ -1,4 +1,5 @@
 import { unescape as percentDecode } from 'node:querystring'
+import type { Route } from './document/operation.ts'
 import { isWildcard } from './request/argument.ts'
 
 /** A segment's literal pieces; a variable stands between each two. */
@@ -7,8 +8,10 @@ type Segment = string[]
 /** A path template, as a router would match it. */
 interface RoutePattern {
   segments: Segment[]
-  /** The place of a `{key+}`, or of the wildcard after the segments. Infinity when nothing spans segments. */
+  /** The place of the first variable that spans segments, or of the wildcard after them. Infinity without either. */
   spanAt: number
+  /** The place of the last. */
+  spanEnd: number
 }
 
 /** Servers differ in how they read case, doubled slashes and `;parameters`, so none of those tells routes apart. */
@@ -25,11 +28,13 @@ export function segmentsSent(path: string): string[] {
   return split(percentDecode(path.replace(/\?.*/s, '')))
 }
 
-export function patternOf(template: string): RoutePattern {
-  const texts = split(template.replace(/[?#].*/s, '').replace(/\/\*$/, ''))
-  const spanAt = isWildcard(template) ? texts.length : texts.findIndex((text) => text.includes('+}'))
+export function patternOf({ path, spanning = [] }: Route): RoutePattern {
+  const marked = spanning.reduce((template, name) => template.replaceAll(`{${name}}`, `{${name}+}`), path)
+  const texts = split(marked.replace(/[?#].*/s, '').replace(/\/\*$/, ''))
+  const spans = texts.flatMap((text, at) => (text.includes('+}') ? [at] : []))
+  if (isWildcard(path)) spans.push(texts.length)
   const segments = texts.map((text) => text.split(/\{[^}]*\}/).map((piece) => percentDecode(piece)))
-  return { segments, spanAt: spanAt < 0 ? Infinity : spanAt }
+  return { segments, spanAt: spans[0] ?? Infinity, spanEnd: spans.at(-1) ?? Infinity }
 }
 
 function fits([first = '', ...others]: Segment, text: string): boolean {
@@ -44,10 +49,28 @@ function fits([first = '', ...others]: Segment, text: string): boolean {
   return text.endsWith(last) && text.length - last.length > end
 }
 
-export function matches({ segments, spanAt }: RoutePattern, sent: string[]): boolean {
+/** Several segments as one, with slashes among its literal pieces. */
+function joined(segments: Segment[]): Segment {
+  return segments.reduce((all, [first, ...rest]) => [...all.slice(0, -1), `${all.at(-1)}/${first}`, ...rest])
+}
+
+export function matches(pattern: RoutePattern, sent: string[]): boolean {
+  const { segments, spanAt, spanEnd } = pattern
   const extra = sent.length - segments.length
   if (extra < 0 || (extra > 0 && spanAt === Infinity)) return false
-  return segments.every((segment, at) => fits(segment, sent[at > spanAt ? at + extra : at] as string))
+  const fitsAround = segments.every(
+    (segment, at) => (at >= spanAt && at <= spanEnd) || fits(segment, sent[at > spanEnd ? at + extra : at] as string),
+  )
+  if (!fitsAround || spanAt >= segments.length) return fitsAround
+  const span = joined(segments.slice(spanAt, spanEnd + 1))
+  const text = sent.slice(spanAt, spanEnd + extra + 1).join('/')
+  // A wildcard takes any rest, or none.
+  return fits(span, text) || (spanEnd === segments.length && fits(joined([span, ['', '']]), text))
+}
+
+/** Whether the route ends in a wildcard, or in a variable that spans segments. */
+export function isCatchAll({ segments, spanEnd }: RoutePattern): boolean {
+  return spanEnd === segments.length || (spanEnd === segments.length - 1 && segments[spanEnd]?.at(-1) === '')
 }
 
 /** Whether the routes agree up to the first variable of `own`. Past it, a slash in the value can shift the rest. */

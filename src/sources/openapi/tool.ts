@@ -10,7 +10,7 @@ import type { Channel } from './backend/backend.ts'
 import { preview, send } from './backend/send.ts'
 import { annotationsOf, describeOperation, describeResponse } from './definition.ts'
 import type { Operation } from './document/operation.ts'
-import { compileRequest, type ToRequest } from './request/compile.ts'
+import { compileRequest, type PreparedRequest, type ToRequest } from './request/compile.ts'
 import { type Signature, signatureOf } from './request/signature.ts'
 import { compileStructured, enveloped, type ResultOptions, type ToResult } from './result/compile.ts'
 import { compileRouteGuard } from './route-guard.ts'
@@ -20,7 +20,6 @@ import type { NamedOperation, OpenApiSource } from './source.ts'
 interface Compiled {
   channel: Channel
   toRequest: ToRequest
-  checkRoute?: (path: string) => void
 }
 
 /** A reply up to this size becomes a result in about a millisecond. */
@@ -47,8 +46,10 @@ export class OperationTool extends ApiTool {
   }
 
   get signature(): Signature {
-    const { schemas, backend } = this.source
-    this.#signature ??= signatureOf(this.operation, schemas, backend.channelOf(this.operation).supplied)
+    const { schemas, backend, config } = this.source
+    const { select, output_schema = config.output_schema } = this.settings
+    const needsJson = select !== undefined || (String(output_schema) === 'strict' && this.outputSchema !== undefined)
+    this.#signature ??= signatureOf(this.operation, schemas, backend.channelOf(this.operation).supplied, needsJson)
     return this.#signature
   }
 
@@ -75,10 +76,13 @@ export class OperationTool extends ApiTool {
     return describeResponse(this.operation, this.source.schemas)
   }
 
-  prepare(args: JsonObject): PreparedCall {
-    const { channel, toRequest, checkRoute } = this.#compile()
-    const request = toRequest(args)
-    checkRoute?.(request.path)
+  prepare(args: JsonObject): PreparedCall | Promise<PreparedCall> {
+    const prepared = this.#compile().toRequest(args)
+    return prepared instanceof Promise ? prepared.then((ready) => this.#callOf(ready)) : this.#callOf(prepared)
+  }
+
+  #callOf({ args, request }: PreparedRequest): PreparedCall {
+    const { channel } = this.#compile()
     return {
       args,
       preview: (call) => preview(this.source.backend, channel, request, call),
@@ -108,21 +112,23 @@ export class OperationTool extends ApiTool {
     if (this.#compiled) return this.#compiled
     const { backend, schemas, description, config, maxJsonDepth } = this.source
     const channel = backend.channelOf(this.operation)
-    const options = { supplied: channel.supplied, emptyBody: config.empty_body, maxJsonDepth }
-    this.#compiled = {
-      channel,
-      toRequest: compileRequest(this.signature, schemas, options),
+    const toRequest = compileRequest(this.signature, schemas, {
+      supplied: channel.supplied,
+      emptyBody: config.empty_body,
+      maxJsonDepth,
+      allowsUnchecked: config.unchecked_calls === 'allow',
       checkRoute: compileRouteGuard(this.operation, description.routes, this.#isRestricted),
-    }
+    })
+    this.#compiled = { channel, toRequest }
     return this.#compiled
   }
 
   /** With `shaping` the result is always the envelope. */
   #compileResult(shaping?: Shaping): ToResult {
-    const { schemas, maxJsonDepth } = this.source
+    const { maxJsonDepth } = this.source
     const options: ResultOptions = { isReadOnly: this.isReadOnly, maxJsonDepth }
     const schema = shaping ? undefined : this.outputSchema
-    if (schema) return compileStructured(schemas.validator(schema, 'output'), options)
+    if (schema) return compileStructured({ schema }, options)
     const fixedSelect = this.settings.select
     const whole = shaping || fixedSelect ? { ...shaping, fixedSelect } : undefined
     return (reply) => enveloped(reply, options, whole)

@@ -82,7 +82,7 @@ function readPath(description: Description, reading: Reading, key: string, node:
       routes.push(route)
       attempt(description, `${method} ${path}`, [written, node], () => {
         const operation = readOperation(route, item, written, reading, warn)
-        route.path = operation.path
+        Object.assign(route, { path: operation.path, spanning: operation.spanning })
         operations.push(operation)
       })
     }

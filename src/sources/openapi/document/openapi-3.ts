@@ -1,5 +1,5 @@
 import { lazy } from '../../../base/lazy.ts'
-import { JSON_TYPE } from '../../../base/media-type.ts'
+import { essenceOf, JSON_TYPE } from '../../../base/media-type.ts'
 import { arrayOf, isObject, type JsonObject, objectOf, ownValue, stringOf } from '../../../json/value.ts'
 import type { Warn } from './diagnostics.ts'
 import { type Described, type Dialect, flagOf } from './dialect.ts'
@@ -37,11 +37,27 @@ function readContent(content: unknown, references: References, warn: Warn = () =
   })
 }
 
+/** An API that takes its version in `Accept` declares it all the same, and answers no call without it. */
+function isFixedAccept({ name, required, schema }: Parameter, references: References): boolean {
+  if (!required || name.toLowerCase() !== 'accept') return false
+  const { default: preset, const: only, enum: values } = objectOf(references.peek(schema))
+  return Boolean(preset ?? only) || arrayOf(values).length === 1
+}
+
+/** Before OpenAPI 3.1, a style in an Encoding Object applies to URL-encoded forms alone. */
+function withoutStyles(media: Media): Media {
+  if (!essenceOf(media.type).startsWith('multipart/')) return media
+  return {
+    ...media,
+    encoding: new Map(Array.from(media.encoding, ([name, { contentType }]) => [name, { contentType }])),
+  }
+}
+
 function readParameters({ parameters: nodes, warn }: Described, references: References): Parameter[] {
   const parameters: Parameter[] = []
   for (const node of nodes) {
-    const parameter = readParameter(node, warn)
-    if (parameter.in !== 'header' || !IGNORED_HEADERS.test(parameter.name)) {
+    const parameter = readParameter(node, warn, references)
+    if (parameter.in !== 'header' || !IGNORED_HEADERS.test(parameter.name) || isFixedAccept(parameter, references)) {
       const content = node.content ? readContent(node.content, references, warn)[0] : undefined
       parameters.push(content ? { ...parameter, content, schema: content.schema } : parameter)
     } else if (/^authorization$/i.test(parameter.name)) {
@@ -51,10 +67,10 @@ function readParameters({ parameters: nodes, warn }: Described, references: Refe
   return parameters
 }
 
-function readBody({ operation, warn }: Described, references: References): RequestBody | undefined {
+function readBody({ operation, warn }: Described, references: References, isV30: boolean): RequestBody | undefined {
   if (!isObject(operation.requestBody)) return undefined
   const node = references.resolve(operation.requestBody)
-  const content = readContent(node.content, references, warn)
+  const content = readContent(node.content, references, warn).map((media) => (isV30 ? withoutStyles(media) : media))
   if (content.length === 0 && (node.schema ?? node.properties ?? node.type)) {
     warn('The requestBody has a schema but no media type, so it is sent as JSON. Put it under "content".', node)
     content.push({ type: JSON_TYPE, schema: node.schema ?? node, encoding: NO_ENCODINGS })
@@ -82,12 +98,13 @@ function readServerUrl(levels: JsonObject[], references: References): string {
 }
 
 export function openApi3(root: JsonObject, references: References): Dialect {
+  const isV30 = !/^3\.[1-9]/.test(String(root.openapi))
   const rootServerUrl = lazy(() => readServerUrl([root], references))
   return {
     securitySchemes: objectOf(references.peek(objectOf(references.peek(root.components)).securitySchemes)),
     inputs: (described) => ({
       parameters: readParameters(described, references),
-      body: readBody(described, references),
+      body: readBody(described, references, isV30),
     }),
     responseContent: (response) => readContent(response.content, references),
     serverUrl: ({ operation, item }) =>

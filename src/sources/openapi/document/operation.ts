@@ -22,6 +22,8 @@ export interface Parameter extends Serialization {
   description?: string
   deprecated?: boolean
   allowEmptyValue?: boolean
+  /** For a path variable that is not written `{name+}`, and whose slashes still part segments. */
+  spansSegments?: boolean
   /** As the document has it, references and flaws included. */
   schema: unknown
   /** Set when the value is written as a media type instead of in a style. */
@@ -56,6 +58,8 @@ export interface Route {
   /** In upper case. */
   method: string
   path: string
+  /** The names of its variables for which `spansSegments` holds. */
+  spanning?: string[]
 }
 
 /** One operation, in the same form whatever version of OpenAPI described it. */

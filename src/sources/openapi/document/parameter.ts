@@ -1,6 +1,6 @@
 import { FerruleError } from '../../../base/error.ts'
 import { CONNECTION_HEADERS, isToken } from '../../../base/http.ts'
-import { arrayOf, type JsonObject, stringOf } from '../../../json/value.ts'
+import { arrayOf, type JsonObject, objectOf, stringOf } from '../../../json/value.ts'
 import type { Warn } from './diagnostics.ts'
 import { flagOf } from './dialect.ts'
 import type { Location, Parameter, Serialization, Style } from './operation.ts'
@@ -59,8 +59,19 @@ export function parameterName({ name }: JsonObject): string {
   throw new FerruleError('invalid_document', 'A parameter has no name. Give it one.')
 }
 
+/**
+ * Whether a pattern spells out a path, as `sites/[^/]+` does. A slash in a class, in a negative lookaround or around
+ * a JavaScript literal is none of its own, and an ARN or a URL is one segment for all its slashes.
+ */
+function hasLiteralSlash(pattern: unknown): boolean {
+  if (typeof pattern !== 'string' || !pattern.includes('/') || /arn:|:\\?\/\\?\//.test(pattern)) return false
+  const inner = /^\/(.+)\/[a-z]*$/s.exec(pattern)?.[1] ?? pattern
+  const withoutClasses = inner.replace(/\\([^/])|\[(?:\\.|[^\]\\])*\]/gs, '')
+  return withoutClasses.replace(/\(\?<?![^)]*\)/g, '').includes('/')
+}
+
 /** Reads what every version says of a parameter in the same way. */
-export function readParameter(node: JsonObject, warn: Warn): Parameter {
+export function readParameter(node: JsonObject, warn: Warn, references?: References): Parameter {
   const name = parameterName(node)
   const location = String(node.in).toLowerCase() as Location
   if (!Object.hasOwn(STYLES, location)) {
@@ -68,18 +79,22 @@ export function readParameter(node: JsonObject, warn: Warn): Parameter {
     throw new FerruleError('invalid_document', message)
   }
   const { style, explode, allowReserved } = readSerialization(node, location, warn)
+  const skipsEncoding = location === 'path' && flagOf(node['x-ms-skip-url-encoding']) === true
+  // Swagger 2.0 writes the schema's keywords on the parameter itself, and so do some OpenAPI 3 documents.
+  const schema = node.schema ?? node
   return {
     name,
     in: location,
-    required: location === 'path' || flagOf(node.required) === true,
+    required: flagOf(node.required) ?? location === 'path',
     description: stringOf(node.description),
     deprecated: flagOf(node.deprecated),
     allowEmptyValue: location === 'query' && flagOf(node.allowEmptyValue),
-    // Swagger 2.0 writes the schema's keywords on the parameter itself, and so do some OpenAPI 3 documents.
-    schema: node.schema ?? node,
+    schema,
     style,
     explode,
-    allowReserved,
+    allowReserved: allowReserved || skipsEncoding,
+    spansSegments:
+      skipsEncoding || (location === 'path' && hasLiteralSlash(objectOf(references?.peek(schema)).pattern)),
   }
 }
 

@@ -63,10 +63,11 @@ export function readOperation(route: Route, item: JsonObject, node: unknown, rea
   const described = { item, operation, parameters: mergeParameters(item, operation, references, warn), warn }
   const { parameters: declared, body } = dialect.inputs(described)
   const sendable = declared.filter((parameter) => isSendable(parameter, warn))
-  const { path, parameters } = reconcilePath(route.path, sendable, warn)
+  const { path, parameters } = reconcilePath(route, sendable, warn)
   return {
     method: route.method,
     path,
+    spanning: parameters.filter(({ spansSegments }) => spansSegments).map(({ name }) => name),
     id: textOf(operation.operationId) || undefined,
     summary: textOf(operation.summary ?? item.summary),
     description: textOf(references.peek(operation.description ?? item.description)),

@@ -1,6 +1,7 @@
 import { FerruleError } from '../../../base/error.ts'
+import { isReadMethod } from '../../../base/http.ts'
 import type { Warn } from './diagnostics.ts'
-import type { Parameter } from './operation.ts'
+import type { Parameter, Route } from './operation.ts'
 import { readParameter } from './parameter.ts'
 
 export const TEMPLATE_VARIABLE = /\{([^{}]+)\}/g
@@ -48,8 +49,19 @@ function withoutRepeats({ path, parameters }: Templated): Templated {
   }
 }
 
+/** Only a read can do without a segment, and only without its last. `{day?}` marks one as optional too. */
+function withRequired(parameter: Parameter, { method, path }: Route, written: string): Parameter {
+  const { name, required } = parameter
+  if (parameter.in !== 'path' || (required && !written.includes(`{${name}?}`))) return parameter
+  const last = path
+    .replace(/\/?([?#].*)?$/s, '')
+    .split('/')
+    .at(-1)
+  return { ...parameter, required: !isReadMethod(method) || (last !== `{${name}}` && last !== `{${name}+}`) }
+}
+
 /** Makes the path's variables and its parameters agree. */
-export function reconcilePath(written: string, declared: Parameter[], warn: Warn): Templated {
+export function reconcilePath({ method, path: written }: Route, declared: Parameter[], warn: Warn): Templated {
   if (/#.*\/.*\{/.test(written)) {
     throw new FerruleError(
       'invalid_document',
@@ -71,5 +83,5 @@ export function reconcilePath(written: string, declared: Parameter[], warn: Warn
     warn(`${variable} is not declared as a parameter, so it is taken to be a string. Declare it.`)
     kept.push(readParameter({ name: variable.slice(1, -1).replace(/(?<=.)\+$/, ''), in: 'path', type: 'string' }, warn))
   }
-  return { path, parameters: kept }
+  return { path, parameters: kept.map((parameter) => withRequired(parameter, { method, path }, written)) }
 }

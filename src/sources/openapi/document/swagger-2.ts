@@ -57,10 +57,13 @@ function readBody({ parameters, operation, warn }: Described, root: JsonObject):
   throw new FerruleError('invalid_document', 'Swagger 2.0 has no requestBody. Use a parameter that is "in: body".')
 }
 
-function readParameters({ parameters, warn }: Described): Parameter[] {
+function readParameters({ parameters, warn }: Described, references: References): Parameter[] {
   return parameters
     .filter((node) => node.in !== 'body' && node.in !== 'formData')
-    .map((node) => ({ ...readParameter(node, warn), ...readCollectionFormat(node) }))
+    .map((node) => {
+      const { style, explode, inner } = readCollectionFormat(node)
+      return { ...readParameter(node, warn, references), style, explode, inner }
+    })
     .filter(({ name, in: location }) => location !== 'header' || name.toLowerCase() !== 'content-type')
 }
 
@@ -81,7 +84,7 @@ export function swagger2(root: JsonObject, references: References, documentUrl: 
   const document = new URL(documentUrl)
   return {
     securitySchemes: objectOf(references.peek(root.securityDefinitions)),
-    inputs: (described) => ({ parameters: readParameters(described), body: readBody(described, root) }),
+    inputs: (described) => ({ parameters: readParameters(described, references), body: readBody(described, root) }),
     responseContent: ({ schema }, operation) =>
       schema == null ? [] : contentOf(mediaTypes(operation.produces ?? root.produces), schema),
     serverUrl: ({ operation }) => readServerUrl(root, operation, document),

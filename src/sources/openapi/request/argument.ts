@@ -4,6 +4,11 @@ import type { Operation, Parameter } from '../document/operation.ts'
 
 export const BODY_ARGUMENT = 'requestBody'
 
+/** The gateway's own arguments. A parameter of the same name takes the place of one. */
+export const CONTENT_TYPE_ARGUMENT = '_contentType'
+export const ACCEPT_ARGUMENT = '_accept'
+export const UNCHECKED_ARGUMENT = '_unchecked'
+
 /** A parameter under the name that clients know it by. */
 export interface Argument {
   key: string

@@ -9,24 +9,33 @@ import {
   JSON_TYPE,
 } from '../../../base/media-type.ts'
 import { printJson } from '../../../json/value.ts'
-import type { Media, RequestBody } from '../document/operation.ts'
+import type { Media } from '../document/operation.ts'
 import type { Flattener } from '../schema/flatten.ts'
 import { isBinary } from './binary.ts'
 import { type BodyFormat, utf8Type } from './body-format.ts'
 import { bytesFormat } from './bytes.ts'
+import { fieldDepthOf } from './field.ts'
+import { admittedTypes } from './forgive.ts'
 import { formWriter } from './form.ts'
-import { admittingRemovals, MERGE_PATCH_TYPE } from './merge-patch.ts'
 import { multipartFormat } from './multipart.ts'
+import {
+  asMergePatch,
+  JSON_PATCH,
+  JSON_PATCH_SCHEMA,
+  MERGE_PATCH,
+  patchKindOf,
+  STRATEGIC_MERGE_PATCH,
+} from './patch.ts'
 import { scalarText } from './style.ts'
 import { isStructured, textFormat } from './text.ts'
 import { xmlWriter } from './xml.ts'
 
 /** In order of preference. */
-const KINDS = ['json', 'form', 'multipart', 'xml', 'text', 'bytes'] as const
+export const KINDS = ['json', 'form', 'multipart', 'xml', 'text', 'bytes'] as const
 
-type Kind = (typeof KINDS)[number]
+export type Kind = (typeof KINDS)[number]
 
-function kindOf({ type, schema }: Media, flattener: Flattener): Kind {
+export function kindOf({ type, schema }: Media, flattener: Flattener): Kind {
   const essence = essenceOf(type)
   if (essence === FORM_TYPE) return 'form'
   if (essence.startsWith('multipart/')) return 'multipart'
@@ -48,10 +57,22 @@ export function contentWriter(media: Media, flattener: Flattener): (value: unkno
   return kind === 'json' ? printJson : scalarText
 }
 
-function jsonFormat({ type: declared, schema }: Media, flattener: Flattener): BodyFormat {
-  const type = utf8Type(declared, JSON_TYPE)
+function jsonSchemaOf({ type, schema }: Media, flattener: Flattener): unknown {
+  const patch = patchKindOf(type)
+  if (patch === MERGE_PATCH || patch === STRATEGIC_MERGE_PATCH) return asMergePatch(schema, flattener)
+  // Generators describe a JSON Patch by the class that reads it, or by the resource.
+  return patch === JSON_PATCH && !takesList(schema, flattener) ? { anyOf: [schema, JSON_PATCH_SCHEMA] } : schema
+}
+
+export function takesList(schema: unknown, flattener: Flattener): boolean {
+  const types = admittedTypes(flattener.variantsOf(schema))
+  return types.length === 0 || types.includes('array')
+}
+
+function jsonFormat(media: Media, flattener: Flattener): BodyFormat {
+  const type = utf8Type(media.type, JSON_TYPE)
   return {
-    schema: essenceOf(type) === MERGE_PATCH_TYPE ? admittingRemovals(schema, flattener) : schema,
+    schema: jsonSchemaOf(media, flattener),
     isText: false,
     encode: (value) => ({ type, content: printJson(value) }),
   }
@@ -64,6 +85,7 @@ function fieldsFormat(media: Media, flattener: Flattener, fallbackType: string):
   return {
     schema: media.schema ?? { type: 'object' },
     isText: true,
+    fieldDepth: fallbackType === FORM_TYPE ? fieldDepthOf(media) : Infinity,
     encode: (value) => ({ type, content: write(value) }),
   }
 }
@@ -77,26 +99,7 @@ const FORMATS: Record<Kind, (media: Media, flattener: Flattener, types: string[]
   bytes: bytesFormat,
 }
 
-function hasFileField({ schema }: Media, flattener: Flattener): boolean {
-  const subtypes = flattener.showSubtypes(flattener.unwrap(schema).core, []).flat()
-  const declared = [schema, ...subtypes].flatMap((one) => [...flattener.propertiesOf(one).values()])
-  const fields = declared.flatMap((field) => flattener.variantsOf(field))
-  return fields.some((field) => isBinary(field) || isBinary(flattener.flatten(field.items)))
-}
-
-/** Lower is better. The fractions place a media type between two kinds. */
-function rankOf(media: Media, flattener: Flattener): number {
-  const kind = kindOf(media, flattener)
-  if (kind === 'json' && essenceOf(media.type) !== JSON_TYPE) return KINDS.indexOf('json') + 0.5
-  // A URL-encoded form cannot carry a file that the multipart beside it can.
-  if (kind === 'form' && hasFileField(media, flattener)) return KINDS.indexOf('multipart') + 0.5
-  return KINDS.indexOf(kind)
-}
-
-/** The format of the media type that serves an agent best; plain JSON before its relatives. */
-export function bodyFormatOf({ content }: RequestBody, flattener: Flattener): BodyFormat & { isJson: boolean } {
-  const media = content.reduce((best, next) => (rankOf(next, flattener) < rankOf(best, flattener) ? next : best))
-  const kind = kindOf(media, flattener)
-  const types = content.filter((one) => kindOf(one, flattener) === kind).map(({ type }) => type)
-  return { ...FORMATS[kind](media, flattener, types), isJson: kind === 'json' }
+/** `types` are all of this kind that the operation takes. */
+export function formatOf(media: Media, flattener: Flattener, types: string[] = [media.type]): BodyFormat {
+  return FORMATS[kindOf(media, flattener)](media, flattener, types)
 }

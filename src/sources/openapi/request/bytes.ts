@@ -16,7 +16,7 @@ function labelledFormat(types: string[]): BodyFormat {
     isText: false,
     prepare: (data) => (typeof data === 'string' ? { data, contentType: likelyType(types, data) } : data),
     encode: (value) => {
-      const { data, contentType } = objectOf(value)
+      const { data, contentType = BYTES_TYPE } = objectOf(value)
       return { type: checkedType(String(contentType), BODY_ARGUMENT), content: decodeBase64(data, BODY_ARGUMENT) }
     },
   }

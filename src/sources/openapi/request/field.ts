@@ -10,6 +10,12 @@ import { xmlWriter } from './xml.ts'
 /** The values that one field of a form or a multipart body is sent as. Plain text has no type. */
 type WriteField = (name: string, value: unknown) => { type?: string; content: string }[]
 
+/** A field's own value and its items are written one by one, and all below them too where a style or XML applies. */
+export function fieldDepthOf({ encoding }: Media): number {
+  const isSpeltOut = [...encoding.values()].some((one) => one.serialization || isXmlType(one.contentType ?? ''))
+  return isSpeltOut ? Infinity : 2
+}
+
 /** For a field without a style: a list repeats its name, and an object is JSON (OpenAPI 3.1, Encoding Object). */
 export function fieldWriter({ schema, encoding }: Media, flattener: Flattener): WriteField {
   // Only OpenAPI 3.2 says that a content type applies to each item of a list.

@@ -1,5 +1,6 @@
 import { lazy, remember } from '../../../base/lazy.ts'
 import {
+  arrayOf,
   defineValue,
   ExactNumber,
   isObject,
@@ -13,6 +14,12 @@ import type { Flattener } from '../schema/flatten.ts'
 import { isNullable } from '../schema/keywords.ts'
 import { alternativesOf } from '../schema/merge.ts'
 import { likelyTypes } from '../schema/types.ts'
+import type { Effort } from '../schema/validation/effort.ts'
+
+/** What parsing a text costs, however short it is, and what the exception costs where that fails. */
+const PARSING_STEPS = 60
+const FAILING_STEPS = 2000
+const CONVERTING_STEPS = 24
 
 const TEXT_KEYWORDS = ['enum', 'const', 'pattern', 'minLength', 'maxLength', 'contentMediaType']
 
@@ -20,7 +27,7 @@ const TEXT_KEYWORDS = ['enum', 'const', 'pattern', 'minLength', 'maxLength', 'co
  * Reads a value the one way that fits its schema, when it does not fit as it came. `isDeep` looks inside it too.
  * Gives nothing for a null that means absent.
  */
-export type Forgive = (value: unknown, isDeep: boolean) => unknown
+export type Forgive = (value: unknown, isDeep: boolean, effort: Effort) => unknown
 
 interface Options {
   flattener: Flattener
@@ -30,7 +37,7 @@ interface Options {
 }
 
 /** The types that a schema admits; none when it, or one of its alternatives, admits any. */
-function admittedTypes([own, ...others]: JsonObject[]): string[] {
+export function admittedTypes([own, ...others]: JsonObject[]): string[] {
   const ownTypes = own ? likelyTypes(own) : []
   if (ownTypes.length > 0) return ownTypes
   const leaves = others.filter((other) => alternativesOf(other).length === 0).map(likelyTypes)
@@ -46,15 +53,24 @@ function withLikelyType(root: unknown, { flattener, isText }: Options): unknown 
   return admittedTypes(variants).length > 0 || variants.some(speaksOfText) ? root : { type: ['object', 'array'] }
 }
 
-function fromText(text: string, types: Set<string>, { maxDepth, isText }: Options): unknown {
+/** The value that a JSON text holds. Anything else is returned as it is. */
+export function fromJsonText(value: unknown, maxDepth: number): unknown {
+  try {
+    return typeof value === 'string' ? parseJson(Buffer.from(value), maxDepth) : value
+  } catch {
+    return value
+  }
+}
+
+function fromText(text: string, types: Set<string>, { maxDepth, isText }: Options, effort: Effort): unknown {
   if ((types.has('object') && /^\s*\{/.test(text)) || (types.has('array') && /^\s*\[/.test(text))) {
-    try {
-      return parseJson(Buffer.from(text), maxDepth)
-    } catch {
-      return text
-    }
+    effort.spend(PARSING_STEPS + text.length)
+    const value = fromJsonText(text, maxDepth)
+    if (value === text) effort.spend(FAILING_STEPS)
+    return value
   }
   if ((types.has('integer') || types.has('number')) && JSON_NUMBER.test(text)) {
+    effort.spend(CONVERTING_STEPS)
     // Text is the only way in which a JavaScript client can send an integer past 2^53.
     if (isText || Math.abs(Number(text)) > Number.MAX_SAFE_INTEGER) return parseNumber(text)
   }
@@ -66,16 +82,49 @@ function isExactInteger(value: unknown): boolean {
 }
 
 /** Forgives the value itself, and nothing inside it. */
-function compileReading(variants: JsonObject[], types: Set<string>, options: Options): (value: unknown) => unknown {
+function compileReading(
+  variants: JsonObject[],
+  types: Set<string>,
+  options: Options,
+): (value: unknown, effort: Effort) => unknown {
   const strings = variants.filter((variant) => likelyTypes(variant).includes('string'))
-  const takes = (text: string): boolean => strings.some((one) => !Array.isArray(one.enum) || one.enum.includes(text))
+  const takesAnyText = strings.some((one) => !Array.isArray(one.enum))
+  const listed = new Set(strings.flatMap((one) => arrayOf(one.enum)))
   const takesDigits = options.isText && types.has('string') && !types.has('integer') && !types.has('number')
+  const takesWord = (word: string): boolean => listed.has(word) || (options.isText && types.has('string'))
   const dropsNull = options.isText && !types.has('null') && !variants.some(isNullable)
-  return (value) => {
-    if (typeof value === 'string') return takes(value) ? value : fromText(value, types, options)
+  return (value, effort) => {
+    effort.spend(2)
+    if (typeof value === 'string') {
+      return takesAnyText || listed.has(value) ? value : fromText(value, types, options, effort)
+    }
     if (value === null) return dropsNull ? undefined : null
+    if (typeof value === 'boolean') return !types.has('boolean') && takesWord(String(value)) ? String(value) : value
     return takesDigits && isExactInteger(value) ? String(value) : value
   }
+}
+
+/** Copies a list only if one of its items changes. */
+function forgiveItems(list: unknown[], forgive: Forgive, effort: Effort): unknown[] {
+  let copy: unknown[] | undefined
+  for (let index = 0; index < list.length; index += 1) {
+    const item = forgive(list[index], true, effort) ?? null
+    if (item === list[index]) continue
+    copy ??= list.slice()
+    copy[index] = item
+  }
+  return copy ?? list
+}
+
+/** Copies an object only if one of its members changes. */
+function forgiveMembers(object: JsonObject, forgiverAt: (key: string) => Forgive, effort: Effort): JsonObject {
+  const keys = effort.keysOf(object)
+  const members = keys.map((key) => forgiverAt(key)(object[key], true, effort))
+  if (keys.every((key, index) => members[index] === object[key])) return object
+  effort.spend(keys.length * CONVERTING_STEPS)
+  const copy: JsonObject = {}
+  for (const [index, key] of keys.entries()) if (members[index] !== undefined) defineValue(copy, key, members[index])
+  return copy
 }
 
 export function compileForgiveness(root: unknown, options: Options): Forgive {
@@ -99,17 +148,12 @@ export function compileForgiveness(root: unknown, options: Options): Forgive {
       }
       return new Map(Array.from(declared, ([key, all]) => [key, lazy(() => forgiverOf(all))]))
     })
-    return (given, isDeep) => {
-      const value = read(given)
+    const forgiverAt = (key: string): Forgive => (members().get(key) ?? other)()
+    return (given, isDeep, effort) => {
+      const value = read(given, effort)
       if (!isDeep) return value
-      if (Array.isArray(value)) return value.map((one) => item()(one, true) ?? null)
-      if (!isObject(value)) return value
-      const forgiven: JsonObject = {}
-      for (const key of Object.keys(value)) {
-        const member = (members().get(key) ?? other)()(value[key], true)
-        if (member !== undefined) defineValue(forgiven, key, member)
-      }
-      return forgiven
+      if (Array.isArray(value)) return forgiveItems(value, item(), effort)
+      return isObject(value) ? forgiveMembers(value, forgiverAt, effort) : value
     }
   }
 

@@ -1,17 +1,17 @@
 import { randomUUID } from 'node:crypto'
+import { escaper } from '../../../base/escape.ts'
 import { essenceOf, MULTIPART_TYPE } from '../../../base/media-type.ts'
-import { isObject, type JsonObject, mapValues, objectOf, stringOf } from '../../../json/value.ts'
+import { isObject, type JsonObject, mapValues, stringOf } from '../../../json/value.ts'
 import type { Media } from '../document/operation.ts'
 import type { Flattener } from '../schema/flatten.ts'
 import { BODY_ARGUMENT } from './argument.ts'
 import { decodeBase64, isJsonText } from './binary.ts'
 import type { BodyFormat } from './body-format.ts'
-import { fieldWriter } from './field.ts'
+import { fieldDepthOf, fieldWriter } from './field.ts'
 import { checkedType, likelyType } from './file-type.ts'
 import { type FileField, offerFiles } from './files.ts'
+import { badArgument } from './refusal.ts'
 import { toPairs, verbatim } from './style.ts'
-
-const LINE_END: Buffer = Buffer.from('\r\n')
 
 interface Part {
   name: string
@@ -34,29 +34,36 @@ function inOfferedForm(value: unknown, field: FileField | undefined): unknown {
 }
 
 /** Quotes and line breaks are escaped as browsers do it (HTML, multipart/form-data encoding). */
+const escapeName = escaper({ '"': '%22', '\r': '%0D', '\n': '%0A' })
+
 function quoted(text: string): string {
-  return `"${text.replace(/["\r\n]|\\$/g, encodeURIComponent)}"`
+  return `"${escapeName(text).replace(/\\$/, '%5C')}"`
 }
 
-function headOf({ name, filename, type }: Part, boundary: string): Buffer {
+function headOf({ name, filename, type }: Part, boundary: string): string {
   const file = filename === undefined ? '' : `; filename=${quoted(filename)}`
   const label = type ? `\r\nContent-Type: ${type}` : ''
-  return Buffer.from(`--${boundary}\r\nContent-Disposition: form-data; name=${quoted(name)}${file}${label}\r\n\r\n`)
+  return `--${boundary}\r\nContent-Disposition: form-data; name=${quoted(name)}${file}${label}\r\n\r\n`
 }
 
 function joinParts(parts: Part[], boundary: string): Buffer {
   const chunks: Buffer[] = []
+  let text = ''
   let last: Part | undefined
-  let head = LINE_END
+  let head = ''
   for (const part of parts) {
     // The items of a long list share one head.
     if (part.name !== last?.name || part.filename !== last.filename || part.type !== last.type) {
       head = headOf(part, boundary)
     }
-    chunks.push(head, typeof part.content === 'string' ? Buffer.from(part.content) : part.content, LINE_END)
     last = part
+    if (typeof part.content === 'string') text += `${head}${part.content}\r\n`
+    else {
+      chunks.push(Buffer.from(text + head), part.content)
+      text = '\r\n'
+    }
   }
-  chunks.push(Buffer.from(`--${boundary}--\r\n`))
+  chunks.push(Buffer.from(`${text}--${boundary}--\r\n`))
   return Buffer.concat(chunks)
 }
 
@@ -79,11 +86,14 @@ export function multipartFormat(media: Media, flattener: Flattener): BodyFormat 
   return {
     schema,
     isText: true,
+    fieldDepth: fieldDepthOf(media),
+    fileFieldOf,
     prepare: (body) =>
       isObject(body) ? mapValues(body, (value, name) => inOfferedForm(value, fileFieldOf(name))) : body,
     encode: (body) => {
+      if (!isObject(body)) throw badArgument(BODY_ARGUMENT, 'must be an object, with a member for each part')
       const boundary = `ferrule-${randomUUID()}`
-      const content = joinParts(Object.entries(objectOf(body)).flatMap(partsOf), boundary)
+      const content = joinParts(Object.entries(body).flatMap(partsOf), boundary)
       return { type: `${essence}; boundary=${boundary}`, content }
     },
   }

@@ -1,13 +1,14 @@
-import { isUnsafeSegment, percentEncode } from '../../../base/http.ts'
+import { isReadMethod, isUnsafeSegment, percentEncode } from '../../../base/http.ts'
 import { type JsonObject, ownValue } from '../../../json/value.ts'
-import type { Parameter } from '../document/operation.ts'
+import type { Parameter, Route } from '../document/operation.ts'
 import { TEMPLATE_VARIABLE } from '../document/path-template.ts'
 import { type Argument, isWildcard, WILDCARD } from './argument.ts'
 import { encodeQuery } from './form.ts'
 import { badArgument } from './refusal.ts'
 import { type Encode, encodeExcept, toText } from './style.ts'
 
-type Fill = (args: JsonObject) => string
+/** `isUnchecked` lets the last segment of a read be empty. */
+type Fill = (args: JsonObject, isUnchecked?: boolean) => string
 
 const QUESTION_MARK_OUTSIDE_BRACES = /\?(?![^{]*\})/
 const SLASH_OUTSIDE_BRACES = /\/(?![^{]*\})/
@@ -28,9 +29,9 @@ function argumentFor(variable: string, args: Argument[]): Argument {
   return (named(variable) ?? named(variable.slice(0, -1))) as Argument
 }
 
-function encodeInSegment(variable: string, { allowReserved }: Parameter): Encode {
+function encodeInSegment(variable: string, { allowReserved, spansSegments }: Parameter): Encode {
   if (allowReserved) return encodeReserved
-  return variable.endsWith('+') ? encodeSegments : percentEncode
+  return spansSegments || variable.endsWith('+') ? encodeSegments : percentEncode
 }
 
 /** Compiles one segment of the path, or the query that some documents write after it. */
@@ -45,7 +46,10 @@ function compileTemplate(template: string, args: Argument[], isSegment: boolean)
     const encode = isSegment ? encodeInSegment(piece, parameter) : percentEncode
     keys.push(key)
     return (values) => {
-      const text = toText(parameter.name, values[key], parameter, encode)
+      if (!Object.hasOwn(values, key)) throw badArgument(key, 'is required')
+      const whole = toText(parameter.name, values[key], parameter, encode)
+      // Azure's resource ids begin with the slash that the template has written already.
+      const text = parameter.spansSegments && template.startsWith(`{${piece}}`) ? whole.replace(/^\//, '') : whole
       if (isSegment && text === '') throw badArgument(key, 'must not be empty')
       return text
     }
@@ -55,27 +59,47 @@ function compileTemplate(template: string, args: Argument[], isSegment: boolean)
   return isSegment && named ? (values) => checkSegments(fill(values), named) : fill
 }
 
-function compileWildcard({ key }: Argument): Fill {
+/** Many frameworks end their routes in a slash, so the wildcard for a whole API may too. */
+function compileWildcard({ key }: Argument, isWholePath: boolean): Fill {
   return (values) => {
     const rest = String(ownValue(values, key) ?? '').replace(/^\//, '')
+    const end = isWholePath && rest.endsWith('/') ? '/' : ''
+    const segments = rest.slice(0, rest.length - end.length)
     // Some servers read a backslash as a slash, even an encoded one.
-    if (rest.includes('\\')) checkSegments(rest.replaceAll('\\', '/'), key)
-    return rest && checkSegments(encodeSegments(rest), key)
+    if (rest.includes('\\')) checkSegments(segments.replaceAll('\\', '/'), key)
+    return rest && checkSegments(encodeSegments(segments), key) + end
   }
 }
 
+/** The argument that makes up the whole of a segment, if one does. */
+function loneArgument(segment: string, args: Argument[]): Argument | undefined {
+  const variable = /^\{([^{}]+)\}$/.exec(segment)?.[1]
+  return variable === undefined ? undefined : argumentFor(variable, args)
+}
+
 /** Fills in the path template. A fragment in it only tells operations apart, and is not sent. */
-export function compilePath(template: string, all: Argument[]): Fill {
+export function compilePath({ method, path: template }: Route, all: Argument[]): Fill {
   const args = all.filter(({ parameter }) => parameter.in === 'path' && parameter !== WILDCARD)
   const [path = '', ...afterPath] = template.replace(/#.*/s, '').split(QUESTION_MARK_OUTSIDE_BRACES)
   const wildcard = isWildcard(template) ? all.find(({ parameter }) => parameter === WILDCARD) : undefined
   const segments = path.split(SLASH_OUTSIDE_BRACES).slice(1, wildcard ? -1 : undefined)
   const fills = segments.map((segment) => compileTemplate(segment, args, true))
-  const rest = wildcard && compileWildcard(wildcard)
+  const rest = wildcard && compileWildcard(wildcard, segments.length === 0)
   const query = afterPath.length > 0 ? compileTemplate(afterPath.join('?'), args, false) : undefined
-  return (values) => {
+  const lastAt = segments.findLastIndex(Boolean)
+  const last = isReadMethod(method) && !wildcard ? loneArgument(segments[lastAt] ?? '', args) : undefined
+  const [beforeLast, withoutLast] = [fills.slice(0, lastAt), fills.filter((_, at) => at !== lastAt)]
+
+  function fillsFor(values: JsonObject, isUnchecked: boolean): Fill[] {
+    if (!last || (last.parameter.required && !isUnchecked)) return fills
+    const value = ownValue(values, last.key)
+    if (value === '') return [...beforeLast, () => '']
+    return value === undefined && !last.parameter.required ? withoutLast : fills
+  }
+
+  return (values, isUnchecked = false) => {
     let text = ''
-    for (const fill of fills) text += `/${fill(values)}`
+    for (const fill of fillsFor(values, isUnchecked)) text += `/${fill(values)}`
     const tail = rest?.(values)
     if (tail) text += `/${tail}`
     return query ? `${text || '/'}?${query(values)}` : text || '/'

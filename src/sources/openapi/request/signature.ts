@@ -1,16 +1,24 @@
 import type { Supplied } from '../../../base/http.ts'
-import type { JsonObject } from '../../../json/value.ts'
+import { type JsonObject, objectOf } from '../../../json/value.ts'
 import type { Operation, Parameter } from '../document/operation.ts'
 import type { Schemas } from '../schema/schemas.ts'
-import { type Argument, argumentsOf, BODY_ARGUMENT } from './argument.ts'
-import { bodyFormatOf } from './body.ts'
+import { acceptChoicesOf } from './accept.ts'
+import { ACCEPT_ARGUMENT, type Argument, argumentsOf, BODY_ARGUMENT, CONTENT_TYPE_ARGUMENT } from './argument.ts'
+import { type BodyChoices, bodyChoicesOf } from './body-choice.ts'
+import { presetsOf } from './preset.ts'
 
 /** What an operation takes from an agent. */
 export interface Signature {
   operation: Operation
   parameters: Argument[]
-  body?: ReturnType<typeof bodyFormatOf>
+  /** The values of required parameters that an agent may leave out, by argument. */
+  presets: ReadonlyMap<string, unknown>
+  body?: BodyChoices
+  /** The media types that `_accept` takes. */
+  accepts: string[]
   inputSchema: JsonObject
+  /** The schema of the arguments that the document declares, for a body with this schema. */
+  schemaWith(bodySchema: unknown): JsonObject
 }
 
 interface Notes {
@@ -43,21 +51,56 @@ function offeredSchema({ in: location, schema, content }: Parameter, { flattener
   return isEmpty ? { type: 'string' } : schema
 }
 
-export function signatureOf(operation: Operation, schemas: Schemas, supplied: Supplied): Signature {
+function parameterSchema(parameter: Parameter, schemas: Schemas): JsonObject {
+  const { name, description, deprecated } = parameter
+  // A key holds ASCII alone, so it may say nothing of a name in another script.
+  const title = /[^\0-~]/.test(name) ? name : undefined
+  const schema = offeredSchema(parameter, schemas)
+  const mayBeEmpty = parameter.allowEmptyValue && !parameter.content
+  return described(mayBeEmpty ? orEmpty(schema, schemas) : schema, { title, description, deprecated })
+}
+
+/** The argument by which an agent picks one of several media types. */
+function choiceOf(key: string, types: string[], description: string): JsonObject {
+  return types.length > 1 ? { [key]: { type: 'string', enum: types, description } } : {}
+}
+
+/** `needsJson` withholds `_accept`: an operator's `select` and a strict output schema read nothing else. */
+export function signatureOf(operation: Operation, schemas: Schemas, supplied: Supplied, needsJson = false): Signature {
+  const { flattener } = schemas
   const parameters = argumentsOf(operation, supplied)
-  const body = operation.body && bodyFormatOf(operation.body, schemas.flattener)
-  const properties: JsonObject = {}
-  const required: string[] = []
-  for (const { key, parameter } of parameters) {
-    const { name, description, deprecated } = parameter
-    // A key holds ASCII alone, so it may say nothing of a name in another script.
-    const title = /[^\0-~]/.test(name) ? name : undefined
-    const schema = offeredSchema(parameter, schemas)
-    const mayBeEmpty = parameter.allowEmptyValue && !parameter.content
-    properties[key] = described(mayBeEmpty ? orEmpty(schema, schemas) : schema, { title, description, deprecated })
-    if (parameter.required) required.push(key)
-  }
-  if (body) properties[BODY_ARGUMENT] = described(body.schema, { description: operation.body?.description })
+  const presets = presetsOf(operation, parameters, flattener)
+  const body = operation.body && bodyChoicesOf(operation.method, operation.body, flattener)
+  const properties = Object.fromEntries(parameters.map((one) => [one.key, parameterSchema(one.parameter, schemas)]))
+  const required = parameters
+    .filter(({ key, parameter }) => parameter.required && !presets.has(key))
+    .map(({ key }) => key)
   if (operation.body?.required) required.push(BODY_ARGUMENT)
-  return { operation, parameters, body, inputSchema: schemas.inputSchema(properties, required) }
+
+  function schemaWith(bodySchema: unknown): JsonObject {
+    const asArgument = body && { [BODY_ARGUMENT]: described(bodySchema, { description: operation.body?.description }) }
+    return schemas.inputSchema({ ...properties, ...asArgument }, required)
+  }
+
+  const isOpen = (key: string, header: string): boolean =>
+    !(key in properties) &&
+    !supplied.header.has(header) &&
+    !parameters.some(({ parameter }) => parameter.in === 'header' && parameter.name.toLowerCase() === header)
+  const accepts = !needsJson && isOpen(ACCEPT_ARGUMENT, 'accept') ? acceptChoicesOf(operation, flattener) : undefined
+  const contentTypes = body && isOpen(CONTENT_TYPE_ARGUMENT, 'content-type') ? body.listed.map(({ type }) => type) : []
+  const declared = schemaWith(body?.schema)
+  const listed = {
+    ...objectOf(declared.properties),
+    ...choiceOf(CONTENT_TYPE_ARGUMENT, contentTypes, `The media type of ${BODY_ARGUMENT}. Default: by its value.`),
+    ...choiceOf(ACCEPT_ARGUMENT, accepts?.listed ?? [], 'The media type to ask for.'),
+  }
+  return {
+    operation,
+    parameters,
+    presets,
+    body,
+    accepts: accepts?.all ?? [],
+    inputSchema: { ...declared, properties: listed },
+    schemaWith: (bodySchema) => (bodySchema === body?.schema ? declared : schemaWith(bodySchema)),
+  }
 }

@@ -13,8 +13,13 @@ export const verbatim: Encode = (text) => text
 
 /** Lets these reserved characters, and existing percent triples, pass; the others would end the value. */
 export function encodeExcept(reserved: string): Encode {
-  const unsafe = new RegExp(`%(?![0-9A-Fa-f]{2})|[^%${reserved}]+`, 'gu')
-  return (text) => text.replace(unsafe, percentEncode)
+  const kept = Array.from(reserved, (char) => [percentEncode(char), char] as const)
+  return (text) => {
+    const encoded = percentEncode(text)
+    if (encoded === text) return text
+    const restored = kept.reduce((all, [triple, char]) => all.replaceAll(triple, char), encoded)
+    return restored.replace(/%25(?=[0-9A-Fa-f]{2})/g, '%')
+  }
 }
 
 /** Styles define nothing for a value nested deeper than they go, so that is written as JSON. */
@@ -50,14 +55,21 @@ function joined(value: unknown, how: Serialization, encode: Encode): string {
   return items.map((item) => itemText(item, how, encode)).join(delimiter ? encode(delimiter) : ',')
 }
 
-function bracketed(name: string, value: unknown, encode: Encode, encodeName: Encode): Pair[] {
-  if (!isCollection(value)) return [[encodeName(name), encode(scalarText(value))]]
-  return membersOf(value).flatMap(([key, member]) => bracketed(`${name}[${key}]`, member, encode, encodeName))
+/** `name` is encoded already. */
+function addBracketed(pairs: Pair[], name: string, value: unknown, encode: Encode, encodeName: Encode): Pair[] {
+  if (!isCollection(value)) pairs.push([name, encode(scalarText(value))])
+  else {
+    const [open, close] = [encodeName('['), encodeName(']')]
+    for (const [key, member] of membersOf(value)) {
+      addBracketed(pairs, name + open + encodeName(key) + close, member, encode, encodeName)
+    }
+  }
+  return pairs
 }
 
 /** A value as the pairs of a query, a form, a cookie or a matrix. An empty array or object gives none. */
 export function toPairs(name: string, value: unknown, how: Serialization, encode: Encode, encodeName: Encode): Pair[] {
-  if (how.style === 'deepObject') return bracketed(name, value, encode, encodeName)
+  if (how.style === 'deepObject') return addBracketed([], encodeName(name), value, encode, encodeName)
   const isEmpty = isCollection(value) && Object.values(value).every((member) => member === null)
   if (!how.explode && !isEmpty) return [[encodeName(name), joined(value, how, encode)]]
   // A list inside an exploded object repeats its key, as it would if it were a parameter of its own.

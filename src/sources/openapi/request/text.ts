@@ -31,6 +31,7 @@ export function textFormat(media: Media, flattener: Flattener): BodyFormat {
   return {
     schema: offeredSchema(media.schema, essence, flattener),
     isText: true,
+    fieldDepth: JSON_LINES.test(essence) ? 1 : undefined,
     encode: (value) => {
       const isLines = typeof value !== 'string' && JSON_LINES.test(essence)
       const content = isLines ? [value].flat().map(asLine).join('') : scalarText(value)

@@ -2,72 +2,122 @@ import { FerruleError } from '../../../base/error.ts'
 import { isJsonType } from '../../../base/media-type.ts'
 import { didYouMean } from '../../../base/suggest.ts'
 import { clip } from '../../../base/text.ts'
-import { type JsonObject, objectOf, withPlainNumbers } from '../../../json/value.ts'
+import { type JsonObject, objectOf } from '../../../json/value.ts'
+import type { Flattener } from '../schema/flatten.ts'
 import type { Schemas } from '../schema/schemas.ts'
-import type { Validator } from '../schema/validator.ts'
+import { Effort } from '../schema/validation/effort.ts'
+import { compileValidator } from '../schema/validation/validator.ts'
+import { explain, suggestionFor } from '../schema/validation/violation.ts'
 import { BODY_ARGUMENT } from './argument.ts'
+import type { BodyFormat } from './body-format.ts'
 import { compileForgiveness, type Forgive } from './forgive.ts'
+import { MisnamedArgument } from './refusal.ts'
 import type { Signature } from './signature.ts'
+import { checkFields } from './size.ts'
 
-/** Gives the arguments as the schema wants them, or throws an error that names the one at fault. */
-export type Validate = (given: JsonObject) => JsonObject
+/** Gives the arguments as the schema wants them, in a new object, or throws an error that names the one at fault. */
+export type Validate = (given: JsonObject, effort?: Effort) => JsonObject
+
+/** How one tool's arguments are read. */
+interface Reading {
+  schema: JsonObject
+  readers: Map<string, Forgive>
+  presets: ReadonlyMap<string, unknown>
+  /** The gateway's own arguments, which are passed over. */
+  ownKeys: string[]
+  /** Says where a name that is no argument belongs, if that is known. */
+  hintFor(key: string): string
+}
+
+const MOST_SUGGESTED = 20
 
 function nullAsAbsent(forgive: Forgive): Forgive {
-  return (value, isDeep) => (value === null ? undefined : forgive(value, isDeep))
+  return (value, isDeep, effort) => (value === null ? undefined : forgive(value, isDeep, effort))
 }
 
-function unknownArgument(key: string, known: string[], ownHint: string): FerruleError {
-  const hint = ownHint || didYouMean(key, known) || ` This tool takes ${clip(known.join(', '), 600) || 'none'}.`
-  return new FerruleError('invalid_arguments', `${JSON.stringify(clip(key, 80))} is not an argument.${hint}`)
+function unknownArgument(keys: string[], { readers, ownKeys, hintFor }: Reading): FerruleError {
+  const known = [...readers.keys()]
+  const unknown = keys.filter((key) => !readers.has(key) && !ownKeys.includes(key))
+  const complaint = (key = ''): string => `${JSON.stringify(clip(key, 80))} is not an argument.`
+  for (const key of unknown.slice(0, MOST_SUGGESTED)) {
+    const hint = hintFor(key) || didYouMean(key, key.startsWith('_') ? [...known, ...ownKeys] : known)
+    if (hint) return new MisnamedArgument(complaint(key) + hint)
+  }
+  const list = clip(known.join(', '), 600) || 'none'
+  return new FerruleError('invalid_arguments', `${complaint(unknown[0])} This tool takes ${list}.`)
 }
 
-function validation(validator: Validator, readers: Map<string, Forgive>, hintFor: (key: string) => string): Validate {
-  function read(given: JsonObject, isDeep: boolean): JsonObject {
+function validation(reading: Reading): Validate {
+  const { readers, presets, ownKeys } = reading
+  const check = compileValidator(reading.schema)
+
+  function read(given: JsonObject, isDeep: boolean, effort: Effort): JsonObject {
     const args: JsonObject = {}
-    for (const key of Object.keys(given)) {
+    const keys = Object.keys(given)
+    for (const key of keys) {
       const reader = readers.get(key)
-      if (!reader) throw unknownArgument(key, [...readers.keys()], hintFor(key))
-      const value = reader(given[key], isDeep)
+      if (!reader && !ownKeys.includes(key)) throw unknownArgument(keys, reading)
+      const value = reader?.(given[key], isDeep, effort)
       if (value !== undefined) args[key] = value
     }
+    for (const [key, value] of presets) if (!Object.hasOwn(args, key)) args[key] = value
     return args
   }
 
-  return (given) => {
-    const args = read(given, false)
-    if (validator.violationOf(withPlainNumbers(args)) === undefined) return args
-    const forgiven = read(given, true)
-    const violation = validator.violationOf(withPlainNumbers(forgiven))
-    if (violation === undefined) return forgiven
-    throw new FerruleError('invalid_arguments', `${violation}.`)
+  return (given, effort = new Effort()) => {
+    const args = read(given, false, effort)
+    const first = check(args, effort)
+    if (!first) return args
+    const forgiven = read(args, true, effort)
+    const isChanged = Object.keys(args).some((key) => forgiven[key] !== args[key])
+    const violation = isChanged ? check(forgiven, effort) : first
+    if (!violation) return forgiven
+    const [message, suggestion] = [`${explain(violation)}.`, suggestionFor(violation)]
+    throw suggestion ? new MisnamedArgument(message + suggestion) : new FerruleError('invalid_arguments', message)
   }
 }
 
-export function compileValidation(signature: Signature, schemas: Schemas, maxDepth: number): Validate {
-  const { operation, parameters, body, inputSchema } = signature
-  const { flattener } = schemas
+/** Reads a body in the short forms that it may take too, unless it has more fields than can be written. */
+export function bodyReader(format: BodyFormat, flattener: Flattener, maxDepth: number): Forgive {
+  const { schema, isText, fieldDepth, prepare } = format
+  const forgive = compileForgiveness(schema, { flattener, maxDepth, isText })
+  return (given, isDeep, effort) => {
+    const value = forgive(given, isDeep, effort)
+    if (fieldDepth) checkFields(value, BODY_ARGUMENT, fieldDepth, effort)
+    return prepare ? prepare(value) : value
+  }
+}
+
+interface ValidationOptions {
+  /** The format in which the body is to be sent. */
+  format: BodyFormat | undefined
+  ownKeys: string[]
+  maxDepth: number
+}
+
+export function compileValidation(signature: Signature, { flattener }: Schemas, options: ValidationOptions): Validate {
+  const { operation, parameters, presets } = signature
+  const { format, ownKeys, maxDepth } = options
   const readers = new Map<string, Forgive>()
   for (const { key, parameter } of parameters) {
     const isText = !isJsonType(parameter.content?.type ?? '')
     const forgive = compileForgiveness(parameter.schema, { flattener, maxDepth, isText })
-    readers.set(key, parameter.required ? forgive : nullAsAbsent(forgive))
+    readers.set(key, parameter.required && !presets.has(key) ? forgive : nullAsAbsent(forgive))
   }
-  if (body) {
-    const forgive = compileForgiveness(body.schema, { flattener, maxDepth, isText: body.isText })
-    const { prepare } = body
-    const read: Forgive = prepare ? (value, isDeep) => prepare(forgive(value, isDeep)) : forgive
+  if (format) {
+    const read = bodyReader(format, flattener, maxDepth)
     readers.set(BODY_ARGUMENT, operation.body?.required ? read : nullAsAbsent(read))
   }
   const hintFor = (key: string): string =>
-    body && flattener.propertiesOf(body.schema).has(key) ? ` It belongs inside "${BODY_ARGUMENT}".` : ''
-  return validation(schemas.validator(inputSchema, 'input'), readers, hintFor)
+    format && flattener.propertiesOf(format.schema).has(key) ? ` It belongs inside "${BODY_ARGUMENT}".` : ''
+  return validation({ schema: signature.schemaWith(format?.schema), readers, presets, ownKeys, hintFor })
 }
 
-/** The same checks and the same patience, for a tool of the gateway's own. */
-export function compileFixedValidation(inputSchema: JsonObject, schemas: Schemas, maxDepth: number): Validate {
+/** Validates and coerces the arguments of one of the gateway's own tools. */
+export function compileFixedValidation(schema: JsonObject, schemas: Schemas, maxDepth: number): Validate {
   const options = { flattener: schemas.flattener, maxDepth, isText: true }
-  const properties = Object.entries(objectOf(inputSchema.properties))
-  const readers = new Map(properties.map(([key, schema]) => [key, nullAsAbsent(compileForgiveness(schema, options))]))
+  const properties = Object.entries(objectOf(schema.properties))
+  const readers = new Map(properties.map(([key, one]) => [key, nullAsAbsent(compileForgiveness(one, options))]))
   const hintFor = (): string => (readers.has('arguments') ? ' An operation\'s own go inside "arguments".' : '')
-  return validation(schemas.validator(inputSchema, 'input'), readers, hintFor)
+  return validation({ schema, readers, presets: new Map(), ownKeys: [], hintFor })
 }

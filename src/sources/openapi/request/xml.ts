@@ -1,3 +1,4 @@
+import { escaper } from '../../../base/escape.ts'
 import { remember } from '../../../base/lazy.ts'
 import { isObject, type JsonObject, objectOf, stringOf } from '../../../json/value.ts'
 import type { Flattener } from '../schema/flatten.ts'
@@ -5,23 +6,25 @@ import { BODY_ARGUMENT } from './argument.ts'
 import { badArgument } from './refusal.ts'
 import { scalarText } from './style.ts'
 
-const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;' }
+/** White space that a parser would normalise is written as a character reference. */
+const IN_TEXT = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '\r': '&#13;' }
+const escapeText = escaper(IN_TEXT)
+const escapeAttribute = escaper({ ...IN_TEXT, '"': '&quot;', '\t': '&#9;', '\n': '&#10;' })
 const NOT_XML_CHARACTER = /[^\t\n\r\x20-\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/u
 const XML_NAME = /^[\p{L}_][\p{L}\p{M}\p{N}_.:-]*$/u
 
-/** White space that a parser would normalise is written as a character reference. */
-function escaped(value: unknown, special: RegExp): string {
+function textOf(value: unknown): string {
   const text = scalarText(value)
   if (NOT_XML_CHARACTER.test(text)) throw badArgument(BODY_ARGUMENT, 'holds a control character that XML cannot carry')
-  return text.replace(special, (char) => ENTITIES[char] ?? `&#${char.charCodeAt(0)};`)
+  return text
 }
 
 function attribute(name: string, value: unknown): string {
-  return ` ${name}="${escaped(value, /[&<>"\t\n\r]/g)}"`
+  return ` ${name}="${escapeAttribute(textOf(value))}"`
 }
 
 function characters(value: unknown): string {
-  return escaped(value, /[&<>\r]/g)
+  return escapeText(textOf(value))
 }
 
 function qualifiedName(xml: JsonObject, fallback: string): string {
@@ -36,14 +39,18 @@ function namespaceOf({ namespace, prefix }: JsonObject): string {
 
 /** Writes a value as its schema's XML Objects lay it out, children in the schema's order. */
 export function xmlWriter(flattener: Flattener, root: unknown, defaultName = 'root'): (value: unknown) => string {
-  const propertyLists = new Map<JsonObject, Map<string, unknown>>()
+  const layouts = new Map<JsonObject, Map<string, { place: number; schema: unknown }>>()
 
   function contentOf(value: JsonObject, schema: JsonObject, attributes: Set<string>): string {
-    const properties = remember(propertyLists, schema, () => flattener.propertiesOf(schema))
+    const properties = remember(layouts, schema, () => {
+      const declared = [...flattener.propertiesOf(schema)]
+      return new Map(declared.map(([key, schema], place) => [key, { place, schema }]))
+    })
+    const placeOf = (key: string): number => properties.get(key)?.place ?? properties.size
     let content = ''
-    for (const key of new Set([...properties.keys(), ...Object.keys(value)])) {
-      if (!Object.hasOwn(value, key) || value[key] === null) continue
-      const property = flattener.flatten(properties.get(key) ?? schema.additionalProperties)
+    for (const key of Object.keys(value).sort((a, b) => placeOf(a) - placeOf(b))) {
+      if (value[key] === null) continue
+      const property = flattener.flatten(properties.get(key)?.schema ?? schema.additionalProperties)
       const xml = objectOf(property.xml)
       const member = value[key]
       if (xml.attribute === true || xml.nodeType === 'attribute') {
@@ -70,7 +77,7 @@ export function xmlWriter(flattener: Flattener, root: unknown, defaultName = 'ro
       // Outside any property, the items have only their component to take a name from.
       const itemKey = (isRoot && flattener.unwrap(schema.items).name) || ownKey
       const items = flattener.flatten(schema.items)
-      content = value.map((item) => element(item, items, itemKey, false)).join('')
+      content = value.reduce((text, item) => text + element(item, items, itemKey, false), '')
       if (!isWrapped) return content
     } else {
       content = isObject(value) ? contentOf(value, schema, attributes) : characters(value)

@@ -4,10 +4,12 @@ import { flagOf } from '../document/dialect.ts'
 import { portablePattern } from './pattern.ts'
 import { conform, declaredTypes, isCompound } from './types.ts'
 
-/** An input schema describes arguments, an output schema the backend's answer. */
-export type Direction = 'input' | 'output'
-
 type Warn = (message: string) => void
+
+/** A symbol survives copying, and is left out of the JSON. */
+const TAKES_EMPTY = Symbol('takes empty')
+
+type Keywords = JsonObject & { [TAKES_EMPTY]?: true }
 
 const COUNTS = ['minLength', 'maxLength', 'minItems', 'maxItems', 'minProperties', 'maxProperties']
 const BOUNDS = [
@@ -17,7 +19,6 @@ const BOUNDS = [
 const BOUND_KEYWORDS = new Set([...COUNTS, ...BOUNDS.flat(), 'multipleOf', 'uniqueItems'])
 const INPUT_HINTS = ['format', 'contentEncoding', 'contentMediaType']
 const LONGEST_EXAMPLE = 120
-const LONGEST_VALUE_LIST = 1000
 
 /** Parsing has rounded an integer past 2^53, and showing it would lead an agent to send the wrong one. */
 export function isRounded(value: unknown): boolean {
@@ -36,14 +37,13 @@ export function isNullable(schema: JsonObject): boolean {
 }
 
 /** The keywords that describe a value without constraining it. */
-export function annotations(schema: JsonObject, direction: Direction, types: string[]): JsonObject {
+export function annotations(schema: JsonObject, types: string[]): JsonObject {
   const keywords: JsonObject = {}
   if (stringOf(schema.title)) keywords.title = schema.title
   if (stringOf(schema.description)) keywords.description = schema.description
   if (schema.deprecated === true) keywords.deprecated = true
   const fallback = schema.default === undefined ? undefined : conform(schema.default, types)
   if (fallback !== undefined && !isInexact(schema.default, types)) keywords.default = fallback
-  if (direction === 'output') return keywords
   const given = schema.example ?? arrayOf(schema.examples)[0]
   if (given === undefined) return keywords
   const example = conform(given, types)
@@ -52,7 +52,7 @@ export function annotations(schema: JsonObject, direction: Direction, types: str
   return keywords
 }
 
-function addBounds(keywords: JsonObject, schema: JsonObject, direction: Direction, warn: Warn): void {
+function addBounds(keywords: JsonObject, schema: JsonObject, warn: Warn): void {
   function numberAt(key: string): number | undefined {
     if (schema[key] == null || flagOf(schema[key]) !== undefined) return undefined
     const number = conform(schema[key], ['number'])
@@ -68,11 +68,9 @@ function addBounds(keywords: JsonObject, schema: JsonObject, direction: Directio
     const count = numberAt(key)
     if (count !== undefined && Number.isInteger(count) && count >= 0) keywords[key] = count
   }
-  // Clients divide in floating point, by which 0.07 is no multiple of 0.01.
   const step = numberAt('multipleOf') ?? 0
-  if (step > 0 && (direction === 'input' || Number.isInteger(step))) keywords.multipleOf = step
-  // Some clients throw when they compare objects, if one has a key `valueOf`. So outputs ask for no such comparison.
-  if (direction === 'input' && flagOf(schema.uniqueItems)) keywords.uniqueItems = true
+  if (step > 0) keywords.multipleOf = step
+  if (flagOf(schema.uniqueItems)) keywords.uniqueItems = true
 }
 
 function allowedValues(schema: JsonObject, types: string[], warn: Warn): unknown[] | undefined {
@@ -84,6 +82,20 @@ function allowedValues(schema: JsonObject, types: string[], warn: Warn): unknown
   }
   warn('An enum is ignored, as it is empty or its values are not of the declared type. Correct it.')
   return undefined
+}
+
+/** Gemini refuses a tool whose enum holds `""`, so that value is taken but not listed. */
+function addEnum(keywords: Keywords, values: unknown[]): void {
+  const listed = values.filter((value) => value !== '')
+  if (listed.length === values.length) keywords.enum = values
+  else if (listed.length === 0) keywords.const = ''
+  else Object.assign(keywords, { enum: listed, [TAKES_EMPTY]: true })
+}
+
+/** All the values that the enum of a portable schema takes, if it has one. */
+export function valuesOf({ enum: listed, [TAKES_EMPTY]: takesEmpty }: Keywords): unknown[] | undefined {
+  if (!Array.isArray(listed)) return undefined
+  return takesEmpty ? [...listed, ''] : listed
 }
 
 function addInputChecks(keywords: JsonObject, schema: JsonObject, warn: Warn): void {
@@ -104,7 +116,7 @@ function addInputChecks(keywords: JsonObject, schema: JsonObject, warn: Warn): v
 }
 
 /** The portable form of a flattened schema's own keywords: all but those that hold subschemas. */
-export function leafKeywords(schema: JsonObject, direction: Direction, warn: Warn): JsonObject {
+export function leafKeywords(schema: JsonObject, warn: Warn): JsonObject {
   const types = declaredTypes(schema)
   if (schema.type != null && types.length === 0) {
     warn(`The type ${clip(JSON.stringify(schema.type), 80)} is ignored. Use one of JSON's types.`)
@@ -112,17 +124,11 @@ export function leafKeywords(schema: JsonObject, direction: Direction, warn: War
   const values = allowedValues(schema, types, warn)
   if (types.length > 0 && values?.includes(null) && !types.includes('null')) types.push('null')
   const keywords: JsonObject = types.length === 0 ? {} : { type: types.length === 1 ? types[0] : types }
-  Object.assign(keywords, annotations(schema, direction, types))
-  if (Object.keys(schema).some((key) => BOUND_KEYWORDS.has(key))) addBounds(keywords, schema, direction, warn)
+  Object.assign(keywords, annotations(schema, types))
+  if (Object.keys(schema).some((key) => BOUND_KEYWORDS.has(key))) addBounds(keywords, schema, warn)
   const constant = schema.const === undefined ? undefined : conform(schema.const, types)
-  const isComparable = direction === 'input' || !isCompound(constant)
-  if (constant !== undefined && isComparable && !isInexact(schema.const, types)) keywords.const = constant
-  if (direction === 'input') {
-    if (values) keywords.enum = values
-    addInputChecks(keywords, schema, warn)
-  } else if (values) {
-    const list = clip(values.map((value) => stringOf(value) || JSON.stringify(value)).join(', '), LONGEST_VALUE_LIST)
-    keywords.description = `${stringOf(keywords.description)?.trimEnd() ?? ''} Known values: ${list}.`.trimStart()
-  }
+  if (constant !== undefined && !isInexact(schema.const, types)) keywords.const = constant
+  if (values) addEnum(keywords, values)
+  addInputChecks(keywords, schema, warn)
   return keywords
 }

@@ -1,13 +1,14 @@
 import type * as Re2 from 're2js'
 import { lazy, lazyModule } from '../../../base/lazy.ts'
+import type { Effort } from './validation/effort.ts'
 
 const re2 = lazyModule<typeof Re2>('re2js')
 
-interface Matcher {
-  test(text: string): boolean
-  /** Ajv tells patterns apart by this. */
-  toString(): string
-}
+/** What starting a match costs, however short the text. */
+const STARTING_STEPS = 20
+
+/** Gives nothing where the verdict is left to the backend. */
+type Matcher = (text: string, effort: Effort) => boolean | undefined
 
 /** RE2's `\s` is ASCII alone, where ECMAScript's takes in every Unicode space. */
 function withUnicodeSpaces(pattern: string): string {
@@ -31,17 +32,16 @@ function compileLinear(pattern: string): Re2.RE2JS | undefined {
 }
 
 /**
- * Matches in time that grows with the text's length times the pattern's size, if `canAfford` grants that much. What
- * it does not, and any pattern that needs backtracking (lookaround, back references), is left to the backend.
+ * Matches in time that grows with the text's length times the pattern's size, if the call can afford that much. What
+ * it cannot, and any pattern that needs backtracking (lookaround, back references), is left to the backend.
  */
-export function linearMatcher(pattern: string, canAfford: (cost: number) => boolean): Matcher {
+export function linearMatcher(pattern: string): Matcher {
   const compiled = lazy(() => compileLinear(pattern))
-  return {
-    test: (text) => {
-      const program = compiled()
-      return !program || !canAfford(text.length * program.programSize()) || program.test(text)
-    },
-    toString: () => pattern,
+  return (text, effort) => {
+    effort.spend(1)
+    const program = compiled()
+    const isAffordable = program && effort.canMatch(STARTING_STEPS + text.length * program.programSize())
+    return isAffordable ? program.test(text) : undefined
   }
 }
 

@@ -11,10 +11,16 @@ function hasEnumForItems({ type, enum: values }: JsonObject): boolean {
   return type === 'array' && Array.isArray(values) && values.length > 0 && !values.some(Array.isArray)
 }
 
+/** Kubernetes writes `type: string` for a value that may be an integer too. */
+function isIntOrString({ type, format, 'x-kubernetes-int-or-string': flag }: JsonObject): boolean {
+  return type === 'string' && (format === 'int-or-string' || flag === true)
+}
+
 /** Whether the schema has something in the wrong place, with only one thing that it can mean. */
 export function needsMending(schema: JsonObject): boolean {
   return (
     isReference(schema.properties) ||
+    isIntOrString(schema) ||
     (schema.enum !== undefined && (isReference(schema.enum) || hasEnumForItems(schema)))
   )
 }
@@ -22,6 +28,7 @@ export function needsMending(schema: JsonObject): boolean {
 export function mend(schema: JsonObject, references: References): JsonObject {
   const mended = { ...schema }
   for (const key of ['properties', 'enum']) if (isReference(schema[key])) mended[key] = references.peek(schema[key])
+  if (isIntOrString(schema)) mended.type = ['integer', 'string']
   if (!hasEnumForItems(mended)) return mended
   const { enum: values, items, ...rest } = mended
   return { ...rest, items: { allOf: [{ enum: values }, items ?? true] } }

@@ -6,10 +6,8 @@ import type { Operation, Response } from '../document/operation.ts'
 import { assemble } from './assemble.ts'
 import { Flattener } from './flatten.ts'
 import { SchemaGraph } from './graph.ts'
-import type { Direction } from './keywords.ts'
 import { OutputSchemas } from './output.ts'
 import type { OutputMode } from './output-graph.ts'
-import { type Validator, validatorFactory } from './validator.ts'
 
 /** Kubernetes declares a `Status` for a deletion, but gives the object itself while that is still being deleted. */
 const DELETED_OBJECT = { properties: { status: {} } }
@@ -28,13 +26,11 @@ export function jsonSchemaOf(response: Response | undefined): unknown {
 export class Schemas {
   readonly flattener: Flattener
   readonly #graph: SchemaGraph
-  readonly #compilers = { input: validatorFactory('input'), output: validatorFactory('output') }
   readonly #outputs = new Map<OutputMode, OutputSchemas>()
-  readonly #validators = new WeakMap<JsonObject, Validator>()
 
   constructor(description: Description) {
     this.flattener = new Flattener(description)
-    this.#graph = new SchemaGraph(this.flattener, 'input')
+    this.#graph = new SchemaGraph(this.flattener)
   }
 
   /** The schema of a tool's arguments, from each argument's schema in the document's terms. */
@@ -51,9 +47,5 @@ export class Schemas {
     const [first, ...others] = successes.map(jsonSchemaOf)
     if (operation.node['x-kubernetes-action'] === 'delete') others.push(DELETED_OBJECT)
     return outputs.of(first, others.filter(Boolean))
-  }
-
-  validator(schema: JsonObject, direction: Direction): Validator {
-    return remember(this.#validators, schema, () => this.#compilers[direction](schema))
   }
 }

@@ -20,12 +20,10 @@ export function hasStructure(source: JsonObject): boolean {
 /** Reads the keywords that hold subschemas, which `nodeOf` converts in their turn. */
 export class StructureReader {
   readonly #flattener: Flattener
-  readonly #isInput: boolean
   readonly #nodeOf: (schema: unknown) => SchemaNode
 
-  constructor(flattener: Flattener, isInput: boolean, nodeOf: (schema: unknown) => SchemaNode) {
+  constructor(flattener: Flattener, nodeOf: (schema: unknown) => SchemaNode) {
     this.#flattener = flattener
-    this.#isInput = isInput
     this.#nodeOf = nodeOf
   }
 
@@ -54,8 +52,7 @@ export class StructureReader {
       keywords.properties = {}
       for (const key of Object.keys(source.properties)) {
         const node = this.#nodeOf(source.properties[key])
-        // The clients' validators find `constructor` and its kin on every object, and then refuse it.
-        if (node.isHidden || (!this.#isInput && key in Object.prototype)) hidden.add(key)
+        if (node.isHidden) hidden.add(key)
         else children.push({ keyword: 'properties', key, node })
       }
     }
@@ -78,26 +75,24 @@ export class StructureReader {
     // An agent that writes back what it has read sends the read-only properties too.
     let isEveryNameKnown = others !== false || (!hasChoices && hidden.size === 0)
     for (const [written, schema] of Object.entries(objectOf(source.patternProperties))) {
-      const pattern = this.#isInput ? portablePattern(written) : undefined
+      const pattern = portablePattern(written)
       if (pattern !== undefined && isLinear(pattern)) this.#add(structure, 'patternProperties', schema, pattern)
       else isEveryNameKnown = false
     }
-    if (this.#isInput && isObject(propertyNames)) this.#add(structure, 'propertyNames', propertyNames)
+    if (isObject(propertyNames)) this.#add(structure, 'propertyNames', propertyNames)
     if (!isEveryNameKnown) return
     if (isObject(others)) this.#add(structure, 'additionalProperties', others)
-    else if (others === true || (others === false && this.#isInput)) structure.keywords.additionalProperties = others
+    else if (typeof others === 'boolean') structure.keywords.additionalProperties = others
   }
 
   #addItems(structure: Structure, source: JsonObject): void {
     const isOldTuple = Array.isArray(source.items)
     const leading = arrayOf(isOldTuple ? source.items : source.prefixItems)
     const rest = isOldTuple ? source.additionalItems : source.items
-    // The two generations of clients read a tuple differently, so an output promises nothing about one.
-    if (leading.length > 0 && !this.#isInput) return
     for (const [index, schema] of leading.entries()) this.#add(structure, 'prefixItems', schema, index)
     if (rest === false) structure.keywords.maxItems = leading.length
     if (isObject(rest)) this.#add(structure, 'items', rest)
-    else if (this.#isInput && likelyTypes(source).includes('array')) structure.keywords.items = {}
+    else if (likelyTypes(source).includes('array')) structure.keywords.items = {}
     if (isObject(source.contains) && source.minContains !== 0) this.#add(structure, 'contains', source.contains)
   }
 
