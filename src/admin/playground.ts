@@ -56,17 +56,19 @@ export class PlaygroundCall {
     this.#users = gateway.reloader.snapshot.users
     this.#isConfirmed = attempt.isConfirmed ?? false
     this.#recorder = new Recorder(server.catalog)
-    const { inFlight } = gateway.http.mcp
+    const { inFlight, questions } = gateway.http.mcp
     this.#context = {
       server,
       caller: gate.operator,
       inFlight,
+      questions,
       sender: 'console',
       headers,
       observer: this.#recorder,
       revision: undefined,
       notify: () => false,
       listen: () => {},
+      withCurrent: (step) => step(this.#context),
     }
   }
 

@@ -4,9 +4,11 @@ import type { Caller } from '../core/caller.ts'
 import type { Server } from '../core/catalog.ts'
 import type { MemoryReservation } from '../core/memory.ts'
 import type { HttpObserver } from '../core/tool.ts'
+import type { JsonObject } from '../json/value.ts'
 import type { Wire } from '../json/wire.ts'
 import type { InFlight } from './in-flight.ts'
 import type { Request } from './message.ts'
+import type { Questions } from './questions.ts'
 
 /** A client that has this many bytes yet to read is sent nothing ahead of a reply. */
 export const MAX_NOTIFICATION_BACKLOG = 4 * 2 ** 20
@@ -16,10 +18,13 @@ export interface RequestContext {
   readonly server: Server
   readonly caller: Caller
   readonly inFlight: InFlight
+  readonly questions: Questions
   /** Tells this client from others, as far as a transport without sessions can. */
   readonly sender: string
   /** As the HTTP header states it, or as the handshake on stdio agreed it. */
   readonly revision: string | undefined
+  /** What the client declared in its handshake. */
+  readonly capabilities?: JsonObject
   /** Absent on stdio. */
   readonly headers?: ReceivedHeaders
   readonly memory?: MemoryReservation
@@ -28,8 +33,10 @@ export interface RequestContext {
   notify(message: Wire): boolean
   /** Opens the stream that a `subscriptions/listen` asks for, or throws a `Refusal`. */
   listen(request: Request): void
-  /** The two steps of the handshake, for a transport that has one client. */
-  onInitialize?(revision: string): void
+  /** Runs a step with the context that the message would get now, after any reloads. Throws a `Refusal` if none. */
+  withCurrent<T>(step: (context: RequestContext) => Promise<T>): Promise<T>
+  /** The two steps of the handshake. */
+  onInitialize?(revision: string, capabilities: JsonObject): void
   onInitialized?(): void
   /** Arranges for a call to be cancelled if its client hangs up. */
   cancelOnHangUp?(cancellation: Cancellation): void

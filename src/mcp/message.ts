@@ -40,7 +40,7 @@ export function readId(id: unknown): Wire | undefined {
   return isValid ? toWire(id) : undefined
 }
 
-/** Gives nothing for a response, since the gateway asks its clients nothing. */
+/** Gives nothing for a response. */
 export function readMessage(value: unknown, id: Wire | undefined): Request | Notification | undefined {
   if (!isObject(value) || value.jsonrpc !== '2.0') {
     throw new Refusal('invalid_request', 'A message is an object with "jsonrpc": "2.0".')

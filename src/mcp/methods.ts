@@ -2,6 +2,7 @@ import { clip } from '../base/text.ts'
 import { NO_ROOM_FOR_REPLY } from '../core/memory.ts'
 import { Refusal } from '../core/refusal.ts'
 import { type Spliced, splice } from '../json/splice.ts'
+import { objectOf } from '../json/value.ts'
 import type { RequestContext } from './context.ts'
 import type { CheckedRequest } from './message.ts'
 import { membersOf, SERVER_INFO } from './response.ts'
@@ -9,7 +10,7 @@ import { MODERN, SUPPORTED } from './revisions.ts'
 import { toolsCall } from './tools-call.ts'
 
 /** The members of a result without their braces, or why there is no result. */
-export type Answer = { members: Spliced } | { kind: 'cancelled' | 'listening' }
+export type Answer = { members: Spliced; resultType?: 'input_required' } | { kind: 'cancelled' | 'listening' }
 
 type Handler = (request: CheckedRequest, context: RequestContext) => Answer | Promise<Answer>
 
@@ -17,9 +18,9 @@ const capabilities = { tools: { listChanged: true } }
 /** A reload can change the list at any time, and what a caller sees depends on its credentials. */
 const CACHING = { ttlMs: 5000, cacheScope: 'private' }
 
-function initialize({ revision }: CheckedRequest, context: RequestContext): Answer {
+function initialize({ revision, params }: CheckedRequest, context: RequestContext): Answer {
   const { instructions } = context.server.catalog
-  context.onInitialize?.(revision)
+  context.onInitialize?.(revision, objectOf(params.capabilities))
   return { members: membersOf({ protocolVersion: revision, capabilities, serverInfo: SERVER_INFO, instructions }) }
 }
 

@@ -1,7 +1,7 @@
 import { Refusal } from '../core/refusal.ts'
 import { asRefusal } from '../core/telemetry.ts'
 import { type Spliced, spliceArray } from '../json/splice.ts'
-import { objectOf } from '../json/value.ts'
+import { type JsonObject, objectOf } from '../json/value.ts'
 import type { Wire } from '../json/wire.ts'
 import type { RequestContext } from './context.ts'
 import { assertSupported, revisionOf } from './era.ts'
@@ -29,12 +29,18 @@ export function refuseUnread({ id, isCall }: UnreadMessage, refusal: Refusal, co
   return refused(id, refusal, context.revision)
 }
 
-function handleNotification(notification: Notification | undefined, context: RequestContext): Reply {
+function handleNotification(notification: Notification, context: RequestContext): Reply {
   assertSupported(context.revision)
-  if (notification?.method === 'notifications/initialized') context.onInitialized?.()
-  if (notification?.method === 'notifications/cancelled') {
+  if (notification.method === 'notifications/initialized') context.onInitialized?.()
+  if (notification.method === 'notifications/cancelled') {
     context.inFlight.cancel(readId(notification.params.requestId), context.sender)
   }
+  return { kind: 'accepted' }
+}
+
+async function handleResponse(response: JsonObject, context: RequestContext): Promise<Reply> {
+  assertSupported(context.revision)
+  await context.questions.answer(response, context.caller)
   return { kind: 'accepted' }
 }
 
@@ -43,7 +49,8 @@ async function respondToOne(value: unknown, context: RequestContext, isBatched =
   const id = readId(objectOf(value).id)
   try {
     const message = readMessage(value, id)
-    if (!message || !('id' in message)) return handleNotification(message, context)
+    if (!message) return await handleResponse(objectOf(value), context)
+    if (!('id' in message)) return handleNotification(message, context)
     const { method, params } = message
     const request = { id: message.id, method, params, revision: revisionOf(message, context), isBatched }
     const isModern = request.revision === MODERN
@@ -52,7 +59,7 @@ async function respondToOne(value: unknown, context: RequestContext, isBatched =
     }
     const answer = await handlerOf(request)(request, context)
     return 'members' in answer
-      ? { kind: 'response', json: resultResponse(request.id, answer.members, isModern) }
+      ? { kind: 'response', json: resultResponse(request.id, answer.members, isModern, answer.resultType) }
       : answer
   } catch (error) {
     return refused(id, asRefusal(error, context.server.telemetry), context.revision)

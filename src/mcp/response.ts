@@ -35,11 +35,20 @@ export function membersOf(object: object): Wire {
   return toWire(object).slice(1, -1) as Wire
 }
 
-const COMPLETE = membersOf({ resultType: 'complete', _meta: { [META.serverInfo]: SERVER_INFO } })
+const _meta = { [META.serverInfo]: SERVER_INFO }
+const ENDINGS = {
+  complete: membersOf({ resultType: 'complete', _meta }),
+  input_required: membersOf({ resultType: 'input_required', _meta }),
+}
 
-export function resultResponse(id: Wire, members: Spliced, isModern: boolean): Spliced {
+export function resultResponse(
+  id: Wire,
+  members: Spliced,
+  isModern: boolean,
+  resultType: keyof typeof ENDINGS = 'complete',
+): Spliced {
   return isModern
-    ? splice`{"jsonrpc":"2.0","id":${id},"result":{${members},${COMPLETE}}}`
+    ? splice`{"jsonrpc":"2.0","id":${id},"result":{${members},${ENDINGS[resultType]}}}`
     : splice`{"jsonrpc":"2.0","id":${id},"result":{${members}}}`
 }
 

@@ -1,6 +1,7 @@
 import { Cancellation } from '../base/cancellation.ts'
 import { headerOf, type ReceivedHeaders } from '../base/http.ts'
 import { callTool } from '../core/call.ts'
+import type { Client } from '../core/input.ts'
 import { Refusal } from '../core/refusal.ts'
 import { errorResult, resultMembers, type ToolResult } from '../core/result.ts'
 import type { SpanStart } from '../core/telemetry.ts'
@@ -9,6 +10,7 @@ import { joined, splicedToBytes } from '../json/splice.ts'
 import { isObject, type JsonObject, objectOf, stringOf } from '../json/value.ts'
 import { toWire, wire } from '../json/wire.ts'
 import type { RequestContext } from './context.ts'
+import { runWithInput } from './input.ts'
 import { type CheckedRequest, readId } from './message.ts'
 import type { Answer } from './methods.ts'
 import { hasAudio, isLegacy, MODERN } from './revisions.ts'
@@ -55,23 +57,21 @@ export function resultFor(
   return { members: resultMembers(errorResult(`${message} The call was not carried out.`)) }
 }
 
-/** Only the name and the arguments go further, so no other part of the message can reach a backend. */
-export async function toolsCall(request: CheckedRequest, context: RequestContext): Promise<Answer> {
-  const { id, params, revision, isBatched } = request
-  const { name } = params
-  const args = params.arguments ?? {}
-  if (typeof name !== 'string') throw new Refusal('invalid_params', '"name" must be the name of a tool.')
-  if (!isObject(args)) throw new Refusal('invalid_params', '"arguments" must be an object.')
-
-  const { server, caller, inFlight, headers = NO_HEADERS, memory, observer } = context
-  const cancellation = new Cancellation()
-  const call: CallContext = {
+function callOf(
+  request: CheckedRequest,
+  context: RequestContext,
+  client: Client,
+  cancellation: Cancellation,
+): CallContext {
+  const { server, caller, headers = NO_HEADERS, memory, observer } = context
+  return {
     server,
     caller,
+    client,
     cancellation,
     headers,
     memory,
-    isBulky: isBatched || Boolean(memory?.request.held),
+    isBulky: request.isBatched || Boolean(memory?.request.held),
     observer,
     trace: server.telemetry.startSpan && spanStartOf(request, context),
     progress: progressOf(request, context),
@@ -79,14 +79,28 @@ export async function toolsCall(request: CheckedRequest, context: RequestContext
     shaping: undefined,
     span: undefined,
   }
+}
+
+/** Only the name and the arguments go further, so no other part of the message can reach a backend. */
+export async function toolsCall(request: CheckedRequest, context: RequestContext): Promise<Answer> {
+  const { id, params, revision } = request
+  const { name } = params
+  const args = params.arguments ?? {}
+  if (typeof name !== 'string') throw new Refusal('invalid_params', '"name" must be the name of a tool.')
+  if (!isObject(args)) throw new Refusal('invalid_params', '"arguments" must be an object.')
+
+  const { inFlight } = context
+  const cancellation = new Cancellation()
   // Before the stateless revision, a lost connection does not mean that the call is unwanted.
   if (revision === MODERN) context.cancelOnHangUp?.(cancellation)
   const pending = { id, context, cancellation }
   inFlight.add(pending)
   try {
-    const result = await callTool(name, args, call)
-    if (cancellation.isCancelled) return { kind: 'cancelled' }
-    return { members: resultMembers(hasAudio(revision) ? result : withoutAudio(result)) }
+    return await runWithInput(request, context, {
+      run: (client, current) => callTool(name, args, callOf(request, current, client, cancellation)),
+      finish: (result) => ({ members: resultMembers(hasAudio(revision) ? result : withoutAudio(result)) }),
+      cancellation,
+    })
   } catch (error) {
     if (!(error instanceof Refusal)) throw error
     const answer: Answer | undefined = cancellation.isCancelled ? { kind: 'cancelled' } : resultFor(error, context)

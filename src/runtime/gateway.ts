@@ -6,6 +6,7 @@ import type { Config } from '../config/config.ts'
 import type { ConfigSource } from '../config/source.ts'
 import { Pools } from '../http-client/pools.ts'
 import { Listeners } from '../mcp/listeners.ts'
+import { Questions } from '../mcp/questions.ts'
 import { GatewayLog } from '../telemetry/log.ts'
 import { GatewayTelemetry } from '../telemetry/telemetry.ts'
 import { HttpTransport } from '../transport/http.ts'
@@ -24,6 +25,7 @@ export class Gateway {
   readonly http: HttpTransport
   readonly ports: Ports
   readonly #listeners = new Listeners()
+  readonly #questions = new Questions(() => this.reloader.snapshot.config)
   readonly #pools = new Pools()
   readonly #counters: Counters
   #warming: NodeJS.Timeout | undefined
@@ -37,7 +39,7 @@ export class Gateway {
       check: (config) => this.#check(config),
       onSwap: (snapshot, previous) => this.#onSwap(snapshot, previous),
     })
-    this.http = new HttpTransport(() => this.reloader.snapshot, this.#listeners)
+    this.http = new HttpTransport(() => this.reloader.snapshot, this.#listeners, this.#questions)
     this.ports = new Ports(this, log)
   }
 
@@ -88,7 +90,14 @@ export class Gateway {
   async serveStdio(path: string, input: Readable, output: Writable): Promise<void> {
     const { StdioTransport } = await import('../transport/stdio.ts')
     await this.ports.openAdminAlone()
-    await new StdioTransport(() => this.reloader.snapshot, path, this.#listeners, input, output).serve()
+    await new StdioTransport(
+      () => this.reloader.snapshot,
+      path,
+      this.#listeners,
+      this.#questions,
+      input,
+      output,
+    ).serve()
   }
 
   /** Turns not ready, lets the calls in flight finish, then lets go of everything. */
@@ -96,6 +105,7 @@ export class Gateway {
     this.http.mcp.isDraining = true
     this.reloader.close()
     this.#listeners.endAll()
+    this.#questions.withdrawAll()
     // The port stays open meanwhile, so that a load balancer can see /readyz and loses no call that it still sends.
     for (const call of [...this.http.mcp.inFlight.all]) {
       while (this.http.mcp.inFlight.all.includes(call)) await sleep(DRAIN_POLL_MS)
@@ -108,6 +118,7 @@ export class Gateway {
     this.reloader.close()
     clearTimeout(this.#warming)
     this.#counters.close()
+    this.#questions.close()
     this.log.close()
   })
 }

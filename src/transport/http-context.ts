@@ -1,20 +1,19 @@
 import type { ServerResponse } from 'node:http'
 import type { Cancellation } from '../base/cancellation.ts'
-import type { ReceivedHeaders } from '../base/http.ts'
+import { headerOf, type ReceivedHeaders } from '../base/http.ts'
 import type { Caller } from '../core/caller.ts'
 import type { Server } from '../core/catalog.ts'
 import type { MemoryReservation } from '../core/memory.ts'
+import type { JsonObject } from '../json/value.ts'
 import type { Wire } from '../json/wire.ts'
 import type { RequestContext } from '../mcp/context.ts'
 import type { InFlight } from '../mcp/in-flight.ts'
 import type { Request } from '../mcp/message.ts'
+import type { Questions } from '../mcp/questions.ts'
+import { capabilitiesIn, sessionIdFor } from '../mcp/session-id.ts'
 import { sendAhead } from './http-reply.ts'
 import type { Endpoint } from './snapshot.ts'
-
-interface Transport {
-  inFlight: InFlight
-  openStream(response: ServerResponse, path: string, request?: Request): void
-}
+import type { StreamableHttp } from './streamable-http.ts'
 
 /** The context of one POST. */
 export class HttpContext implements RequestContext {
@@ -24,14 +23,14 @@ export class HttpContext implements RequestContext {
   readonly headers: ReceivedHeaders
   readonly revision: string | undefined
   readonly memory: MemoryReservation
-  readonly #transport: Transport
+  readonly #transport: StreamableHttp
   readonly #path: string
   readonly #response: ServerResponse
   /** Kept, since a call may be cancelled after its connection has gone. */
   readonly #address: string | undefined
 
   constructor(
-    transport: Transport,
+    transport: StreamableHttp,
     { server, path }: Endpoint,
     caller: Caller,
     memory: MemoryReservation,
@@ -52,7 +51,36 @@ export class HttpContext implements RequestContext {
 
   get sender(): string {
     const { 'user-agent': agent, 'x-forwarded-for': forwarded, 'x-api-key': key, authorization } = this.headers
-    return JSON.stringify([this.caller.key, this.revision, this.#address, forwarded, agent, key, authorization])
+    const session = this.headers['mcp-session-id']
+    return JSON.stringify([
+      this.caller.key,
+      this.revision,
+      session,
+      this.#address,
+      forwarded,
+      agent,
+      key,
+      authorization,
+    ])
+  }
+
+  get questions(): Questions {
+    return this.#transport.questions
+  }
+
+  get capabilities(): JsonObject {
+    return capabilitiesIn(headerOf(this.headers, 'mcp-session-id'))
+  }
+
+  onInitialize(_: string, capabilities: JsonObject): void {
+    const sessionId = sessionIdFor(capabilities)
+    if (sessionId) this.#response.setHeader('mcp-session-id', sessionId)
+  }
+
+  withCurrent<T>(step: (context: RequestContext) => Promise<T>): Promise<T> {
+    return this.#transport.readmit(this.#response.req, this.#path, (endpoint, caller) =>
+      step(new HttpContext(this.#transport, endpoint, caller, this.memory, this.#response, this.revision)),
+    )
   }
 
   notify(message: Wire): boolean {

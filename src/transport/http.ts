@@ -2,6 +2,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http'
 import { Refusal } from '../core/refusal.ts'
 import { toWire } from '../json/wire.ts'
 import type { Listeners } from '../mcp/listeners.ts'
+import type { Questions } from '../mcp/questions.ts'
 import { errorResponse } from '../mcp/response.ts'
 import { waitForPipeline } from './connections.ts'
 import { sendFailure, sendJson } from './http-reply.ts'
@@ -35,8 +36,8 @@ export class HttpTransport {
   readonly #snapshot: () => Snapshot
   readonly #routes: readonly HttpRoute[]
 
-  constructor(snapshot: () => Snapshot, listeners: Listeners) {
-    this.mcp = new StreamableHttp(snapshot, listeners)
+  constructor(snapshot: () => Snapshot, listeners: Listeners, questions: Questions) {
+    this.mcp = new StreamableHttp(snapshot, listeners, questions)
     this.#snapshot = snapshot
     this.#routes = [this.mcp.route, this.#probeRoute, metadataRoute]
   }

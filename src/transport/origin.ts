@@ -38,7 +38,7 @@ export function checkOrigin(request: IncomingMessage, response: ServerResponse, 
     throw new Refusal('forbidden', 'This Origin is not in listen.allowed_origins.')
   }
   response.setHeader('access-control-allow-origin', origin)
-  response.setHeader('access-control-expose-headers', 'www-authenticate, retry-after')
+  response.setHeader('access-control-expose-headers', 'www-authenticate, retry-after, mcp-session-id')
   response.setHeader('vary', 'origin')
 }
 

@@ -4,12 +4,14 @@ import { Cancellation } from '../base/cancellation.ts'
 import { MemoryPool, type MemoryReservation, NO_ROOM_FOR_REQUEST } from '../core/memory.ts'
 import { Refusal } from '../core/refusal.ts'
 import { asRefusal } from '../core/telemetry.ts'
+import type { JsonObject } from '../json/value.ts'
 import type { Wire } from '../json/wire.ts'
 import { MAX_NOTIFICATION_BACKLOG, type RequestContext } from '../mcp/context.ts'
 import { InFlight } from '../mcp/in-flight.ts'
 import type { Listeners } from '../mcp/listeners.ts'
 import { parseMessage, type Request } from '../mcp/message.ts'
 import { readEdges } from '../mcp/message-buffer.ts'
+import type { Questions } from '../mcp/questions.ts'
 import { refuseUnread, respond } from '../mcp/respond.ts'
 import { errorResponse } from '../mcp/response.ts'
 import { tooLarge } from './http-body.ts'
@@ -23,18 +25,28 @@ export class StdioTransport {
   readonly #snapshot: () => Snapshot
   readonly #path: string
   readonly #listeners: Listeners
+  readonly #questions: Questions
   readonly #input: Readable
   readonly #writer: LineWriter
   readonly #inFlight = new InFlight()
   readonly #answering = new Set<Promise<void>>()
   readonly #memory: MemoryPool
   #revision: string | undefined
+  #capabilities: JsonObject | undefined
   #stopAnnouncing: (() => void) | undefined
 
-  constructor(snapshot: () => Snapshot, path: string, listeners: Listeners, input: Readable, output: Writable) {
+  constructor(
+    snapshot: () => Snapshot,
+    path: string,
+    listeners: Listeners,
+    questions: Questions,
+    input: Readable,
+    output: Writable,
+  ) {
     this.#snapshot = snapshot
     this.#path = path
     this.#listeners = listeners
+    this.#questions = questions
     this.#input = input
     this.#writer = new LineWriter(output, input)
     this.#memory = new MemoryPool(() => snapshot().limits)
@@ -53,6 +65,7 @@ export class StdioTransport {
     })
     this.#input.on('data', (chunk) => lines.push(chunk)).on('end', () => lines.endLine())
     await finished(this.#input, { writable: false }).catch(() => {})
+    this.#questions.withdrawAll()
     await Promise.all(this.#answering)
     this.#listeners.endAll()
     await this.#writer.written()
@@ -94,13 +107,26 @@ export class StdioTransport {
       server,
       caller: gate.operator,
       inFlight: this.#inFlight,
+      questions: this.#questions,
       sender,
       memory,
       revision: this.#revision,
+      capabilities: this.#capabilities,
+      withCurrent: (step) => this.#withCurrent(memory, step),
       notify: this.#notify,
       listen: this.#listen,
       onInitialize: this.#onInitialize,
       onInitialized: this.#onInitialized,
+    }
+  }
+
+  async #withCurrent<T>(memory: MemoryReservation, step: (context: RequestContext) => Promise<T>): Promise<T> {
+    const { users } = this.#snapshot()
+    users.enter()
+    try {
+      return await step(this.#context(memory))
+    } finally {
+      users.leave()
     }
   }
 
@@ -110,7 +136,8 @@ export class StdioTransport {
     return true
   }
 
-  readonly #onInitialize = (revision: string): void => {
+  readonly #onInitialize = (revision: string, capabilities: JsonObject): void => {
+    this.#capabilities = capabilities
     this.#revision = revision
   }
 

@@ -11,6 +11,7 @@ import { InFlight } from '../mcp/in-flight.ts'
 import type { Listeners } from '../mcp/listeners.ts'
 import { parseMessage, type Request } from '../mcp/message.ts'
 import { readEdges, type UnreadMessage } from '../mcp/message-buffer.ts'
+import type { Questions } from '../mcp/questions.ts'
 import { type Reply, refused, refuseUnread, respond } from '../mcp/respond.ts'
 import { isLegacy } from '../mcp/revisions.ts'
 import { admit } from './admission.ts'
@@ -45,18 +46,20 @@ function askingToSignIn(refusal: Refusal, caller: Caller | undefined, { gate }: 
   return isUnknown && gate.hasAccessControl ? new Refusal('unauthenticated', refusal.message, refusal.details) : refusal
 }
 
-/** MCP's Streamable HTTP, without sessions. */
+/** MCP's Streamable HTTP, with no stored sessions. */
 export class StreamableHttp {
   /** While this is set, `/readyz` says not ready and no connection is kept alive. */
   isDraining = false
   /** While this is set, replies wait for it. */
   pause: Promise<void> | undefined
   readonly inFlight = new InFlight()
+  readonly questions: Questions
   readonly #snapshot: () => Snapshot
   readonly #listeners: Listeners
   readonly #memory: MemoryPool
 
-  constructor(snapshot: () => Snapshot, listeners: Listeners) {
+  constructor(snapshot: () => Snapshot, listeners: Listeners, questions: Questions) {
+    this.questions = questions
     this.#snapshot = snapshot
     this.#listeners = listeners
     this.#memory = new MemoryPool(() => snapshot().limits)
@@ -110,16 +113,29 @@ export class StreamableHttp {
     sendReply(response, reply)
   }
 
+  /** Admits a request anew, and keeps the snapshot that admitted it open during the step. */
+  async readmit<T>(
+    request: IncomingMessage,
+    path: string,
+    step: (endpoint: Endpoint, caller: Caller) => Promise<T>,
+  ): Promise<T> {
+    const snapshot = this.#snapshot()
+    const endpoint = endpointAt(path, snapshot)
+    snapshot.users.enter()
+    try {
+      return await step(endpoint, await admit(request, snapshot, endpoint))
+    } finally {
+      snapshot.users.leave()
+    }
+  }
+
   /** Turns a response into a stream of list changes. The caller is admitted anew at each reload. */
   openStream(response: ServerResponse, path: string, request?: Request): void {
     if (this.isDraining) throw new Refusal('unavailable', 'The gateway is shutting down.', { retryAfterSeconds: 5 })
     this.#listeners.assertHasRoom(this.#snapshot().limits.max_streams)
     if (response.req.socket.destroyed) return
-    const currentList = async (): Promise<Wire> => {
-      const snapshot = this.#snapshot()
-      const endpoint = endpointAt(path, snapshot)
-      return endpoint.server.catalog.list(await admit(response.req, snapshot, endpoint))
-    }
+    const currentList = (): Promise<Wire> =>
+      this.readmit(response.req, path, ({ server }, caller) => server.catalog.list(caller))
     response.on('close', this.#listeners.add({ ...openEvents(response), currentList }, request))
   }
 }
