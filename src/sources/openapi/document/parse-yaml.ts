@@ -7,6 +7,9 @@ import { NAME_MAPS } from './links.ts'
 const INERT =
   /^(description|summary|title|examples?|externalDocs|info|responses|callbacks|webhooks|x-(?!ms-|nullable|discriminator-|kubernetes-|internal).*)$/
 
+/** A no-break space between two words is common in prose, and not worth a second pass. */
+const SPACE_AT_EDGE = /\u00a0(?:(?<![^\s:,[{]\u00a0)|(?![^\s:,\]}]))/
+
 /** Whether the keys under this path are names, which may be spelt like any keyword. */
 function holdsNames(path: readonly string[]): boolean {
   return path.reduce(
@@ -37,7 +40,7 @@ export function parseYamlDocument(text: string, name: string, maxSize: number): 
   let value: unknown
   try {
     value = parseYaml(text, name, maxSize)
-    if (!text.includes('\u00a0')) return { value, warnings: [] }
+    if (!SPACE_AT_EDGE.test(text)) return { value, warnings: [] }
   } catch {
     value = parseYaml(text, name, maxSize, { allowsRepeatedKeys: true })
   }
