@@ -1,7 +1,6 @@
 /** Tells the steps in progress to stop. An `AbortController` for each call costs too much on the hot path. */
 export class Cancellation {
   isCancelled = false
-  onCancel: (() => void) | undefined
   #listeners: (() => void)[] = []
 
   /** Gives the function that unsubscribes. A listener that comes after the cancellation is not called. */
@@ -15,7 +14,6 @@ export class Cancellation {
   cancel(): void {
     if (this.isCancelled) return
     this.isCancelled = true
-    this.onCancel?.()
     for (const listener of this.#listeners) listener()
   }
 }

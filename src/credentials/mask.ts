@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer'
 import { type HttpReply, headerOf, percentEncode } from '../base/http.ts'
 import { escapeRegExp } from '../base/text.ts'
+import type { Preview } from '../core/tool.ts'
 import type { Outgoing } from '../http-client/exchange.ts'
 import { mapValues } from '../json/value.ts'
 
@@ -21,14 +22,6 @@ interface Secrets {
   certain: readonly string[]
   /** The credentials that stand in a URL, as `name=value`. */
   queryPairs: readonly string[]
-}
-
-/** A request as it goes on the wire, safe to show. */
-export interface ShownRequest {
-  method: string
-  url: string
-  headers: Record<string, string>
-  body?: Buffer
 }
 
 /** How a secret may stand in a backend's answer. Some JSON writers escape slashes. */
@@ -108,7 +101,7 @@ export class Masker {
     { origin, path, method, headers, body }: Outgoing,
     supplied: ReadonlySet<string>,
     cookies: ReadonlySet<string>,
-  ): ShownRequest {
+  ): Preview {
     const maskCookies = (text: string): string =>
       text.replace(/([^=; ]+)=[^;]*/g, (pair, name: string) =>
         supplied.has('cookie') || cookies.has(name) ? `${name}=${MASK}` : pair,

@@ -36,6 +36,7 @@ class Collector implements Dispatcher.DispatchHandler {
   readonly #outgoing: Outgoing
   readonly #bounds: Bounds
   readonly #timer: NodeJS.Timeout
+  readonly #unsubscribe: (() => void) | undefined
   readonly #body = new ByteBuffer()
   #controller: Dispatcher.DispatchController | undefined
   #failure: ExchangeFailure | undefined
@@ -61,14 +62,14 @@ class Collector implements Dispatcher.DispatchHandler {
     this.#resolve = resolve
     this.#reject = reject
     this.#timer = setTimeout(() => this.#fail('timeout'), Math.ceil(bounds.deadline - performance.now()))
-    if (bounds.cancellation) bounds.cancellation.onCancel = () => this.#fail('cancelled')
+    this.#unsubscribe = bounds.cancellation?.subscribe(() => this.#fail('cancelled'))
   }
 
   #settle(): void {
     clearTimeout(this.#timer)
     clearTimeout(this.#countingTimer)
     this.#bounds.share?.release()
-    if (this.#bounds.cancellation) this.#bounds.cancellation.onCancel = undefined
+    this.#unsubscribe?.()
   }
 
   #fail(kind: FailureKind, code?: string): void {

@@ -67,8 +67,8 @@ test('both official clients accept whatever is returned as structuredContent', a
       backend.reply = json(value)
       for (const client of clients) {
         const result = await client.callTool({ name: `case${at}`, arguments: {} })
-        if (result.isError) expect(result.structuredContent).toBeUndefined()
-        outcomes.add(result.structuredContent !== undefined)
+        if (result.isError) expect(Object.keys(result.structuredContent)).toEqual(['_http'])
+        outcomes.add(Boolean(result.isError))
       }
     },
     300,

@@ -108,6 +108,7 @@ test.each([
 ])('a 2xx of another shape is an error whose note comes first: %j', async (reply, data, reason) => {
   const { result } = await answerTo(reply)
   expect([result.isError, envelopeOf(result).data]).toEqual([true, data])
+  expect(result.structuredContent).toEqual({ _http: envelopeOf(result) })
   expect(result.content[0].text).toMatch(
     new RegExp(`^{"note":"The backend answered 20\\d, so the request may have taken effect.*${reason}`),
   )
@@ -133,7 +134,7 @@ test.each([{ status: 204 }, json('', 201)])('a 2xx without a body is no error: %
 
 test.each([302, 404, 500])('a %i is an error without a note, even if its body fits', async (status) => {
   const { result } = await answerTo(json({ name: 'a' }, status))
-  expect([result.isError, result.structuredContent]).toEqual([true, undefined])
+  expect([result.isError, result.structuredContent]).toEqual([true, { _http: envelopeOf(result) }])
   expect(envelopeOf(result)).toEqual({
     status,
     statusText: expect.any(String),

@@ -1,10 +1,10 @@
 import { Share } from '../../base/budget.ts'
 import { messageOf } from '../../base/error.ts'
-import { type HttpReply, type HttpRequest, isReadMethod } from '../../base/http.ts'
+import { type HttpRequest, isReadMethod } from '../../base/http.ts'
 import { waitForTimeSlice } from '../../core/call.ts'
 import type { ToolResult } from '../../core/result.ts'
 import { ApiTool, type Route, type Searchable, type ToolOptions } from '../../core/source.ts'
-import type { CallContext, Definition, PreparedCall, Shaping } from '../../core/tool.ts'
+import type { CallContext, Definition, PreparedCall } from '../../core/tool.ts'
 import type { JsonObject } from '../../json/value.ts'
 import type { Channel } from './backend/backend.ts'
 import { preview, send } from './backend/send.ts'
@@ -12,8 +12,10 @@ import { annotationsOf, describeOperation, describeResponse } from './definition
 import type { Operation } from './document/operation.ts'
 import { compileRequest, type PreparedRequest, type ToRequest } from './request/compile.ts'
 import { type Signature, signatureOf } from './request/signature.ts'
-import { compileStructured, enveloped, type ResultOptions, type ToResult } from './result/compile.ts'
+import type { ResultOptions } from './result/result.ts'
+import { toResult } from './result/schedule.ts'
 import { compileRouteGuard } from './route-guard.ts'
+import type { OutputMode } from './schema/output-graph.ts'
 import { searchableOf } from './searchable.ts'
 import type { NamedOperation, OpenApiSource } from './source.ts'
 
@@ -32,7 +34,7 @@ export class OperationTool extends ApiTool {
   readonly #isRestricted: (route: Route) => boolean
   #signature: Signature | undefined
   #compiled: Compiled | undefined
-  #toResult: ToResult | undefined
+  #resultOptions: ResultOptions | undefined
 
   constructor(source: OpenApiSource, origin: NamedOperation, options: ToolOptions) {
     super(origin, options)
@@ -57,9 +59,13 @@ export class OperationTool extends ApiTool {
     return this.signature.inputSchema
   }
 
+  get #outputMode(): OutputMode | 'off' {
+    return this.settings.select ? 'off' : (this.settings.output_schema ?? this.source.config.output_schema)
+  }
+
   get outputSchema(): JsonObject | undefined {
-    const { output_schema = this.source.config.output_schema, select } = this.settings
-    return output_schema === 'auto' && !select ? this.source.schemas.outputSchema(this.operation) : undefined
+    const mode = this.#outputMode
+    return mode === 'off' ? undefined : this.source.schemas.outputSchema(this.operation, mode)
   }
 
   definition(): Definition {
@@ -92,20 +98,21 @@ export class OperationTool extends ApiTool {
 
   async #run(channel: Channel, request: HttpRequest, call: CallContext): Promise<ToolResult> {
     // This comes before sending, so that nothing can fail to compile once a write has been carried out.
-    const toResult = call.shaping ? this.#compileResult(call.shaping) : this.#plainResult()
+    const options = this.#compileResult(call.shaping === undefined)
+    const fixedSelect = this.settings.select
+    const shaping = call.shaping || fixedSelect ? { ...call.shaping, fixedSelect } : undefined
     const isRepeatable = this.isReadOnly && isReadMethod(request.method)
     const reply = await send(this.source.backend, channel, request, isRepeatable, call)
-    const mayTakeLong = reply.body.length > SMALL_REPLY || call.isBulky || call.shaping || this.settings.select
-    if (mayTakeLong) await this.#waitWith(reply, call)
-    return toResult(reply)
-  }
-
-  /** A reply that waits for its time slice still counts against the API's memory. */
-  async #waitWith({ body }: HttpReply, call: CallContext): Promise<void> {
+    if (reply.body.length <= SMALL_REPLY && !call.isBulky && !shaping) return toResult(reply, options)
+    // A reply that waits for its time slice, or for the worker thread, still counts against the API's memory.
     const share = new Share(this.source.backend.answers)
-    share.take(body.length)
-    await waitForTimeSlice(call)
-    share.release()
+    share.take(reply.body.length)
+    try {
+      await waitForTimeSlice(call)
+      return await toResult(reply, options, shaping)
+    } finally {
+      share.release()
+    }
   }
 
   #compile(): Compiled {
@@ -123,26 +130,18 @@ export class OperationTool extends ApiTool {
     return this.#compiled
   }
 
-  /** With `shaping` the result is always the envelope. */
-  #compileResult(shaping?: Shaping): ToResult {
+  /** A result that is shaped is always the envelope, so its output schema need not be converted. */
+  #compileResult(needsSchema: boolean): ResultOptions {
     const { maxJsonDepth } = this.source
-    const options: ResultOptions = { isReadOnly: this.isReadOnly, maxJsonDepth }
-    const schema = shaping ? undefined : this.outputSchema
-    if (schema) return compileStructured({ schema }, options)
-    const fixedSelect = this.settings.select
-    const whole = shaping || fixedSelect ? { ...shaping, fixedSelect } : undefined
-    return (reply) => enveloped(reply, options, whole)
-  }
-
-  #plainResult(): ToResult {
-    this.#toResult ??= this.#compileResult()
-    return this.#toResult
+    this.#resultOptions ??= { isReadOnly: this.isReadOnly, maxJsonDepth, isStrict: this.#outputMode === 'strict' }
+    if (needsSchema && !('outputSchema' in this.#resultOptions)) this.#resultOptions.outputSchema = this.outputSchema
+    return this.#resultOptions
   }
 
   warmUp(): void {
     void this.source.backend.dispatcher
     this.#compile()
-    this.#plainResult()
+    this.#compileResult(true)
   }
 
   protected reportBroken(error: unknown): void {

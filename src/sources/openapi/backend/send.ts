@@ -1,6 +1,7 @@
 import { Share } from '../../../base/budget.ts'
 import { FerruleError } from '../../../base/error.ts'
 import type { HttpReply, HttpRequest } from '../../../base/http.ts'
+import { plural } from '../../../base/text.ts'
 import { NO_ROOM_FOR_REQUEST } from '../../../core/memory.ts'
 import { Refusal } from '../../../core/refusal.ts'
 import type { CallContext, Preview } from '../../../core/tool.ts'
@@ -78,6 +79,9 @@ export async function send(
     maxSize,
     share: new Share(backend.answers),
     cancellation: call.cancellation,
+    keepsEvents: true,
+    onEvents:
+      call.progress && ((count: number): void => call.progress?.({ progress: count, message: plural(count, 'event') })),
   }
   const tokens = channel.credentials.map(({ value }) => value).find((value) => typeof value !== 'string')
   let outgoing = addressed(backend, channel, request, call)

@@ -117,11 +117,11 @@ function structured(reply: HttpReply, schema: ShapeSchema, options: ResultOption
   }
   if (body.kind === 'text') assertLight(reply, limit)
   const envelope = envelopeOf(body, maxJsonDepth)
-  if (!isSuccess(reply)) return envelopeResult(reply, envelope, true)
+  if (!isSuccess(reply)) return envelopeResult(reply, envelope, true, !isStrict)
   const isOtherAnswer = !expectsJson || body.kind === 'empty' || (body.kind === 'text' && isJsonSeries(reply.body))
   if (isOtherAnswer && !isStrict && body.kind !== 'too-deep') return envelopeResult(reply, envelope, false, true)
   const reason = envelope.note ?? `Its answer differs from the tool's output schema: ${difference}. ${REMEDY}`
-  return envelopeResult(reply, { ...envelope, note: answeredNote(reply, options, reason) }, true)
+  return envelopeResult(reply, { ...envelope, note: answeredNote(reply, options, reason) }, true, !isStrict)
 }
 
 /** With `shaping` the result is always the envelope. */
