@@ -5,8 +5,8 @@ import { authorize, previewTool, runTool, waitForTimeSlice } from '../core/call.
 import type { BuiltinTool } from '../core/catalog.ts'
 import type { ApiTool } from '../core/source.ts'
 import type { CallContext, Definition } from '../core/tool.ts'
+import type { Select } from '../json/select/index.ts'
 import type { JsonObject } from '../json/value.ts'
-import type { Select } from '../sources/openapi/result/reshape.ts'
 import { CALL_READ_DEFINITION, CALL_WRITE_DEFINITION, callToolFor } from './definitions.ts'
 import { type BuiltinOptions, builtinTool, unknownOperation } from './tool.ts'
 

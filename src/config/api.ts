@@ -113,6 +113,9 @@ export const apiSchema = z
       .enum(['none', 'json'])
       .default('none')
       .describe('What a POST, PUT or PATCH with no declared body sends.'),
-    output_schema: z.enum(['auto', 'off']).default('auto').describe('Whether tools advertise output schemas.'),
+    output_schema: z
+      .enum(['auto', 'strict', 'off'])
+      .default('auto')
+      .describe('What output schemas state: shape alone, also what is required, or nothing.'),
   })
   .meta({ anyOf: [{ required: ['openapi'] }, { required: ['wildcard', 'base_url'] }] })

@@ -25,8 +25,10 @@ const tool = z.strictObject({
   read_only: flag.optional().describe('Default: true for GET, HEAD, OPTIONS and QUERY.'),
   scopes: scopes.optional().describe('A caller needs all of these.'),
   rate_limit: rate.optional().describe('For each caller.'),
-  output_schema: z.enum(['auto', 'off']).optional(),
-  select: text.optional().describe("A JMESPath expression applied to a successful answer's data."),
+  output_schema: z.enum(['auto', 'off']).optional().describe("Default: the API's."),
+  select: text
+    .optional()
+    .describe("A JMESPath expression applied to an answer's data. Of an error it leaves the message."),
   pinned: flag.optional().describe('Lists the tool beside the four search tools.'),
 })
 

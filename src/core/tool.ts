@@ -1,7 +1,7 @@
 import type { Cancellation } from '../base/cancellation.ts'
 import type { HttpReply, ReceivedHeaders } from '../base/http.ts'
+import type { Select } from '../json/select/index.ts'
 import type { JsonObject } from '../json/value.ts'
-import type { Select } from '../sources/openapi/result/reshape.ts'
 import type { Caller, Restrictions } from './caller.ts'
 import type { Server } from './catalog.ts'
 import type { Client } from './input.ts'

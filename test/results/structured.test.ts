@@ -238,3 +238,39 @@ describe.each(OFFICIAL_CLIENTS)('%s accepts', (kind) => {
     expect([result.structuredContent, envelopeOf(result)]).toEqual([{ v }, { v }])
   })
 })
+
+test.each([
+  ['text/csv', 'name\nkite', 'name\nkite'],
+  ['application/pdf', '%PDF', null],
+])('%s is no error where _accept asks for it, and only there', async (type, body, data) => {
+  const content = { 'application/json': { schema: bird }, [type]: {} }
+  const operation = { responses: { 200: { description: 'Either.', content } } }
+  const reply = { headers: { 'content-type': type }, body }
+  const { result, mcp } = await callOnce('GET /x', operation, { _accept: type }, { reply })
+  expect([result.isError, result.structuredContent._http.data]).toEqual([undefined, data])
+  expect((await mcp.call('probe')).result.isError).toBe(true)
+})
+
+describe.each([{ api: { output_schema: 'strict' } }])('with %j', (setup) => {
+  const pet = { oneOf: [shape({ id: int, lives: int }, 'id', 'lives'), shape({ id: int }, 'id')] }
+  const schema = shape({ name: text, nick: { ...text, nullable: true }, pets: listOf(pet) }, 'name', 'nick')
+
+  test('the schema keeps required, and admits null where it is declared or a property is optional', async () => {
+    const { tool, result } = await answerTo(
+      json({ name: 'a', nick: null, pets: null }, 200, { link: 'a' }),
+      schema,
+      setup,
+    )
+    const pets = orNull(listOf(shape({ id: int, lives: orNull(int) }, 'id')))
+    expect(tool.outputSchema).toEqual(shape({ name: text, nick: orNull(text), pets }, 'name', 'nick'))
+    expect(result.structuredContent).toEqual({ name: 'a', nick: null, pets: null, _http: { headers: { link: 'a' } } })
+  })
+
+  test.each([json({ name: 'a' }), json({ name: null, nick: 'a' }), { status: 204 }, json({}, 404)])(
+    '%j is an error with no structuredContent',
+    async (reply) => {
+      const { result } = await answerTo(reply, schema, setup)
+      expect([result.isError, result.structuredContent]).toEqual([true, undefined])
+    },
+  )
+})

@@ -48,9 +48,8 @@ export class OperationTool extends ApiTool {
   }
 
   get signature(): Signature {
-    const { schemas, backend, config } = this.source
-    const { select, output_schema = config.output_schema } = this.settings
-    const needsJson = select !== undefined || (String(output_schema) === 'strict' && this.outputSchema !== undefined)
+    const { schemas, backend } = this.source
+    const needsJson = this.settings.select !== undefined || (this.#outputMode === 'strict' && !!this.outputSchema)
     this.#signature ??= signatureOf(this.operation, schemas, backend.channelOf(this.operation).supplied, needsJson)
     return this.#signature
   }
