@@ -57,3 +57,13 @@ test('a scan copies JSON without its white space, escaped or not, at any length'
   }
   fc.assert(fc.property(value, fc.constantFrom(1, 1, 500), copies), { seed: 1, numRuns: 500 })
 })
+
+test('numbers as large as the placeholders for long ones stay themselves', () => {
+  const text = '{"2":[1e+200,2e200,1e+300],"1":12345678901234567890}'
+  expect(printJson(read(text))).toBe('{"1":12345678901234567890,"2":[1e+200,2e200,1e+300]}')
+})
+
+test('a dense list of huge exponents is refused, and as many long integers are not', () => {
+  expect(() => read(`[${Array(100_001).fill('1e400')}]`)).toThrow('too many numbers')
+  expect(read(`[${Array(100_001).fill('9007199254740993')}]`)).toHaveLength(100_001)
+})

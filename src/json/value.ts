@@ -85,7 +85,7 @@ function restore(value: unknown, numbers: readonly unknown[]): unknown {
 }
 
 /** `JSON.parse` cannot show a number's digits before Node 21, so it is given a placeholder for each that it would lose. */
-export function parseExactly(bytes: Buffer, longNumbers: readonly number[]): unknown {
+export function parseExactly(bytes: Buffer, longNumbers: readonly number[], mostExact = Infinity): unknown {
   if (longNumbers.length === 0) return JSON.parse(bytes.toString())
   const text = bytes.toString('latin1')
   const numbers: (number | ExactNumber)[] = []
@@ -96,6 +96,9 @@ export function parseExactly(bytes: Buffer, longNumbers: readonly number[]): unk
     const end = longNumbers[index + 1] as number
     const number = parseNumber(text.slice(start, end))
     if (typeof number === 'number' && number < PLACEHOLDER) continue
+    if (numbers.length === mostExact) {
+      throw new FerruleError('limit_exceeded', 'The JSON has too many numbers with an exponent of three digits.')
+    }
     pieces.push(`${text.slice(copied, start)}${numbers.push(number)}`)
     copied = end
   }
@@ -110,10 +113,13 @@ export function parseJson(bytes: Buffer, maxDepth: number): unknown {
   if (scan.fault === 'depth') {
     throw new FerruleError('limit_exceeded', `The JSON is nested more than ${maxDepth} deep (max_json_depth).`)
   }
+  // Exact numbers are costly. Only short ones, such as 1e400, can stand closer together than this.
+  const mostExact = Math.max(100_000, Math.ceil(bytes.length / LONG_NUMBER_LENGTH))
   try {
     // Where the scan found a fault, `JSON.parse` words it.
-    return parseExactly(bytes, scan.fault ? [] : scan.longNumbers)
+    return parseExactly(bytes, scan.fault ? [] : scan.longNumbers, mostExact)
   } catch (cause) {
+    if (cause instanceof FerruleError) throw cause
     throw new FerruleError('invalid_json', `Not valid JSON: ${messageOf(cause)}`, { cause })
   }
 }

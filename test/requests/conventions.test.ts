@@ -122,3 +122,13 @@ test.each([
 ])('%s still asks for its %s', async (route, place, schema) => {
   expect(await refusalOf(route, required(place, schema))).toMatch(/^\w+ is required\.$/)
 })
+
+test('a slash in another value does not hide that the last segment is left out', async () => {
+  const document = documentOf({
+    'GET /{pen}/{day}': { operationId: 'own', parameters: [param('path pen'), ...day.parameters] },
+    'GET /{pen+}': { operationId: 'all' },
+  })
+  const { mcp, backend } = await serveZoo({ document, server: { apis: { zoo: { exclude: ['all'] } } } })
+  for (const day of [undefined, 'mon']) await mcp.call('own', { pen: 'a/b', day })
+  expect(backend.requests.map(({ url }) => url)).toEqual(['/a%2Fb/mon'])
+})

@@ -4,6 +4,9 @@ import type { Route } from './document/operation.ts'
 import { isWildcard } from './request/argument.ts'
 import { isCatchAll, isMoreSpecific, matches, patternOf, segmentsSent, startsAlike } from './route-pattern.ts'
 
+/** `isCutShort` says that the path lacks its last segment. */
+export type CheckRoute = (path: string, isCutShort: boolean) => void
+
 function refusal(complaint: string): FerruleError {
   return new FerruleError('invalid_arguments', `The path that these arguments make ${complaint}.`)
 }
@@ -17,7 +20,7 @@ export function compileRouteGuard(
   own: Route,
   routes: readonly Route[],
   isRestricted: (route: Route) => boolean,
-): ((path: string) => void) | undefined {
+): CheckRoute | undefined {
   const isOwnWildcard = isWildcard(own.path)
   if (!isOwnWildcard && !own.path.includes('{')) return undefined
   const guarded = routes.filter(
@@ -30,13 +33,12 @@ export function compileRouteGuard(
     const isNarrower = rival.segments.length > mine.segments.length || isMoreSpecific(rival, mine)
     return (isNarrower || (isOwnWildcard && !isCatchAll(rival))) && startsAlike(rival, mine)
   })
-  return (path) => {
+  return (path, isCutShort) => {
     const sent = segmentsSent(path)
     // Some proxies decode a slash, and then resolve the dots beside it.
     if (sent.some(isUnsafeSegment)) throw refusal('holds "." or "..", which could lead to another operation')
     // Without its last segment the path is no longer this operation's own, so it yields to every guarded route.
-    const isCutShort = !isOwnWildcard && sent.length < mine.segments.length
-    const others = isCutShort ? patterns : rivals
+    const others = isCutShort && !isOwnWildcard ? patterns : rivals
     if (others.some((rival) => matches(rival, sent))) throw refusal('belongs to another operation')
   }
 }

@@ -3,10 +3,11 @@ import { BYTES_TYPE, essenceOf, JSON_TYPE, MULTIPART_TYPE } from '../../../base/
 import { isObject } from '../../../json/value.ts'
 import type { Media, RequestBody } from '../document/operation.ts'
 import type { Flattener } from '../schema/flatten.ts'
+import type { Effort } from '../schema/validation/effort.ts'
 import { isBinary } from './binary.ts'
 import { formatOf, KINDS, type Kind, kindOf, takesList } from './body.ts'
 import { type BodyFormat, concreteType, haveSameSchema } from './body-format.ts'
-import { admittedTypes, fromJsonText } from './forgive.ts'
+import { admittedTypes } from './forgive.ts'
 import { JSON_PATCH, JSON_PATCH_SCHEMA, MERGE_PATCH, patchKindOf } from './patch.ts'
 import { isStructured } from './text.ts'
 
@@ -28,7 +29,7 @@ export interface BodyChoices {
   /** What the `requestBody` argument is listed with. */
   schema: unknown
   /** The choice for a value that comes without `_contentType`. */
-  pick(value: unknown, maxDepth: number): BodyChoice
+  pick(value: unknown, effort: Effort): BodyChoice
 }
 
 const TYPE_FOR_RANGE: Partial<Record<Kind, string>> = { json: JSON_TYPE, multipart: MULTIPART_TYPE, text: 'text/plain' }
@@ -102,7 +103,11 @@ function typeOfValue(value: unknown): string {
 }
 
 /** Bare base64 is a file only where the preferred type has no other use for a string, such as a URL. */
-function fileFinder(multipart: BodyChoice, preferred: BodyChoice, flattener: Flattener): (body: unknown) => boolean {
+function fileFinder(
+  multipart: BodyChoice,
+  preferred: BodyChoice,
+  flattener: Flattener,
+): (body: unknown, effort: Effort) => boolean {
   const { fileFieldOf } = multipart.format()
   const isBytes = (schema: unknown): boolean =>
     flattener.variantsOf(schema).some((one) => isBinary(one) || isBinary(flattener.flatten(one.items)))
@@ -113,7 +118,7 @@ function fileFinder(multipart: BodyChoice, preferred: BodyChoice, flattener: Fla
     if (!field || typeof one !== 'string') return field !== undefined && isObject(one) && typeof one.data === 'string'
     return !field.takesText && (!others.has(name) || isBytes(others.get(name)))
   }
-  return (body) => isObject(body) && Object.keys(body).some((name) => isFile(name, body[name]))
+  return (body, effort) => isObject(body) && effort.keysOf(body).some((name) => isFile(name, body[name]))
 }
 
 function picker(listed: BodyChoices['listed'], flattener: Flattener): BodyChoices['pick'] {
@@ -123,9 +128,8 @@ function picker(listed: BodyChoices['listed'], flattener: Flattener): BodyChoice
   const types = listed.map((choice) => pickingTypes(choice, flattener))
   const firstFor = (type: string): BodyChoice | undefined =>
     listed.find((_, at) => types[at]?.length === 0 || types[at]?.includes(type))
-  return (value, maxDepth) => {
-    if (multipart && holdsFile?.(typeOfValue(value) === 'object' ? fromJsonText(value, maxDepth) : value))
-      return multipart
+  return (value, effort) => {
+    if (multipart && holdsFile?.(value, effort)) return multipart
     return firstFor(typeOfValue(value)) ?? (typeof value === 'string' ? firstFor('string') : undefined) ?? preferred
   }
 }
@@ -150,6 +154,6 @@ export function bodyChoicesOf(method: string, { content }: RequestBody, flattene
     listed,
     all: [...new Set([...listed, ...all])],
     schema: listedSchema(listed, flattener),
-    pick: (value, maxDepth) => (isAlone ? listed[0] : pick()(value, maxDepth)),
+    pick: (value, effort) => (isAlone ? listed[0] : pick()(value, effort)),
   }
 }

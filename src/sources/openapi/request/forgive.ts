@@ -53,21 +53,20 @@ function withLikelyType(root: unknown, { flattener, isText }: Options): unknown 
   return admittedTypes(variants).length > 0 || variants.some(speaksOfText) ? root : { type: ['object', 'array'] }
 }
 
-/** The value that a JSON text holds. Anything else is returned as it is. */
-export function fromJsonText(value: unknown, maxDepth: number): unknown {
+/** The value that a JSON text holds. Any other text is returned as it is. */
+export function fromJsonText(text: string, maxDepth: number, effort: Effort): unknown {
+  effort.spend(PARSING_STEPS + text.length)
   try {
-    return typeof value === 'string' ? parseJson(Buffer.from(value), maxDepth) : value
+    return parseJson(Buffer.from(text), maxDepth)
   } catch {
-    return value
+    effort.spend(FAILING_STEPS)
+    return text
   }
 }
 
 function fromText(text: string, types: Set<string>, { maxDepth, isText }: Options, effort: Effort): unknown {
   if ((types.has('object') && /^\s*\{/.test(text)) || (types.has('array') && /^\s*\[/.test(text))) {
-    effort.spend(PARSING_STEPS + text.length)
-    const value = fromJsonText(text, maxDepth)
-    if (value === text) effort.spend(FAILING_STEPS)
-    return value
+    return fromJsonText(text, maxDepth, effort)
   }
   if ((types.has('integer') || types.has('number')) && JSON_NUMBER.test(text)) {
     effort.spend(CONVERTING_STEPS)

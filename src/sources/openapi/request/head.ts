@@ -1,8 +1,9 @@
 import { type HttpRequest, percentEncode, type Supplied, withQuery } from '../../../base/http.ts'
 import { isObject, type JsonObject } from '../../../json/value.ts'
 import type { Serialization } from '../document/operation.ts'
+import type { CheckRoute } from '../route-guard.ts'
 import type { Flattener } from '../schema/flatten.ts'
-import { Effort } from '../schema/validation/effort.ts'
+import type { Effort } from '../schema/validation/effort.ts'
 import { defaultAccept } from './accept.ts'
 import { isWildcard } from './argument.ts'
 import { contentWriter } from './body.ts'
@@ -14,7 +15,7 @@ import { checkParameter } from './size.ts'
 import { joinPairs, toPairs } from './style.ts'
 
 /** Writes a request's path, query and headers. `undeclared` comes with an unchecked call alone, and goes in the query. */
-export type WriteHead = (args: JsonObject, undeclared?: JsonObject) => HttpRequest
+export type WriteHead = (args: JsonObject, effort: Effort, undeclared?: JsonObject) => HttpRequest
 
 const REPEATED: Serialization = { style: 'form', explode: true, allowReserved: false }
 const BRACKETED: Serialization = { ...REPEATED, style: 'deepObject' }
@@ -26,7 +27,11 @@ function undeclaredQuery(values: JsonObject): string {
   return joinPairs(pairs, '&')
 }
 
-export function compileHead({ operation, parameters }: Signature, flattener: Flattener, supplied: Supplied): WriteHead {
+export function compileHead(
+  { operation, parameters }: Signature,
+  flattener: Flattener,
+  { supplied, checkRoute }: { supplied: Supplied; checkRoute?: CheckRoute },
+): WriteHead {
   const toPath = compilePath(operation, parameters)
   const places = parameters.flatMap((argument) => {
     const place = compilePlace(argument, supplied)
@@ -35,6 +40,7 @@ export function compileHead({ operation, parameters }: Signature, flattener: Fla
   const contents = parameters.flatMap(({ key, parameter: { content } }) =>
     content ? [{ key, write: contentWriter(content, flattener) }] : [],
   )
+  const pathKeys = parameters.filter(({ parameter }) => parameter.in === 'path').map(({ key }) => key)
   const accept = defaultAccept(operation)
   const isOpen = isWildcard(operation.path)
   const guardName = compileNameGuard(operation.path, supplied)
@@ -53,8 +59,7 @@ export function compileHead({ operation, parameters }: Signature, flattener: Fla
     for (const [name, value] of pairsIn(query)) if (!declaredNames.has(name)) guardName(name, value)
   }
 
-  return (args, undeclared) => {
-    const effort = new Effort()
+  return (args, effort, undeclared) => {
     for (const { key, parameter } of parameters) {
       if (!Object.hasOwn(args, key)) continue
       checkParameter(args[key], key, effort)
@@ -62,6 +67,10 @@ export function compileHead({ operation, parameters }: Signature, flattener: Fla
     }
     const values = contents.length > 0 ? withContents(args) : args
     const path = toPath(values, undeclared !== undefined)
+    checkRoute?.(
+      path,
+      pathKeys.some((key) => (args[key] ?? '') === ''),
+    )
     const request: HttpRequest = { method: operation.method, path, headers: { accept }, body: undefined }
     for (const { key, place } of places) if (Object.hasOwn(values, key)) place(request, values[key])
     if (undeclared) {

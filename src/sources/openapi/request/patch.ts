@@ -3,6 +3,7 @@ import { essenceOf } from '../../../base/media-type.ts'
 import { arrayOf, isObject, type JsonObject, mapValues } from '../../../json/value.ts'
 import type { Flattener } from '../schema/flatten.ts'
 import { alternativesOf } from '../schema/merge.ts'
+import type { Effort } from '../schema/validation/effort.ts'
 
 export const JSON_PATCH = 'json-patch'
 export const MERGE_PATCH = 'merge-patch'
@@ -28,8 +29,8 @@ export function patchKindOf(type: string): string | undefined {
   return /\/([\w.-]+-patch)(\+|$)/.exec(essenceOf(type))?.[1]
 }
 
-export function holdsList(value: unknown): boolean {
-  return Array.isArray(value) || (isObject(value) && Object.values(value).some(holdsList))
+export function holdsList(value: unknown, effort: Effort): boolean {
+  return Array.isArray(value) || (isObject(value) && effort.keysOf(value).some((key) => holdsList(value[key], effort)))
 }
 
 /** What a schema asks of a whole resource, and the alternatives, which are written anew. */

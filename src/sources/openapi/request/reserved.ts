@@ -2,7 +2,7 @@ import { unescape as percentDecode } from 'node:querystring'
 import type { Supplied } from '../../../base/http.ts'
 import { clip } from '../../../base/text.ts'
 import { isObject, objectOf } from '../../../json/value.ts'
-import { Effort } from '../schema/validation/effort.ts'
+import type { Effort } from '../schema/validation/effort.ts'
 import { BODY_ARGUMENT } from './argument.ts'
 import type { BodyChoice } from './body-choice.ts'
 import { badArgument } from './refusal.ts'
@@ -42,13 +42,14 @@ export function pairsIn(query: string): [name: string, value: string][] {
 }
 
 /** Frameworks look for the method in a form's fields, and some at the top of JSON too. */
-export function refuseMethodInBody(body: unknown, { kind, media }: BodyChoice): void {
+export function refuseMethodInBody(body: unknown, { kind, media }: BodyChoice, effort: Effort): void {
   if (isObject(body)) {
     // The keys of an object that has a style become fields of their own.
     const styled = [...media.encoding].filter(([, { serialization }]) => serialization).map(([name]) => body[name])
-    for (const object of [body, ...styled]) for (const name of Object.keys(objectOf(object))) refuseMethodOverride(name)
+    for (const object of [body, ...styled])
+      for (const name of effort.keysOf(objectOf(object))) refuseMethodOverride(name)
   } else if (kind === 'form' && body !== undefined) {
-    checkParameter(body, BODY_ARGUMENT, new Effort())
+    checkParameter(body, BODY_ARGUMENT, effort)
     for (const [name] of pairsIn(scalarText(body))) refuseMethodOverride(name)
   }
 }

@@ -58,7 +58,7 @@ export function readUnchecked(
       throw badArgument(key, `cannot go with a ${operation.method}`)
     } else {
       args[key] = bodyReader(choice.format(), flattener, maxDepth)(value, false, effort)
-      refuseMethodInBody(args[key], choice)
+      refuseMethodInBody(args[key], choice, effort)
     }
   }
   return { args, undeclared }
