@@ -17,7 +17,7 @@ export interface GateServices {
   counters: Counters
   tokens: TokenVerifier | undefined
   /** Whether a newer config, which may not be served yet, has dropped a key. */
-  isWithdrawn(keyDigest: string): boolean
+  isWithdrawn?(keyDigest: string): boolean
 }
 
 export function digestOf(key: string): string {
@@ -82,7 +82,7 @@ export class Gate {
   #holderOf(key: string | undefined): AuthResult | undefined {
     if (!key || !this.#subscribers.hasKeys) return undefined
     const digest = digestOf(key)
-    return this.#services.isWithdrawn(digest) ? undefined : this.#subscribers.holderOf(digest)
+    return this.#services.isWithdrawn?.(digest) ? undefined : this.#subscribers.holderOf(digest)
   }
 
   #ifSubscribed(result: AuthResult): Caller {

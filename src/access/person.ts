@@ -15,11 +15,3 @@ export function personOf(issuer: string, subject: string, claims: JsonObject, gr
   const groups = [claimOf(claims, groupsClaim)].flat().filter((group) => typeof group === 'string')
   return { issuer, subject, email: isVerified ? stringOf(claims.email)?.toLowerCase() : undefined, groups }
 }
-
-/** Whether a consumer's `groups` or `people` name this person. */
-export function isMember(person: Person, { groups, people }: { groups: string[]; people: string[] }): boolean {
-  return (
-    groups.some((group) => person.groups.includes(group)) ||
-    people.some((one) => one === person.subject || one.toLowerCase() === person.email)
-  )
-}

@@ -1,27 +1,15 @@
 import { remember } from '../base/lazy.ts'
-import type { Caller, Identity, Person, RateLimit } from '../core/caller.ts'
+import type { Caller, Identity, Person } from '../core/caller.ts'
 import { ownValue } from '../json/value.ts'
 import { AdmittedCaller } from './caller.ts'
 import type { Counters } from './counters.ts'
-import { isMember, personOf } from './person.ts'
+import { type Consumer, type ConsumerConfig, Directory, type Subscriber } from './directory.ts'
+import { personOf } from './person.ts'
 import type { Claims } from './tokens.ts'
-
-/** A consumer, or `oauth` for the bearers of other tokens. */
-interface Subscriber {
-  subscriptions: Record<string, { scopes?: string[]; read_only: boolean; rate_limit?: RateLimit }>
-  credentials?: Caller['credentials']
-}
-
-interface Consumer extends Subscriber {
-  keys: string[]
-  client_ids: string[]
-  groups: string[]
-  people: string[]
-}
 
 /** The part of the config that says who may call. */
 export interface AccessOptions {
-  consumers?: Record<string, Consumer>
+  consumers?: Record<string, ConsumerConfig>
   oauth?: Subscriber & {
     issuer: string
     audience?: string | string[]
@@ -36,7 +24,8 @@ export type AuthResult = Caller | 'unsubscribed'
 
 /** What a token says of its bearer. */
 interface Bearer extends Pick<Identity, 'person' | 'token'> {
-  clientId?: string
+  /** The consumer that lists the token's client. */
+  client?: Consumer
   /** Absent when the token says nothing of scopes. */
   scopes: string[] | undefined
 }
@@ -54,65 +43,65 @@ function scopesOf({ kind }: Identity, listed: string[] | undefined, claimed: str
   return held?.filter((scope) => ceiling?.includes(scope) ?? true) ?? []
 }
 
-function hasClient({ client_ids }: Consumer, bearer: Bearer | undefined): boolean {
-  return bearer?.clientId !== undefined && client_ids.includes(bearer.clientId)
-}
-
 /** The rights that the holders of keys and tokens have on one server. */
 export class Subscribers {
   readonly #server: string
   readonly #oauth: AccessOptions['oauth']
-  readonly #consumers: [string, Consumer][]
+  readonly #directory: Directory
   readonly #counters: Counters
-  readonly #byDigest = new Map<string, AuthResult>()
-  readonly #byToken = new WeakMap<Claims | SignedIn, AuthResult>()
+  readonly #known = new WeakMap<Consumer | Claims | SignedIn, AuthResult>()
 
-  constructor(server: string, { consumers = {}, oauth }: AccessOptions, counters: Counters) {
+  constructor(server: string, { consumers, oauth }: AccessOptions, counters: Counters) {
     this.#server = server
     this.#oauth = oauth
-    this.#consumers = Object.entries(consumers)
+    this.#directory = Directory.of(consumers)
     this.#counters = counters
-    for (const [name, consumer] of this.#consumers) {
-      const result = this.#callerFor({ kind: 'consumer', name }, consumer) ?? 'unsubscribed'
-      for (const digest of consumer.keys) this.#byDigest.set(digest, result)
-    }
   }
 
   get hasKeys(): boolean {
-    return this.#byDigest.size > 0
+    return this.#directory.byKeyDigest.size > 0
   }
 
   holderOf(keyDigest: string): AuthResult | undefined {
-    return this.#byDigest.get(keyDigest)
+    const consumer = this.#directory.byKeyDigest.get(keyDigest)
+    if (!consumer) return undefined
+    const { name } = consumer
+    return remember(
+      this.#known,
+      consumer,
+      () => this.#callerFor({ kind: 'consumer', name }, consumer) ?? 'unsubscribed',
+    )
   }
 
   /** The bearer of a token of the `oauth` issuer: as their consumers, else as their own subject. */
   bearerOf(token: string, claims: Claims): AuthResult {
-    return remember(this.#byToken, claims, () => {
+    return remember(this.#known, claims, () => {
       const oauth = this.#oauth as NonNullable<AccessOptions['oauth']>
       const { subject, clientId, payload } = claims
       const person = subject ? personOf(oauth.issuer, subject, payload, oauth.groups_claim) : undefined
       // Entra leaves the prefix out of its tokens, and Cognito keeps it.
       const prefix = oauth.scope_prefix ?? ''
       const scopes = claims.scopes?.map((scope) => (scope.startsWith(prefix) ? scope.slice(prefix.length) : scope))
-      const bearer = { person, token, clientId, scopes }
+      const bearer = { person, token, client: this.#directory.byClient.get(clientId), scopes }
       const member = this.#asConsumers(bearer)
-      if (member || this.#consumers.some(([, consumer]) => hasClient(consumer, bearer))) return member ?? 'unsubscribed'
+      if (member || bearer.client) return member ?? 'unsubscribed'
       return this.#callerFor({ kind: 'subject', name: subject, person, token }, oauth, bearer) ?? 'unsubscribed'
     })
   }
 
   memberOf(signedIn: SignedIn): AuthResult {
-    return remember(this.#byToken, signedIn, () => this.#asConsumers(signedIn) ?? 'unsubscribed')
+    return remember(this.#known, signedIn, () => this.#asConsumers(signedIn) ?? 'unsubscribed')
   }
 
   #asConsumers(bearer: Bearer): Caller | undefined {
-    const { person, token } = bearer
-    const memberships = this.#consumers.flatMap(([name, consumer]) => {
-      const isClient = hasClient(consumer, bearer)
-      if (!isClient && !(person && isMember(person, consumer))) return []
-      return this.#callerFor({ kind: 'consumer', name, person, token }, consumer, bearer, !isClient) ?? []
-    })
+    const { person, token, client } = bearer
+    const consumers = new Set([...(client ? [client] : []), ...(person ? this.#directory.consumersOf(person) : [])])
+    const memberships = [...consumers]
+      .sort((a, b) => a.index - b.index)
+      .flatMap(
+        (one) =>
+          this.#callerFor({ kind: 'consumer', name: one.name, person, token }, one, bearer, one !== client) ?? [],
+      )
     return AdmittedCaller.join(memberships)
   }
 
