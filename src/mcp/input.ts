@@ -54,7 +54,7 @@ function bindingOf(
   { method, params: { name, uri, arguments: args } }: CheckedRequest,
   context: RequestContext,
 ): string {
-  return digestOf([context.caller.key, method, name, uri, args ?? {}])
+  return digestOf([context.server.name, context.caller.owner, method, name, uri, args ?? {}])
 }
 
 /** Before 2026-07-28, a URL elicitation must have an id. */

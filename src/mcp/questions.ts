@@ -15,7 +15,8 @@ export interface ClientResponse {
 }
 
 interface Waiting {
-  caller: string
+  /** An anonymous caller has none, and is known by the request's id alone, which nobody can guess. */
+  owner: string | null
   /** Without a response, the client is told that the request is withdrawn. */
   settle(response?: ClientResponse): void
 }
@@ -60,24 +61,26 @@ export class Questions {
       }
       const timer = setTimeout(settle, ANSWER_TIMEOUT_MS)
       const unsubscribe = cancellation.subscribe(settle)
-      this.#waiting.set(id, { caller: context.caller.key, settle })
+      this.#waiting.set(id, { owner: context.caller.owner ?? null, settle })
     })
   }
 
   /** Takes a client's response to the replica that waits for it. One that nobody waits for is dropped. */
-  async answer({ id, result, error }: JsonObject, { key }: Caller): Promise<void> {
+  async answer({ id, result, error }: JsonObject, caller: Caller): Promise<void> {
+    const owner = caller.owner ?? null
     const replica = typeof id === 'string' ? REQUEST_ID.exec(id)?.[1] : undefined
-    if (replica === this.replicas.id) this.#settle(id as string, key, { result, error })
-    else if (replica) await this.replicas.send(replica, TOPIC, printJson([id, key, { result, error }])).catch(() => {})
+    if (replica === this.replicas.id) this.#settle(id as string, owner, { result, error })
+    else if (replica)
+      await this.replicas.send(replica, TOPIC, printJson([id, owner, { result, error }])).catch(() => {})
   }
 
   readonly #onForwarded = (message: string): void => {
-    this.#settle(...(parseJson(Buffer.from(message), MAX_DEPTH) as [string, string, ClientResponse]))
+    this.#settle(...(parseJson(Buffer.from(message), MAX_DEPTH) as [string, string | null, ClientResponse]))
   }
 
-  #settle(id: string, caller: string, response: ClientResponse): void {
+  #settle(id: string, owner: string | null, response: ClientResponse): void {
     const waiting = this.#waiting.get(id)
-    if (waiting?.caller === caller) waiting.settle(response)
+    if (waiting?.owner === owner) waiting.settle(response)
   }
 
   /** Stops waiting, now and from now on, so that nobody's slow answer holds up a shutdown. */
