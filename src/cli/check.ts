@@ -3,6 +3,7 @@ import { clip, plural, printable } from '../base/text.ts'
 import type { Flags } from '../config/flags.ts'
 import type { SecurityScheme } from '../sources/openapi/document/security.ts'
 import { type Flaw, flawsOf, linesOf } from '../sources/openapi/flaws.ts'
+import { reportObstacles } from '../sources/openapi/obstacles.ts'
 import type { OpenApiSource } from '../sources/openapi/source.ts'
 import { settingWarnings } from '../sources/openapi/warnings.ts'
 import { inspect } from './inspect.ts'
@@ -48,6 +49,8 @@ export function check(document: string | undefined, flags: Flags & { all?: boole
     for (const { tools } of servers.values()) {
       for (const tool of tools.values()) tool.unlessBroken(() => tool.definition())
     }
+    const served = [...servers.values()].flatMap(({ tools }) => [...tools.values()])
+    reportObstacles(served)
     const flaws = [...apis.values()].flatMap(({ api }) => report(api.source, flags.all ?? false))
     for (const [name, catalog] of servers) {
       console.log(`${flags.config ? `Server ${name}: ` : ''}${await describeList(catalog)}`)
