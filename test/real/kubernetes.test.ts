@@ -85,25 +85,35 @@ async function workOnDeployment({ step, attempt }: Agent) {
   expect((await attempt('read a deployment', 'readAppsV1NamespacedDeployment', at)).status).toBe(404)
 }
 
-describe.each(MODES)('in %s mode', (mode) => {
-  const agentFor = (document: string) =>
-    startAgent(mode, {
-      openapi: cluster.url + document,
-      base_url: cluster.url,
-      headers: { Authorization: `Bearer ${cluster.token}` },
-      tls: { ca: cluster.ca },
-    })
+const agentFor = (mode: (typeof MODES)[number], document: string) =>
+  startAgent(mode, {
+    openapi: cluster.url + document,
+    base_url: cluster.url,
+    headers: { Authorization: `Bearer ${cluster.token}` },
+    tls: { ca: cluster.ca },
+  })
 
+describe.each(MODES)('in %s mode', (mode) => {
   test('a ConfigMap and a Deployment, by the Swagger 2.0 document', async () => {
-    const agent = await agentFor('/openapi/v2')
+    const agent = await agentFor(mode, '/openapi/v2')
     await workOnConfigMap(agent)
     await workOnDeployment(agent)
     expect((await agent.readEverything(endWatches)).length).toBeGreaterThan(140)
   })
 
   test('a Deployment, by the OpenAPI 3.0 document', async () => {
-    const agent = await agentFor('/openapi/v3/apis/apps/v1')
+    const agent = await agentFor(mode, '/openapi/v3/apis/apps/v1')
     await workOnDeployment(agent)
     expect((await agent.readEverything(endWatches)).length).toBeGreaterThan(10)
   })
+})
+
+test('a watch with no end gives its events at the timeout', async () => {
+  const { step } = await agentFor('list', '/openapi/v3/api/v1')
+  const create = (name: string) =>
+    step('create a config map', 'createCoreV1NamespacedConfigMap', { namespace, requestBody: { metadata: { name } } })
+  const { resourceVersion } = (await create('first')).data.metadata
+  await create('second')
+  const watch = { namespace, watch: true, resourceVersion }
+  expect((await step('list config maps', 'listCoreV1NamespacedConfigMap', watch)).text).toMatch(/ADDED.*second/)
 })

@@ -2,8 +2,8 @@ import { expect, onTestFinished, test } from 'vitest'
 import { MODES, startAgent } from './agent.ts'
 import { startVault } from './servers/vault.ts'
 
-/** These run for 30 s or more, and declare no argument that ends them sooner. */
-const SLOW_READS = ['monitor', 'pprof-cpu-profile']
+/** The profile starts to answer only after the timeout. The log never ends, so one mode alone waits out the timeout. */
+const SKIPPED = { list: ['pprof-cpu-profile'], search: ['pprof-cpu-profile', 'monitor'] }
 
 test.each(MODES)('the versions of a secret, in %s mode', async (mode) => {
   const { url, token, stop } = await startVault()
@@ -44,5 +44,5 @@ test.each(MODES)('the versions of a secret, in %s mode', async (mode) => {
   expect(await list({ path: 'aviary' })).toEqual(['door'])
   expect(await list({ path: '', _unchecked: true })).toEqual(['aviary/'])
 
-  expect((await readEverything((name) => !SLOW_READS.includes(name) && {})).length).toBeGreaterThan(40)
+  expect((await readEverything((name) => !SKIPPED[mode].includes(name) && {})).length).toBeGreaterThan(40)
 })
