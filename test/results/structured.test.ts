@@ -45,6 +45,16 @@ describe('the output schema', () => {
     expect((await callOnce('DELETE /x', operation, {}, { reply: json(body) })).result.structuredContent).toEqual(body)
   })
 
+  test.each([
+    ['Get a list of birds', bird, false],
+    ['List all birds', shape({ birds: listOf(bird) }), true],
+    ['List all birds', shape({ page: shape({ birds: listOf(bird) }) }), true],
+    ['Get a bird', bird, true],
+  ])('is left out where a read says that it lists, but declares one item: %s, %j', async (summary, schema, isKept) => {
+    const { tool, result } = await callOnce('GET /x', { summary, ...gives(schema) }, {}, { reply: json([{ mass: 9 }]) })
+    expect([tool.outputSchema !== undefined, result.isError === true]).toEqual([isKept, isKept])
+  })
+
   const TEXT = orNull(text)
   const cat = shape({ kind: { const: 'cat' }, id: int, lives: int }, 'kind', 'lives')
   const dog = shape({ kind: { const: 'dog' }, id: text }, 'kind')

@@ -8,9 +8,12 @@ import { Flattener } from './flatten.ts'
 import { SchemaGraph } from './graph.ts'
 import { OutputSchemas } from './output.ts'
 import type { OutputMode } from './output-graph.ts'
+import { likelyTypes } from './types.ts'
 
 /** Kubernetes declares a `Status` for a deletion, but gives the object itself while that is still being deleted. */
 const DELETED_OBJECT = { properties: { status: {} } }
+
+const SAYS_IT_LISTS = /^\s*(lists? all|(get|return|retrieve|fetch)s? (an?|the) (list|array) of)\b/i
 
 /** The successful responses, the most telling first: 200, 201, other codes, then the range. */
 export function successesOf({ responses }: Operation): Response[] {
@@ -45,7 +48,17 @@ export class Schemas {
     if (operation.method === 'HEAD' || successes.some(isBodyless)) return undefined
     const outputs = remember(this.#outputs, mode, () => new OutputSchemas(this.flattener, mode))
     const [first, ...others] = successes.map(jsonSchemaOf)
+    if (mode === 'auto' && this.#declaresItemForList(operation, first)) return undefined
     if (operation.node['x-kubernetes-action'] === 'delete') others.push(DELETED_OBJECT)
     return outputs.of(first, others.filter(Boolean))
+  }
+
+  /** A common slip: a read says that it gives a list, but declares one item, with no property that could hold a list. */
+  #declaresItemForList({ method, summary, description }: Operation, schema: unknown): boolean {
+    if (method !== 'GET' || !SAYS_IT_LISTS.test(summary || description)) return false
+    return [...this.flattener.propertiesOf(schema).values()].every((property) => {
+      const types = likelyTypes(this.flattener.flatten(property))
+      return types.length > 0 && !types.includes('array') && !types.includes('object')
+    })
   }
 }
