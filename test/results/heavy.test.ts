@@ -30,6 +30,12 @@ test.each([
   expect(envelopeOf((await mcp.call('call_read_tool', { name: 'list', select })).result).data).toBe(data)
 })
 
+test('a large text of control characters goes as bytes, and does not swell', async () => {
+  const reply = { headers: { 'content-type': 'text/plain' }, body: Buffer.alloc(300_000) }
+  const { result } = await callOnce('GET /x', {}, {}, { reply })
+  expect(result.content[1].resource.blob).toBe(reply.body.toString('base64'))
+})
+
 test('an answer whose values would fill a small heap is left out, and the gateway goes on', async () => {
   const backend = await startBackend(json(`[${'{},'.repeat(3_400_000)}{}]`))
   const args = [

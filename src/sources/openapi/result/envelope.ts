@@ -36,9 +36,16 @@ function attachmentOf(label: string, bytes: Buffer): Spliced {
   return splice`{"type":"resource","resource":{"uri":"ferrule:response-body","mimeType":${mimeType},"blob":"${base64}"}}`
 }
 
+/** A control character grows sixfold in each copy of a result, so a large text that is mostly those goes as bytes. */
+function textEnvelope(text: string): Envelope {
+  const data = toWire(text)
+  const isSwollen = data.length > 2 * Buffer.byteLength(text) + 2 ** 20
+  return isSwollen ? { data: NULL, attachment: attachmentOf('text/plain', Buffer.from(text)) } : { data }
+}
+
 export function envelopeOf(body: Body, maxDepth: number): Envelope {
   if (body.kind === 'json') return { data: body }
-  if (body.kind === 'text') return { data: toWire(body.text) }
+  if (body.kind === 'text') return textEnvelope(body.text)
   if (body.kind === 'binary') return { data: NULL, attachment: attachmentOf(body.type, body.bytes) }
   if (body.kind === 'empty') return { data: NULL }
   return { data: NULL, note: `The body is left out: its JSON is nested more than ${maxDepth} deep (max_json_depth).` }

@@ -30,7 +30,6 @@ function isMap({ additionalProperties, patternProperties }: JsonObject): boolean
 }
 
 function ownTypes(schema: JsonObject): string[] | undefined {
-  if (schema.format === 'int-or-string') return ['string', 'integer']
   const types = declaredTypes(schema)
   const isScalar = !types.includes('object') && !types.includes('array')
   if (isScalar && NAMES_ANOTHER_TYPE.test(stringOf(schema.description) ?? '')) return UNTYPED
