@@ -25,7 +25,7 @@ export async function createGateway(config: GatewayConfig | string): Promise<Gat
     listen: () => gateway.listen(),
     handler: gateway.http.handle,
     reload: async () => {
-      const problems = (await gateway.reloader.reload())?.problems ?? []
+      const { problems } = await gateway.reloader.reload()
       if (problems.length > 0) throw new FerruleError('invalid_config', problems.join('\n'))
     },
     close: gateway.close,

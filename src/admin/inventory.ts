@@ -27,10 +27,7 @@ export function overviewOf({ reloader, url }: Observed, startedAt: number): Over
       callerHeaders: callerHeadersOf(catalog),
     }),
   )
-  const lastReload = reloader.lastReload && {
-    at: reloader.lastReload.at.getTime(),
-    problems: reloader.lastReload.problems,
-  }
+  const lastReload = reloader.reloadedAt && { at: reloader.reloadedAt.getTime(), problems: reloader.status.problems }
   return { version: VERSION, startedAt, lastReload, servers }
 }
 

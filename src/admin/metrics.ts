@@ -37,17 +37,17 @@ export class Metrics {
       registers,
     })
     this.#gauge('ferrule_calls_in_flight', 'Calls that wait for a backend.', 'api', () =>
-      Array.from(reloader.snapshot.apis, ([name, { api }]) => [name, api.calls.inFlight]),
+      Array.from(reloader.apis.states, ([name, { calls }]) => [name, calls.inFlight]),
     )
     this.#gauge('ferrule_tools', 'Operations that are served as tools.', 'server', () =>
-      Array.from(reloader.snapshot.servers, ([name, { tools }]) => [name, tools.size]),
+      Array.from(reloader.snapshot.servers, ([name, { catalog }]) => [name, catalog.tools.size]),
     )
     new Gauge({
       name: 'ferrule_last_reload_successful',
-      help: '0 while the last reload has failed and an older state is served.',
+      help: '0 while an edit is held, or a part of the config or an API fails to load.',
       registers,
       collect(): void {
-        this.set(reloader.lastReload?.problems.length ? 0 : 1)
+        this.set(reloader.status.problems.length > 0 || reloader.status.held ? 0 : 1)
       },
     })
     collectDefaultMetrics({ register: this.registry })

@@ -15,3 +15,14 @@ export class Queue {
     await this.#last
   }
 }
+
+/** Runs a job one at a time. All who ask while it runs share the one run that follows. */
+export function coalesce<T>(job: () => Promise<T>): () => Promise<T> {
+  const queue = new Queue()
+  let next: Promise<T> | undefined
+  return () =>
+    (next ??= queue.run(() => {
+      next = undefined
+      return job()
+    }))
+}

@@ -1,8 +1,7 @@
-import type { ErrorAt } from '../base/error.ts'
 import { forEachPaced } from '../base/pace.ts'
 import { clip } from '../base/text.ts'
 import { Catalog } from '../core/catalog.ts'
-import { type Selection, selectTools } from '../core/selection.ts'
+import { type Selection, type SelectionOptions, selectTools } from '../core/selection.ts'
 import type { Api, ApiTool } from '../core/source.ts'
 import { toWire } from '../json/wire.ts'
 import { callTools } from './call-tools.ts'
@@ -50,9 +49,9 @@ export async function buildCatalog(
   config: CatalogConfig,
   apis: readonly Api[],
   maxJsonDepth: number,
-  errorAt: ErrorAt,
+  selectionOptions: SelectionOptions,
 ): Promise<Catalog> {
-  const tools = await selectTools(config, apis, errorAt)
+  const tools = await selectTools(config, apis, selectionOptions)
   const isSearched = config.discovery === 'auto' ? await isTooLargeToList(tools) : config.discovery === 'search'
   const options = { tools, maxResultSize: config.max_result_size, maxJsonDepth }
   const builtins = isSearched ? [searchTool(options), describeTool(options), ...callTools(options)] : []

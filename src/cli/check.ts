@@ -4,9 +4,10 @@ import type { Flags } from '../config/flags.ts'
 import type { SecurityScheme } from '../sources/openapi/document/security.ts'
 import { type Flaw, flawsOf, linesOf } from '../sources/openapi/flaws.ts'
 import { reportObstacles } from '../sources/openapi/obstacles.ts'
-import type { OpenApiSource } from '../sources/openapi/source.ts'
+import { OpenApiSource } from '../sources/openapi/source.ts'
 import { settingWarnings } from '../sources/openapi/warnings.ts'
-import { inspect } from './inspect.ts'
+import { type Inspection, inspect } from './inspect.ts'
+import { differencesFrom } from './lock.ts'
 import { describeList } from './tools.ts'
 
 export function describeScheme(scheme: SecurityScheme): string {
@@ -44,19 +45,27 @@ function report(api: OpenApiSource, showsAll: boolean): Flaw[] {
 }
 
 export function check(document: string | undefined, flags: Flags & { all?: boolean }): Promise<void> {
-  return inspect(document, flags, async ({ apis, servers }) => {
+  const run = async ({ apis, servers, lock }: Inspection): Promise<void> => {
     // Schemas are converted at a tool's first use, and their flaws show only then.
     for (const { tools } of servers.values()) {
       for (const tool of tools.values()) tool.unlessBroken(() => tool.definition())
     }
     const served = [...servers.values()].flatMap(({ tools }) => [...tools.values()])
     reportObstacles(served)
-    const flaws = [...apis.values()].flatMap(({ api }) => report(api.source, flags.all ?? false))
+    const flaws = [...apis.values()].flatMap(({ source }) =>
+      source instanceof OpenApiSource ? report(source, flags.all ?? false) : [],
+    )
+    const withheld = [...apis.values()].reduce((sum, api) => sum + (api.withheld?.size ?? 0), 0)
+    const differences = lock ? differencesFrom(lock, apis) : []
+    for (const line of differences) console.log(line)
+    if (withheld > 0)
+      console.log(`ferrule.lock withholds ${plural(withheld, 'tool')}. Review them, then run "ferrule lock".\n`)
     for (const [name, catalog] of servers) {
       console.log(`${flags.config ? `Server ${name}: ` : ''}${await describeList(catalog)}`)
     }
     const errors = flaws.filter(({ severity }) => severity === 'error').length
     console.log(`${plural(errors, 'error')}, ${plural(flaws.length - errors, 'warning')}.`)
-    if (errors > 0) process.exitCode = 1
-  })
+    if (errors > 0 || withheld > 0) process.exitCode = 1
+  }
+  return inspect(document, flags, run, { needsAll: true })
 }

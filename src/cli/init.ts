@@ -72,7 +72,7 @@ function configFor(document: string, description: Description): string {
 
 export function init(document: string): Promise<void> {
   return inspect(document, {}, async ({ apis }) => {
-    const [{ description }] = Array.from(apis.values(), ({ api }) => api.source) as [OpenApiSource]
+    const [{ description }] = Array.from(apis.values(), ({ source }) => source) as [OpenApiSource]
     await writeFile(FILE, configFor(document, description), { flag: 'wx' }).catch((cause) => {
       const reason =
         causeCodeOf(cause) === 'EEXIST'

@@ -1,14 +1,20 @@
 import { Cancellation } from '../base/cancellation.ts'
-import { FerruleError } from '../base/error.ts'
+import { FerruleError, messageOf } from '../base/error.ts'
 import type { ReceivedHeaders } from '../base/http.ts'
+import type { Log } from '../base/log.ts'
 import { didYouMean } from '../base/suggest.ts'
+import { printable } from '../base/text.ts'
+import type { Config } from '../config/config.ts'
 import { type Flags, flagSource } from '../config/flags.ts'
 import type { Caller } from '../core/caller.ts'
 import type { Catalog } from '../core/catalog.ts'
+import type { Api } from '../core/source.ts'
 import type { CallContext } from '../core/tool.ts'
 import { Pools } from '../http-client/pools.ts'
-import { buildCatalogs, type Catalogs } from '../runtime/catalogs.ts'
-import { Documents } from '../sources/openapi/loading/documents.ts'
+import { Apis } from '../runtime/apis.ts'
+import { catalogOf } from '../runtime/catalogs.ts'
+import { loaderFactory } from '../runtime/loaders.ts'
+import { type Lock, lockPathOf, readLock } from '../runtime/lock.ts'
 
 /** Whoever has the config has its credentials, so no scope or limit applies to them. */
 export const OPERATOR: Caller = {
@@ -28,18 +34,51 @@ export function operatorCall(catalog: Catalog, headers: ReceivedHeaders = {}): C
   return { server, caller: OPERATOR, cancellation: new Cancellation(), headers }
 }
 
+export interface Inspection {
+  config: Config
+  /** Those that loaded. */
+  apis: ReadonlyMap<string, Api>
+  servers: ReadonlyMap<string, Catalog>
+  lock: Lock | undefined
+}
+
+interface InspectOptions {
+  /** Whether an API that cannot be reached is an error. Otherwise it is left out, with a warning. */
+  needsAll?: boolean
+  ignoresLock?: boolean
+}
+
+const QUIET: Log = { info: () => {}, warn: () => {}, error: () => {} }
+
 /** Builds what `serve` would, for a command that runs once. */
 export async function inspect(
   document: string | undefined,
   flags: Flags,
-  use: (catalogs: Catalogs) => Promise<void>,
+  use: (inspection: Inspection) => Promise<void>,
+  { needsAll, ignoresLock }: InspectOptions = {},
 ): Promise<void> {
-  const config = await flagSource(document, flags).load()
+  const { file, load } = flagSource(document, flags)
+  const config = await load()
+  const lock = file && !ignoresLock ? await readLock(lockPathOf(file)) : undefined
   const pools = new Pools()
+  const all = new Apis({ log: QUIET, pools, createLoader: loaderFactory(pools, () => false) })
   try {
-    const catalogs = await buildCatalogs(config, { documents: new Documents(pools), pools })
-    await use(catalogs).finally(() => Promise.all(Array.from(catalogs.apis.values(), ({ api }) => api.source.close())))
+    await all.start(config)
+    await all.loaded()
+    const apis = new Map<string, Api>()
+    for (const [name, state] of all.states) {
+      if (state.source) apis.set(name, await all.apiOf(state, state.source, lock))
+      else if (needsAll) throw state.failure
+      else console.error(printable(`warning: The API "${name}" is left out. ${messageOf(state.failure)}`))
+    }
+    const servers = new Map<string, Catalog>()
+    for (const [name, options] of Object.entries(config.servers)) {
+      const served = Object.keys(options.apis).flatMap((api) => apis.get(api) ?? [])
+      servers.set(name, await catalogOf({ name, config }, served))
+    }
+    await use({ config, apis, servers, lock })
   } finally {
+    await all.close()
     await pools.close()
   }
 }

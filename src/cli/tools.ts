@@ -3,6 +3,7 @@ import type { Flags } from '../config/flags.ts'
 import type { Catalog } from '../core/catalog.ts'
 import { firstLine } from '../core/source.ts'
 import { wire, wireToBytes } from '../json/wire.ts'
+import { OpenApiSource } from '../sources/openapi/source.ts'
 import { chooseServer, inspect, OPERATOR } from './inspect.ts'
 
 interface ToolsFlags extends Flags {
@@ -47,9 +48,14 @@ export function tools(document: string | undefined, flags: ToolsFlags): Promise<
         console.log([...heading, ...tableOf(catalog), '', await describeList(catalog)].join('\n'))
       }
     }
-    for (const { api } of apis.values()) {
-      for (const warning of api.source.warnings()) console.error(`warning: ${printable(warning)}`)
-      if (api.source.description.diagnostics.some(({ severity }) => severity === 'warning')) {
+    for (const { source, withheld } of apis.values()) {
+      if (withheld?.size)
+        console.error(`warning: ferrule.lock withholds ${plural(withheld.size, 'tool')}. "ferrule check" says why.`)
+      for (const warning of source.warnings()) console.error(`warning: ${printable(warning)}`)
+      if (
+        source instanceof OpenApiSource &&
+        source.description.diagnostics.some(({ severity }) => severity === 'warning')
+      ) {
         console.error('warning: The document has flaws that cost no operation. "ferrule check" lists them.')
       }
     }

@@ -15,7 +15,19 @@ const MAX_CONFIG_SIZE = 64 * 2 ** 20
 export interface ConfigSource {
   /** The file to watch, if there is one. */
   file?: string
-  load(): Promise<Config>
+  /** While `isServing`, there are calls that reading it must not hold up. */
+  load(options?: { isServing: boolean }): Promise<LoadedConfig>
+}
+
+export interface LoadedConfig extends Config {
+  /** The file's text and its top-level keys, by which a save that stalled is recognized. */
+  written?: { text: string; keys: string[] }
+}
+
+/** A config with mistakes. */
+export class InvalidConfig extends FerruleError {
+  /** Its servers and who may call them, where every mistake is under `apis`. */
+  validPart: LoadedConfig | undefined
 }
 
 export function validated(written: WrittenConfig): Config {
@@ -34,7 +46,7 @@ export function objectSource(value: GatewayConfig): ConfigSource {
 
 export function fileSource(path: string): ConfigSource {
   const file = resolve(path)
-  async function load(): Promise<Config> {
+  async function load(): Promise<LoadedConfig> {
     const text = decodeFile(await readNamedFile(file, path), path)
     const value = parseYaml(text, path, MAX_CONFIG_SIZE)
     if (!isObject(value) || 'openapi' in value || 'swagger' in value) {
@@ -43,7 +55,8 @@ export function fileSource(path: string): ConfigSource {
     }
     const lines = lazy(() => lineFinder(text))
     try {
-      return validated({ value, folder: dirname(file), placeOf: (keys) => `${path}:${lines()(keys)}: ${keysOf(keys)}` })
+      const placeOf = (keys: readonly PropertyKey[]): string => `${path}:${lines()(keys)}: ${keysOf(keys)}`
+      return { ...validated({ value, folder: dirname(file), placeOf }), written: { text, keys: Object.keys(value) } }
     } catch (cause) {
       const [line] = linesWithNoBreakSpaces(text)
       if (line === undefined) throw cause

@@ -5,9 +5,9 @@ import { forEachPaced } from '../base/pace.ts'
 import { didYouMean } from '../base/suggest.ts'
 import { clip } from '../base/text.ts'
 import { toWire, type Wire, wireArray } from '../json/wire.ts'
-import type { Caller } from './caller.ts'
+import type { Caller, Restrictions } from './caller.ts'
 import { Refusal } from './refusal.ts'
-import type { Api, ApiTool } from './source.ts'
+import type { Api, ApiTool, SourceTool } from './source.ts'
 import type { Telemetry } from './telemetry.ts'
 import type { Tool } from './tool.ts'
 
@@ -33,6 +33,7 @@ interface CatalogParts {
 }
 
 const MAX_CACHED_LISTS = 16
+const ANY_WRITE: Restrictions = { name: '', scopes: [], isReadOnly: false }
 
 /** One server's tools. It never changes; a reload builds another. */
 export class Catalog {
@@ -46,7 +47,7 @@ export class Catalog {
   readonly instructions: string
   readonly #listed: ApiTool[]
   readonly #scoped: ApiTool[]
-  /** By which of the scoped tools a caller sees. */
+  /** By whether a caller may write, and which of the scoped tools it sees. */
   readonly #lists = new LRUCache<string, Promise<Wire>>({ max: MAX_CACHED_LISTS })
 
   constructor({ apis, tools, builtins, isSearched, instructions }: CatalogParts) {
@@ -75,9 +76,11 @@ export class Catalog {
 
   /** The array of definitions that a caller sees, written once for all who see the same. */
   list(caller: Caller): Promise<Wire> {
-    const view = `view ${this.#scoped.map((tool) => Number(caller.may(tool))).join('')}`
+    const view = [ANY_WRITE, ...this.#scoped].map((tool) => Number(caller.may(tool))).join('')
     return remember(this.#lists, view, async () => {
-      const definitions = Array.from(this.builtins.values(), (tool) => toWire(tool.definition()))
+      const definitions = [...this.builtins.values()]
+        .filter((tool) => caller.may(tool))
+        .map((tool) => toWire(tool.definition()))
       await forEachPaced(this.#listed, (tool) => {
         const definition = caller.may(tool) && tool.unlessBroken(() => toWire(tool.definition()))
         if (definition) definitions.push(definition)
@@ -93,15 +96,18 @@ export class Catalog {
     for (const tool of this.builtins.values()) await tool.warmUp?.()
   }
 
-  /** Refuses a request whose headers would point one of the APIs somewhere that it may not go. */
+  /** Refuses a request while no API is loaded, or if its headers would point one somewhere that it may not go. */
   checkCaller(headers: ReceivedHeaders): void {
+    if (this.apis.length === 0) {
+      throw new Refusal('unavailable', "None of this server's APIs is loaded yet.", { retryAfterSeconds: 5 })
+    }
     for (const { source } of this.apis) source.checkCaller(headers)
   }
 
   /** Throws unless every tool has somewhere to send its calls. */
   assertCanSend(): void {
-    const tools = [...this.tools.values()]
-    for (const api of this.apis)
-      api.source.assertCanSend(tools.flatMap((tool) => (tool.api === api ? tool.origin : [])))
+    const origins = new Map(this.apis.map((api): [Api, SourceTool[]] => [api, []]))
+    for (const { api, origin } of this.tools.values()) origins.get(api)?.push(origin)
+    for (const [{ source }, tools] of origins) source.assertCanSend(tools)
   }
 }

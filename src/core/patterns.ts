@@ -31,6 +31,12 @@ export function compilePattern(pattern: string): (tool: SourceTool) => boolean {
   return ({ id, name }) => names.test(name) || id === pattern
 }
 
+/** For a pattern that restricts: a name also matches the tools that were numbered to tell them from it. */
+export function compileRestriction(pattern: string): (tool: SourceTool) => boolean {
+  const matches = compilePattern(pattern)
+  return (tool) => matches(tool) || (tool.sharedName !== undefined && matches({ ...tool, name: tool.sharedName }))
+}
+
 /** The message for a pattern that matches none of the tools. */
 export function explainUnmatched(pattern: string, tools: readonly SourceTool[]): string {
   const known = tools.flatMap(({ name, route, tags }) => [

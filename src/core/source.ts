@@ -12,6 +12,8 @@ export interface Api {
   readonly source: Source
   /** The same object after a reload, so that its count goes on. */
   readonly calls: CallLimiter
+  /** The tools that the lock file keeps from being served, each with how it differs from that file. */
+  readonly withheld?: ReadonlyMap<SourceTool, string>
 }
 
 /** Where an API's tools come from. It never changes; a reload makes another. */
@@ -45,11 +47,15 @@ export interface Route {
 /** A tool as its source offers it, before a server's config has a say. */
 export interface SourceTool {
   readonly name: string
+  /** Where `name` was numbered to tell it from another tool's, the name that both wanted. */
+  readonly sharedName?: string
   /** Its name in the source, such as an `operationId`, which need not be a valid tool name. */
   readonly id?: string
   readonly route?: Route
   readonly tags: readonly string[]
   readonly isReadOnly: boolean
+  /** A hex digest of its definition as the source wrote it, for the lock file. No change of ours may alter it. */
+  digest(): string
 }
 
 /** What an operator may say of one tool. */
@@ -59,13 +65,22 @@ export interface ToolSettings {
   read_only?: boolean
   scopes?: string[]
   rate_limit?: RateLimit
-  output_schema?: 'auto' | 'off'
+  output_schema?: 'auto' | 'strict' | 'off'
   select?: Select
   pinned?: boolean
 }
 
+/** A tool's names on one server, before the config renames it. */
+export interface Naming {
+  /** The source's name, after any `prefix`. */
+  wanted: string
+  /** The same, unless another API's tool has it too. */
+  given: string
+}
+
 export interface ToolOptions {
   name: string
+  naming: Naming
   api: Api
   settings: ToolSettings
   /** Whether another route of the API is left out, or has restrictions, on this tool's server. */
@@ -95,6 +110,7 @@ export function firstLine(description: string): string {
 /** A source's tool as one server serves it. Each kind of source extends it. */
 export abstract class ApiTool implements Tool {
   readonly name: string
+  readonly naming: Naming
   readonly api: Api
   readonly origin: SourceTool
   readonly settings: ToolSettings
@@ -102,8 +118,9 @@ export abstract class ApiTool implements Tool {
   readonly rateLimit: RateLimit | undefined
   readonly isReadOnly: boolean
 
-  constructor(origin: SourceTool, { name, api, settings }: ToolOptions) {
+  constructor(origin: SourceTool, { name, naming, api, settings }: ToolOptions) {
     this.name = name
+    this.naming = naming
     this.api = api
     this.origin = origin
     this.settings = settings

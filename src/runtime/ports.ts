@@ -8,10 +8,6 @@ import type { GatewayLog } from '../telemetry/log.ts'
 import { createLimitedServer } from '../transport/connections.ts'
 import { linger, listenOn, stopAccepting, stopListening } from '../transport/listen.ts'
 
-function fixedPartOf({ listen, admin }: Config): string {
-  return JSON.stringify([listen.host, listen.port, admin])
-}
-
 /** The main port and the admin's. They are opened once, and no reload moves them. */
 export class Ports {
   /** Set once the main port is open. */
@@ -22,20 +18,20 @@ export class Ports {
   expectsTraffic = false
   readonly #gateway: Observed
   readonly #log: GatewayLog
-  #main: { server: Server; config: Config } | undefined
+  #main: { server: Server; host: string } | undefined
 
   constructor(gateway: Observed, log: GatewayLog) {
     this.#gateway = gateway
     this.#log = log
   }
 
-  /** Opens both, and gives the main one's URL. */
+  /** Opens both, and returns the main one's URL. */
   async open(): Promise<string> {
     const { reloader, http } = this.#gateway
     const { config, endpoints } = reloader.snapshot
     checkExposure(config)
     const server = createLimitedServer(() => reloader.snapshot, http.handle)
-    this.#main = { server, config }
+    this.#main = { server, host: config.listen.host }
     await this.#startAdmin()
     this.url = await listenOn(server, config.listen, '--port or listen.port')
     for (const { path, server, gate } of endpoints.values()) {
@@ -70,15 +66,9 @@ export class Ports {
     if (consoleUrl) this.#log.announce(`The console is at ${consoleUrl}`)
   }
 
-  /** Gives an edited config the address that is really open, and throws if it is not safe there. */
-  holdToAddress(config: Config): void {
-    if (!this.#main) return
-    const bound = this.#main.config
-    if (fixedPartOf(config) !== fixedPartOf(bound)) {
-      this.#log.warn('A change of listen.host, listen.port or admin takes a restart.')
-    }
-    config.listen.host = bound.listen.host
-    checkExposure(config)
+  /** Throws if an edited config is not safe at the address that is really open. */
+  assertSafe(config: Config): void {
+    if (this.#main) checkExposure({ ...config, listen: { ...config.listen, host: this.#main.host } })
   }
 
   /** Waits for its connections as long as the slowest call may take. */

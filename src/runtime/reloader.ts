@@ -1,147 +1,184 @@
-import type { TokenVerifier } from '../access/tokens.ts'
-import { FerruleError, messageOf } from '../base/error.ts'
-import { Queue } from '../base/queue.ts'
-import type { Config } from '../config/config.ts'
-import type { ConfigSource } from '../config/source.ts'
-import { Documents } from '../sources/openapi/loading/documents.ts'
-import type { Snapshot } from '../transport/snapshot.ts'
-import { buildCatalogs, type Catalogs, readDocuments } from './catalogs.ts'
-import { applyCallLimits, buildSnapshot, type Services, verifierFor } from './snapshot.ts'
-import { WantedConfig } from './wanted-config.ts'
+import { isDeepStrictEqual } from 'node:util'
+import { waitForSlice } from '../base/pace.ts'
+import { coalesce, Queue } from '../base/queue.ts'
+import type { ApiConfig, Config } from '../config/config.ts'
+import { narrow } from '../config/openings.ts'
+import type { Source } from '../core/source.ts'
+import { Access } from './access.ts'
+import { Apis } from './apis.ts'
+import type { Edits } from './edits.ts'
+import { loaderFactory } from './loaders.ts'
+import { type ServerState, updateServers } from './servers.ts'
+import type { Services } from './services.ts'
+import { buildSnapshot, type LoadedSnapshot } from './snapshot.ts'
+import { type Status, StatusLog, statusOf } from './status.ts'
 
-export interface LoadedSnapshot extends Catalogs, Snapshot {
-  tokens: TokenVerifier | undefined
+/** Long enough for a client that launched the gateway to have its list first. */
+const WARM_UP_DELAY_MS = 500
+
+const SETTINGS_FIXED_AT_START: Record<string, (config: Config) => unknown> = {
+  'listen.host': ({ listen }) => listen.host,
+  'listen.port': ({ listen }) => listen.port,
+  admin: ({ admin }) => admin,
+  store: ({ store }) => store,
 }
 
-export interface Reload {
-  at: Date
-  /** What was wrong. Whatever each one concerns is still served as it was before. */
-  problems: string[]
+function sourcesOf({ servers }: LoadedSnapshot): Source[] {
+  const catalogs = [...servers.values()].flatMap(({ catalog, whole }) => [catalog, whole.built.catalog])
+  return catalogs.flatMap(({ apis }) => apis.map(({ source }) => source))
 }
 
-interface Hooks {
-  /** May refuse a config, by throwing. */
-  check(config: Config): void
-  onSwap(snapshot: LoadedSnapshot, previous: LoadedSnapshot | undefined): Promise<void>
+/** At the start there is nothing to fall back on, so a config that does not fit a loaded API ends it. */
+function assertAllFit(servers: ReadonlyMap<string, ServerState>): void {
+  for (const { mistake, heldBack } of servers.values()) {
+    const [failure = mistake] = heldBack.values()
+    if (failure) throw failure
+  }
 }
 
-function problemOf(failure: unknown): string {
-  return failure instanceof FerruleError ? failure.message : `Unexpected: ${messageOf(failure)}`
-}
-
-/** Keeps the served snapshot in step with the config and the documents: it builds a new one, then swaps. */
+/** Keeps the served snapshot in step with the config and the APIs: it builds a new one, then swaps. */
 export class Reloader {
   /** Set by `start`. */
   snapshot!: LoadedSnapshot
-  lastReload: Reload | undefined
+  status!: Status
+  reloadedAt: Date | undefined
+  readonly apis: Apis
+  readonly #edits: Edits
   readonly #services: Services
-  readonly #hooks: Hooks
-  readonly #wanted: WantedConfig
-  readonly #documents: Documents
-  readonly #builds = new Queue()
-  /** Settles once the sources that earlier snapshots alone had are closed. */
-  #retiring: Promise<unknown> = Promise.resolve()
-  #isClosed = false
+  readonly #access: Access
+  readonly #statusLog: StatusLog
+  readonly #fixedSettings: unknown[]
+  /** Reading an edit and swapping take turns. Neither ever waits for an API to load. */
+  readonly #steps = new Queue()
+  /** The present snapshot, and earlier ones that still answer messages. */
+  readonly #inUse = new Set<LoadedSnapshot>()
+  #closing: Promise<unknown> = Promise.resolve()
+  #warming: NodeJS.Timeout | undefined
+  #hasChanges = false
+  #isStopped = false
 
-  constructor(source: ConfigSource, services: Services, hooks: Hooks) {
-    const onChange = (): unknown => this.#rebuild()
-    this.#services = services
-    this.#hooks = hooks
-    this.#documents = new Documents(services.pools, onChange)
-    this.#wanted = new WantedConfig(source, {
-      check: hooks.check,
-      prepare: (config) => readDocuments(config, this.#documents),
-      onChange,
-    })
-  }
-
-  start(): Promise<void> {
-    return this.#builds.run(async () => {
-      await this.#wanted.read()
-      const { config, failure } = this.#wanted
-      if (!config) throw failure
-      await this.#swapIn(config, false)
-      this.#documents.isServing = true
-    })
-  }
-
-  /** Reads everything again, whether or not it seems to have changed. */
-  async reload(): Promise<Reload | undefined> {
-    await Promise.all([this.#documents.readAll(), this.#wanted.read()])
-    return this.#rebuild()
-  }
-
-  #rebuild(): Promise<Reload | undefined> {
-    return this.#builds.run(async () => {
-      if (this.#isClosed || !this.snapshot) return undefined
-      const buildFailures = await this.#swapInBest()
-      this.#documents.prune()
-      const documentFailures = Array.from(this.snapshot.apis.values(), ({ document }) => document.failure)
-      return this.#report([this.#wanted.failure, ...buildFailures, ...documentFailures].filter(Boolean))
-    })
-  }
-
-  /** A bad document must not hold back a good config, nor the reverse. Gives the failures of what it tried first. */
-  async #swapInBest(): Promise<unknown[]> {
-    const failures: unknown[] = []
-    for (const config of new Set([this.#wanted.config as Config, this.snapshot.config])) {
-      for (const keepsDocuments of [false, true]) {
-        try {
-          await this.#swapIn(config, keepsDocuments)
-          return failures
-        } catch (error) {
-          failures.push(error)
-        }
-      }
+  constructor(edits: Edits, services: Services) {
+    const { log, pools } = services
+    const createLoader = loaderFactory(pools, () => this.snapshot !== undefined)
+    const onChange = (): void => {
+      this.#hasChanges = true
+      this.#swapSoon()
     }
-    return failures
+    this.apis = new Apis({ log, pools, createLoader, onChange })
+    this.#edits = edits
+    this.#services = services
+    this.#access = new Access(services)
+    this.#statusLog = new StatusLog(log)
+    this.#fixedSettings = Object.values(SETTINGS_FIXED_AT_START).map((read) => read(edits.accepted))
   }
 
-  async #swapIn(config: Config, keepsDocuments: boolean): Promise<void> {
+  async start(): Promise<void> {
+    await this.#steps.run(async () => {
+      this.#edits.onChange = () => this.#readEdit(false)
+      await this.apis.start(this.#edits.accepted)
+      this.#hasChanges = false
+      const servers = await updateServers(this.#edits, this.apis)
+      assertAllFit(servers)
+      await this.#serve(servers)
+    })
+  }
+
+  /** Reads everything again, whether or not it seems to have changed, and applies an edit that was held. */
+  async reload(): Promise<Status> {
+    await this.#readEdit(true)
+    await this.apis.loaded()
+    await this.#swapSoon()
+    return this.status
+  }
+
+  #readEdit(isConfirmed: boolean): Promise<void> {
+    return this.#step(async () => {
+      await this.#edits.read(isConfirmed)
+      await this.apis.update(this.#edits.accepted, isConfirmed)
+      this.#statusLog.forget()
+      await this.#swap()
+    })
+  }
+
+  readonly #swapSoon = coalesce(() => this.#step(async () => (this.#hasChanges ? this.#swap() : undefined)))
+
+  #step(run: () => Promise<void>): Promise<void> {
+    return this.#steps
+      .run(async () => (this.snapshot && !this.#isStopped ? run() : undefined))
+      .catch((error) => this.#services.telemetry.reportBug(error))
+  }
+
+  async #swap(): Promise<void> {
+    this.#hasChanges = false
+    const isLoading = [...this.apis.states.values()].some((api) => api.isLoading)
+    await this.#serve(await updateServers(this.#edits, this.apis, this.snapshot.servers))
+    this.reloadedAt = new Date()
+    await this.#services.listeners.announce()
+    if (!isLoading && !this.status.held && this.status.problems.length === 0) this.#services.log.info('Reloaded.')
+  }
+
+  async #serve(servers: ReadonlyMap<string, ServerState>): Promise<void> {
+    const { accepted, unaccepted } = this.#edits
+    const wanted = unaccepted ? await narrow(accepted, unaccepted) : accepted
     const previous: LoadedSnapshot | undefined = this.snapshot
-    const { pools, counters, telemetry } = this.#services
-    const catalogs = await buildCatalogs(config, { documents: this.#documents, pools, previous, keepsDocuments })
-    for (const catalog of catalogs.servers.values()) catalog.assertCanSend()
-    const tokens = await verifierFor(config, previous?.tokens, this.#services)
-    await counters.share(config.redis)
-    const snapshot = buildSnapshot(catalogs, { counters, tokens, isWithdrawn: this.#wanted.isWithdrawn }, telemetry)
-    this.snapshot = { ...catalogs, ...snapshot, tokens }
-    applyCallLimits(catalogs)
+    const config = { ...wanted, listen: { ...wanted.listen, host: (previous ?? wanted).listen.host } }
+    await this.#services.configure(config)
+    this.snapshot = await buildSnapshot(config, servers, this.#access, this.#services)
+    this.#inUse.add(this.snapshot)
+    this.#applyCallLimits(config)
     if (previous) this.#retire(previous)
-    await this.#hooks.onSwap(this.snapshot, previous)
+    this.status = statusOf(this.#edits, this.apis, servers, this.#needsRestart(wanted))
+    this.#statusLog.write(this.status, this.apis)
+    if (![...servers.values()].some(({ mistake }) => mistake)) this.#services.log.level = config.log_level
+    this.#warmUpSoon()
   }
 
-  /** Closes the sources that are no longer served, once no message of this snapshot or an earlier one is left. */
-  #retire({ apis, users }: LoadedSnapshot): void {
-    const dropped = [...apis.values()].filter(({ api }) => this.snapshot.apis.get(api.name)?.api !== api)
-    this.#retiring = Promise.all([this.#retiring, users.idle()]).then(() =>
-      Promise.allSettled(dropped.map(({ api }) => api.source.close())),
+  #applyCallLimits({ apis, servers, consumers = {}, oauth }: Config): void {
+    const callers = Object.keys(consumers).length + Number(Object.values(servers).some((server) => server.public))
+    for (const { name, calls } of this.apis.states.values()) {
+      calls.limit = (apis[name] as ApiConfig).max_calls_in_flight
+      calls.isShared = oauth !== undefined || callers > 1
+    }
+  }
+
+  #needsRestart(config: Config): string[] {
+    return Object.entries(SETTINGS_FIXED_AT_START).flatMap(([key, read], index) =>
+      isDeepStrictEqual(read(config), this.#fixedSettings[index]) ? [] : key,
     )
   }
 
-  /** Closes every source. No call may be in flight. */
-  async closeSources(): Promise<void> {
-    const sources = Array.from(this.snapshot?.apis.values() ?? [], ({ api }) => api.source)
-    await Promise.allSettled([this.#retiring, ...sources.map((source) => source.close())])
+  /** Closes the sources that only this snapshot had, once it has answered its last message. */
+  async #retire(snapshot: LoadedSnapshot): Promise<void> {
+    await snapshot.users.idle()
+    this.#inUse.delete(snapshot)
+    await this.#steps.run(async () => {
+      const closing = this.apis.closeUnused(new Set([...this.#inUse].flatMap(sourcesOf)))
+      this.#closing = Promise.all([this.#closing, closing]).then(() => {})
+    })
   }
 
-  #report(failures: unknown[]): Reload {
-    const { log } = this.#services
-    const problems = [...new Set(failures.map(problemOf))]
-    for (const problem of problems) log.error(`The reload failed, and the last good state is still served. ${problem}`)
-    if (problems.length === 0) log.info('Reloaded.')
-    this.lastReload = { at: new Date(), problems }
-    return this.lastReload
+  #warmUpSoon(): void {
+    const warmUp = async (snapshot: LoadedSnapshot): Promise<void> => {
+      for (const { catalog } of snapshot.servers.values()) {
+        await waitForSlice(this)
+        if (snapshot !== this.snapshot || this.#isStopped) return
+        await catalog.warmUp().catch((error) => snapshot.telemetry.reportBug(error))
+      }
+    }
+    clearTimeout(this.#warming)
+    this.#warming = setTimeout(warmUp, WARM_UP_DELAY_MS, this.snapshot).unref()
   }
 
-  close(): void {
-    this.#isClosed = true
-    this.#wanted.close()
-    this.#documents.close()
+  /** From now on the snapshot stays as it is. */
+  stop(): void {
+    this.#isStopped = true
+    this.#edits.close()
   }
 
-  /** Settles once no build is in progress. */
-  idle(): Promise<void> {
-    return this.#builds.idle()
+  /** No call may be in flight. */
+  async close(): Promise<void> {
+    await this.#steps.idle()
+    await Promise.all([this.#closing, this.apis.close()])
+    clearTimeout(this.#warming)
   }
 }

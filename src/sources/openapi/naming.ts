@@ -10,7 +10,7 @@ function nameFromRoute({ method, path }: Operation): string {
   return [method.toLowerCase().replace(/[^\w-]/g, '_'), ...words].join('_')
 }
 
-function preferredName(operation: Operation): string {
+export function preferredName(operation: Operation): string {
   const { id = '' } = operation
   return shortName(/[A-Za-z0-9]/.test(id) ? id.replace(/[^A-Za-z0-9_-]/gu, '_') : nameFromRoute(operation))
 }

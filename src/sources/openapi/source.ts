@@ -6,9 +6,10 @@ import { headersIn } from '../../base/template.ts'
 import type { ApiConfig } from '../../config/config.ts'
 import type { ApiTool, Source, SourceTool, ToolOptions } from '../../core/source.ts'
 import { Backend } from './backend/backend.ts'
+import { Digests } from './digest.ts'
 import type { Description } from './document/description.ts'
 import type { Operation } from './document/operation.ts'
-import { nameOperations } from './naming.ts'
+import { nameOperations, preferredName } from './naming.ts'
 import { Schemas } from './schema/schemas.ts'
 import { OperationTool } from './tool.ts'
 import { loadWarnings } from './warnings.ts'
@@ -43,12 +44,15 @@ export class OpenApiSource implements Source {
   constructor({ config, description, dispatcher, maxJsonDepth, errorAt }: OpenApiOptions) {
     this.title = description.title
     this.about = description.about
+    const digests = new Digests(description.references)
     this.tools = Array.from(nameOperations(description.operations), ([operation, name]) => ({
       name,
+      sharedName: name === operation.id || name === preferredName(operation) ? undefined : preferredName(operation),
       id: operation.id,
       route: operation,
       tags: operation.tags,
       isReadOnly: isReadMethod(operation.method),
+      digest: () => digests.of(operation),
     }))
     this.callerHeaders = [config.base_url ?? [], ...Object.values(config.headers)].flatMap(headersIn)
     this.config = config

@@ -79,4 +79,6 @@ export interface Operation extends Route {
   security: SecurityRequirement[] | undefined
   /** The document's own object, by which diagnostics find their place. */
   node: JsonObject
+  /** The object that it lies in, whose parameters it shares. */
+  pathItem: JsonObject
 }

@@ -79,5 +79,6 @@ export function readOperation(route: Route, item: JsonObject, node: unknown, rea
     serverUrl: reading.absoluteUrl(dialect.serverUrl(described)),
     security: readRequirements(references.follow(operation.security ?? root.security), reading.schemeName),
     node,
+    pathItem: item,
   }
 }

@@ -1,6 +1,6 @@
 import type { Dispatcher } from 'undici'
 import { FerruleError } from '../../../base/error.ts'
-import { Queue } from '../../../base/queue.ts'
+import { coalesce } from '../../../base/queue.ts'
 import { Watcher } from '../../../base/watch.ts'
 import { remoteSourcesOf } from '../backend/trust.ts'
 import { type Description, loadDescription } from '../document/description.ts'
@@ -11,12 +11,15 @@ import { DocumentReader, type DocumentSettings } from './reader.ts'
 export class Document {
   description: Description | undefined
   failure: unknown
+  /** Whether `failure` may lie with what a URL gave, and not with a local file. */
+  isRemoteFailure = false
   readonly #settings: DocumentSettings
   readonly #dispatcher: () => Dispatcher
   readonly #watcher: Watcher | undefined
   readonly #timer: NodeJS.Timeout | undefined
-  readonly #readings = new Queue()
+  readonly #descriptions = new WeakSet<Description>()
   #reader: DocumentReader | undefined
+  #reading: Promise<void> | undefined
   #isChecking = false
 
   /** With `onChange`, files are watched and URLs are checked again. */
@@ -24,23 +27,41 @@ export class Document {
     this.#settings = settings
     this.#dispatcher = dispatcher
     if (!onChange) return
-    this.#watcher = new Watcher(() => this.read().then(onChange))
+    this.#watcher = new Watcher(() => this.#readAnew().then(onChange))
     if (remoteSourcesOf(settings).length === 0) return
     this.#timer = setInterval(() => this.#checkRemote(onChange), settings.refresh).unref()
   }
 
-  /** Reads it anew, after any reading in progress. It never rejects. */
-  read(): Promise<void> {
-    return this.#readings.run(() =>
-      this.#load().catch((error) => {
-        this.failure = error
-      }),
-    )
+  /** Reads it if it has no description yet, or if `rereads`. It never rejects. */
+  async read(rereads: boolean): Promise<void> {
+    if (rereads) return this.#readAnew()
+    if (this.description) return
+    this.#reading ??= this.#readAnew().then(() => {
+      this.#reading = undefined
+    })
+    return this.#reading
   }
 
-  async #load(): Promise<void> {
-    const { openapi, overlays } = this.#settings
+  hasRead(description: Description): boolean {
+    return this.#descriptions.has(description)
+  }
+
+  readonly #readAnew = coalesce(async (): Promise<void> => {
     const reader = new DocumentReader(this.#settings, this.#dispatcher, (path) => this.#watcher?.add(path))
+    try {
+      this.description = await this.#load(reader)
+      this.#descriptions.add(this.description)
+      this.#reader = reader
+      this.failure = undefined
+    } catch (error) {
+      const isLocal = [...reader.failures].some(([url, failure]) => url.startsWith('file:') && failure === error)
+      this.failure = error
+      this.isRemoteFailure = !isLocal && remoteSourcesOf(this.#settings).length > 0
+    }
+  })
+
+  async #load(reader: DocumentReader): Promise<Description> {
+    const { openapi, overlays } = this.#settings
     const description = await loadDescription(openapi, reader.read, overlays)
     // At the start a flaw costs its own operations alone; later it must not cost those that were being served.
     for (const [url, failure] of reader.failures) {
@@ -49,16 +70,14 @@ export class Document {
     if (description.operations.length === 0 && this.description?.operations.length) {
       throw new FerruleError('invalid_document', 'It no longer has any operation.', { at: nameOf(openapi) })
     }
-    this.#reader = reader
-    this.description = description
-    this.failure = undefined
+    return description
   }
 
   async #checkRemote(onChange: () => void): Promise<void> {
     if (this.#isChecking) return
     this.#isChecking = true
     const isChanged = this.failure !== undefined || (await this.#reader?.hasRemoteChange().catch(() => true))
-    if (isChanged) await this.read().then(onChange)
+    if (isChanged) await this.#readAnew().then(onChange)
     this.#isChecking = false
   }
 

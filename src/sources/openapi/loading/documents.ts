@@ -1,67 +1,71 @@
 import { remember } from '../../../base/lazy.ts'
-import type { ApiConfig, Config } from '../../../config/config.ts'
-import type { Tls } from '../../../http-client/dispatcher.ts'
-import type { Pools } from '../../../http-client/pools.ts'
+import type { ApiConfig } from '../../../config/config.ts'
+import type { LoaderContext } from '../../../core/loader.ts'
+import type { Lease, Pools } from '../../../http-client/pools.ts'
 import { remoteSourcesOf } from '../backend/trust.ts'
 import { parseFile } from '../document/file.ts'
 import { Document } from './document.ts'
 import { parseInWorker } from './parse-in-worker.ts'
 import type { DocumentSettings } from './reader.ts'
 
-interface Entry {
+/** One loader's hold on a document. */
+export interface OpenDocument {
   document: Document
-  firstReading: Promise<void>
-  /** Whether it has been handed out since the last pruning, or is about to be. */
-  use: 'awaited' | 'recent' | 'none'
+  close(): Promise<void>
 }
 
-/** The documents that are in use. One is read again only when it, or how it is read, changes. */
+interface Entry {
+  document: Document
+  pool: Lease
+  users: Set<LoaderContext>
+}
+
+/** The documents that are in use. APIs share one, and an edit keeps it, as long as it is read in the same way. */
 export class Documents {
-  /** While it is set, there are calls that parsing must not hold up. */
-  isServing = false
   readonly #pools: Pools
+  readonly #isServing: () => boolean
   readonly #entries = new Map<string, Entry>()
-  #onChange: (() => void) | undefined
 
-  /** With `onChange`, files are watched and URLs are checked again. */
-  constructor(pools: Pools, onChange?: () => void) {
+  /** While `isServing`, there are calls that parsing must not hold up. */
+  constructor(pools: Pools, isServing: () => boolean) {
     this.#pools = pools
-    this.#onChange = onChange
+    this.#isServing = isServing
   }
 
-  async get(api: ApiConfig, tls: Tls | undefined, { max_document_size: maxSize }: Config['limits']): Promise<Document> {
+  open(api: ApiConfig, user: LoaderContext): OpenDocument {
     const { openapi, overlays, refresh, document_headers, allowed_hosts, timeout } = api
-    const parse: DocumentSettings['parse'] = (...file) => (this.isServing ? parseInWorker(...file) : parseFile(...file))
-    const settings = { openapi, overlays, refresh, document_headers, allowed_hosts, timeout, maxSize, parse }
-    const key = JSON.stringify(remoteSourcesOf(api).length > 0 ? [settings, tls] : [openapi, overlays, maxSize])
-    const entry = remember(this.#entries, key, (): Entry => {
-      const document = new Document(settings, this.#pools.for('documents', tls), this.#onChange)
-      return { document, firstReading: document.read(), use: 'awaited' }
-    })
-    await entry.firstReading
-    entry.use = 'recent'
-    return entry.document
-  }
-
-  /** Reads those again that are served or were last asked for. */
-  async readAll(): Promise<void> {
-    const settled = [...this.#entries.values()].filter(({ use }) => use !== 'awaited')
-    await Promise.all(settled.map(({ document }) => document.read()))
-  }
-
-  /** Lets go of those that were not asked for since the last time. */
-  prune(): void {
-    for (const [key, entry] of this.#entries) {
-      if (entry.use === 'none') {
-        entry.document.close()
-        this.#entries.delete(key)
-      } else if (entry.use === 'recent') entry.use = 'none'
+    const maxSize = user.limits.max_document_size
+    const settings = {
+      openapi,
+      overlays,
+      refresh,
+      document_headers,
+      allowed_hosts,
+      timeout,
+      maxSize,
+      parse: this.#parse,
     }
+    const key = JSON.stringify(remoteSourcesOf(api).length > 0 ? [settings, user.tls] : [openapi, overlays, maxSize])
+    const { document, pool, users } = remember(this.#entries, key, () => this.#create(settings, user))
+    users.add(user)
+    const close = async (): Promise<void> => {
+      users.delete(user)
+      if (users.size > 0) return
+      this.#entries.delete(key)
+      document.close()
+      await pool.release()
+    }
+    return { document, close }
   }
 
-  close(): void {
-    this.#onChange = undefined
-    for (const { document } of this.#entries.values()) document.close()
-    this.#entries.clear()
+  readonly #parse: DocumentSettings['parse'] = (...file) => (this.#isServing() ? parseInWorker : parseFile)(...file)
+
+  #create(settings: DocumentSettings, { tls, onChange }: LoaderContext): Entry {
+    const pool = this.#pools.lease('documents', tls)
+    const users = new Set<LoaderContext>()
+    const tellUsers = (): void => {
+      for (const user of users) user.onChange?.()
+    }
+    return { document: new Document(settings, pool.dispatcher, onChange && tellUsers), pool, users }
   }
 }
