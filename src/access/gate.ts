@@ -16,8 +16,6 @@ interface GatedServer {
 export interface GateServices {
   counters: Counters
   tokens: TokenVerifier | undefined
-  /** Whether a newer config, which may not be served yet, has dropped a key. */
-  isWithdrawn?(keyDigest: string): boolean
 }
 
 export function digestOf(key: string): string {
@@ -81,8 +79,7 @@ export class Gate {
 
   #holderOf(key: string | undefined): AuthResult | undefined {
     if (!key || !this.#subscribers.hasKeys) return undefined
-    const digest = digestOf(key)
-    return this.#services.isWithdrawn?.(digest) ? undefined : this.#subscribers.holderOf(digest)
+    return this.#subscribers.holderOf(digestOf(key))
   }
 
   #ifSubscribed(result: AuthResult): Caller {

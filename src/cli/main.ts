@@ -87,6 +87,12 @@ apiCommand('check', "report a document's flaws; exit 1 on errors")
   .action(async (document, flags) => (await import('./check.ts')).check(document, flags))
 
 program
+  .command('lock')
+  .description('write ferrule.lock, after which new and changed tools are withheld')
+  .option('-c, --config <file>', 'the config file', filled, 'ferrule.yaml')
+  .action(async (flags) => (await import('./lock.ts')).lock(flags))
+
+program
   .command('init')
   .description('write a short, commented ferrule.yaml')
   .argument('<document>', DOCUMENT, filled)
