@@ -11,7 +11,7 @@ const selection = z.strictObject({
     .min(1, 'An empty list would serve nothing. List some patterns, or remove the key.')
     .optional()
     .describe('Patterns: a tool name, tag:NAME or METHOD /path, with globs. Default: all.'),
-  exclude: z.array(text).default([]).describe('Patterns of operations that are left out.'),
+  exclude: z.array(text).default([]).describe('Patterns of operations that are left out. It wins over include.'),
   read_only: flag.default(false).describe('Leaves out every tool that is not read-only.'),
 })
 
@@ -20,8 +20,9 @@ const tool = z.strictObject({
     .string()
     .regex(/^[\w-]+$/, 'A tool name has only letters, digits, "_" and "-".')
     .max(MAX_NAME_LENGTH)
-    .optional(),
-  description: text.optional(),
+    .optional()
+    .describe('A new name; the old one is gone.'),
+  description: text.optional().describe("Default: the source's."),
   read_only: flag.optional().describe('Default: true for GET, HEAD, OPTIONS and QUERY.'),
   scopes: scopes.optional().describe('A caller needs all of these.'),
   rate_limit: rate.optional().describe('For each caller.'),
@@ -36,7 +37,7 @@ export const serverSchema = z.strictObject({
   apis: z.record(z.string(), selection).optional().describe("Default: the API of the server's own name."),
   tools: z.record(z.string(), tool).default({}).describe('Settings of single tools, by their names before renaming.'),
   discovery: z.enum(['auto', 'list', 'search']).default('auto').describe('Whether tools are listed or searched for.'),
-  instructions: text.optional().describe('What agents are told about the server.'),
+  instructions: text.optional().describe('What agents are told about the server. Default: from its APIs.'),
   max_result_size: whole(1000).default(40_000).describe('In characters; a longer call_read_tool result is shortened.'),
   public: flag.default(false).describe('Admits callers with no credentials.'),
 })
@@ -105,12 +106,16 @@ const limits = z.strictObject({
 
 /** The one definition of the config file: its validation, its defaults, its type and its JSON Schema. */
 export const configSchema = z.strictObject({
-  $schema: z.string().optional(),
+  $schema: z.string().optional().describe('For editors; ignored.'),
   listen: z
     .strictObject({
-      host: listenHost.default('127.0.0.1'),
-      port: port.default(8080),
-      public_url: publicUrl.optional().describe('Where clients reach the gateway.'),
+      host: listenHost
+        .default('127.0.0.1')
+        .describe('Beyond loopback, each server needs access control or public: true.'),
+      port: port.default(8080).describe('0 takes a free one.'),
+      public_url: publicUrl
+        .optional()
+        .describe('Where clients reach the gateway, if behind a proxy. OAuth audiences are made from it.'),
       allowed_origins: z.array(origin).default([]).describe('Web pages that may call the gateway.'),
     })
     .prefault({}),
@@ -124,7 +129,7 @@ export const configSchema = z.strictObject({
         .describe('A bearer token for /metrics. Without one, only this machine may read them.'),
     })
     .optional()
-    .describe('A second listener, for the console and metrics.'),
+    .describe('A second listener, for the console and metrics. It is off without this key; admin: {} turns it on.'),
   log_level: z.enum(['info', 'warn', 'error', 'silent']).default('info').describe('Calls are logged at info.'),
   redis: redisUrl.optional().describe('Shares rate limits and the store between replicas.'),
   store: storeSchema.optional().describe('Keeps sign-ins, personal credentials and approvals.'),
