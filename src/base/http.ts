@@ -1,4 +1,3 @@
-import { stringOf } from '../json/value.ts'
 import { escaper } from './escape.ts'
 
 export type ReceivedHeaders = Record<string, string | string[] | undefined>
@@ -61,7 +60,7 @@ export function isHeaderValue(text: string): boolean {
 
 export function headerOf(headers: ReceivedHeaders, name: string): string | undefined {
   const value = headers[name]
-  return Array.isArray(value) ? value.join(', ') : stringOf(value)
+  return Array.isArray(value) ? value.join(', ') : typeof value === 'string' ? value : undefined
 }
 
 const encodeMarks = escaper({ '!': '%21', "'": '%27', '(': '%28', ')': '%29', '*': '%2A' })
