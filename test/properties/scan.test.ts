@@ -198,3 +198,13 @@ test('a required key that comes twice does not stand in for another', () => {
   const scan = scanJson(Buffer.from('{"a":1,"kid":{"a":1,"b":1},"a":1}'), 128, compiled)
   expect(scan).toEqual({ fault: 'shape', path: ['b'], problem: 'is required' })
 })
+
+test('a key that differs from the expected one in any one place is not taken for it', () => {
+  for (const name of ['a', 'ab', 'abc', 'abcd', 'abcde', 'abcdefghijklm']) {
+    const compiled = compileShape({ additionalProperties: { items: { properties: { [name]: int } } } })
+    for (let at = 0; at <= name.length; at += 1) {
+      const json = JSON.stringify({ all: [{ [name]: 1 }, { [`${name.slice(0, at)}_${name.slice(at + 1)}`]: '' }] })
+      expectCopies(json, scanJson(Buffer.from(json), 128, compiled))
+    }
+  }
+})
