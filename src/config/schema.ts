@@ -26,7 +26,7 @@ const tool = z.strictObject({
   read_only: flag.optional().describe('Default: true for GET, HEAD, OPTIONS and QUERY.'),
   scopes: scopes.optional().describe('A caller needs all of these.'),
   rate_limit: rate.optional().describe('For each caller.'),
-  output_schema: z.enum(['auto', 'off']).optional().describe("Default: the API's."),
+  output_schema: z.enum(['auto', 'strict', 'off']).optional().describe("Default: the API's."),
   select: text
     .optional()
     .describe("A JMESPath expression applied to an answer's data. Of an error it leaves the message."),

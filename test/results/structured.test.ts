@@ -261,26 +261,29 @@ test.each([
   expect((await mcp.call('probe')).result.isError).toBe(true)
 })
 
-describe.each([{ api: { output_schema: 'strict' } }])('with %j', (setup) => {
-  const pet = { oneOf: [shape({ id: int, lives: int }, 'id', 'lives'), shape({ id: int }, 'id')] }
-  const schema = shape({ name: text, nick: { ...text, nullable: true }, pets: listOf(pet) }, 'name', 'nick')
+describe.each([{ api: { output_schema: 'strict' } }, { server: { tools: { probe: { output_schema: 'strict' } } } }])(
+  'with %j',
+  (setup) => {
+    const pet = { oneOf: [shape({ id: int, lives: int }, 'id', 'lives'), shape({ id: int }, 'id')] }
+    const schema = shape({ name: text, nick: { ...text, nullable: true }, pets: listOf(pet) }, 'name', 'nick')
 
-  test('the schema keeps required, and admits null where it is declared or a property is optional', async () => {
-    const { tool, result } = await answerTo(
-      json({ name: 'a', nick: null, pets: null }, 200, { link: 'a' }),
-      schema,
-      setup,
+    test('the schema keeps required, and admits null where it is declared or a property is optional', async () => {
+      const { tool, result } = await answerTo(
+        json({ name: 'a', nick: null, pets: null }, 200, { link: 'a' }),
+        schema,
+        setup,
+      )
+      const pets = orNull(listOf(shape({ id: int, lives: orNull(int) }, 'id')))
+      expect(tool.outputSchema).toEqual(shape({ name: text, nick: orNull(text), pets }, 'name', 'nick'))
+      expect(result.structuredContent).toEqual({ name: 'a', nick: null, pets: null, _http: { headers: { link: 'a' } } })
+    })
+
+    test.each([json({ name: 'a' }), json({ name: null, nick: 'a' }), { status: 204 }, json({}, 404)])(
+      '%j is an error with no structuredContent',
+      async (reply) => {
+        const { result } = await answerTo(reply, schema, setup)
+        expect([result.isError, result.structuredContent]).toEqual([true, undefined])
+      },
     )
-    const pets = orNull(listOf(shape({ id: int, lives: orNull(int) }, 'id')))
-    expect(tool.outputSchema).toEqual(shape({ name: text, nick: orNull(text), pets }, 'name', 'nick'))
-    expect(result.structuredContent).toEqual({ name: 'a', nick: null, pets: null, _http: { headers: { link: 'a' } } })
-  })
-
-  test.each([json({ name: 'a' }), json({ name: null, nick: 'a' }), { status: 204 }, json({}, 404)])(
-    '%j is an error with no structuredContent',
-    async (reply) => {
-      const { result } = await answerTo(reply, schema, setup)
-      expect([result.isError, result.structuredContent]).toEqual([true, undefined])
-    },
-  )
-})
+  },
+)
