@@ -1,4 +1,5 @@
 import { Budget, Share } from '../base/budget.ts'
+import { parsedSizeOf } from '../json/large.ts'
 import { Refusal } from './refusal.ts'
 
 export const NO_ROOM_FOR_REQUEST = new Refusal(
@@ -12,36 +13,8 @@ export const NO_ROOM_FOR_REPLY = new Refusal('unavailable', `The gateway is busy
 /** A call that has run gets no refusal, which would invite a repeat. */
 export const NO_ROOM_FOR_RESULT = `The result was dropped: ${UNREAD}. The request may have been carried out; check before you repeat it.`
 
-/** What a parsed value may take on the heap beside its text. An empty object, written in two bytes, takes about this. */
-const HEAP_BYTES = { container: 64, member: 16 }
 /** A smaller message cannot grow to much, and is not measured. */
 const LEAST_MEASURED = 8 * 1024
-
-/** An estimate of what parsing JSON adds to its text, which may be thirty times its size. */
-function parsedSizeOf(json: Buffer): number {
-  let size = 0
-  for (let at = 0; at < json.length; at += 1) {
-    const byte = json[at]
-    if (byte === 0x22) at = endOfString(json, at)
-    else if (byte === 0x7b || byte === 0x5b) size += HEAP_BYTES.container
-    else if (byte === 0x2c || byte === 0x3a) size += HEAP_BYTES.member
-  }
-  return size
-}
-
-function endOfString(json: Buffer, start: number): number {
-  let at = start + 1
-  for (const near = Math.min(at + 64, json.length); at < near; at += json[at] === 0x5c ? 2 : 1) {
-    if (json[at] === 0x22) return at
-  }
-  // The native search pays off only in a long string.
-  for (at = json.indexOf(0x22, at); at >= 0; at = json.indexOf(0x22, at + 1)) {
-    let before = at - 1
-    while (json[before] === 0x5c) before -= 1
-    if ((at - before) % 2 === 1) return at
-  }
-  return json.length
-}
 
 /** The memory that one message takes, from its first byte until its reply is written out. */
 export class MemoryReservation {

@@ -2,6 +2,7 @@ import { isUtf8 } from 'node:buffer'
 import { withoutByteOrderMark } from '../base/bytes.ts'
 import { FerruleError } from '../base/error.ts'
 import { Refusal } from '../core/refusal.ts'
+import { parseJsonInSteps } from '../json/large.ts'
 import { ExactNumber, isObject, type JsonObject, parseJson } from '../json/value.ts'
 import { toWire, type Wire } from '../json/wire.ts'
 
@@ -22,15 +23,28 @@ export interface CheckedRequest extends Request {
   isBatched: boolean
 }
 
-export function parseMessage(bytes: Buffer, maxDepth: number): unknown {
+function jsonIn(bytes: Buffer): Buffer {
   if (!isUtf8(bytes)) throw new Refusal('parse_error', 'The message is not UTF-8.')
+  // .NET's and PowerShell's writers begin with a byte order mark, which RFC 8259 lets a parser ignore.
+  return withoutByteOrderMark(bytes)
+}
+
+function refuseUnparsed(error: unknown): never {
+  if (!(error instanceof FerruleError)) throw error
+  throw new Refusal(error.code === 'limit_exceeded' ? 'invalid_request' : 'parse_error', error.message)
+}
+
+export function parseMessage(bytes: Buffer, maxDepth: number): unknown {
   try {
-    // .NET's and PowerShell's writers begin with a byte order mark, which RFC 8259 lets a parser ignore.
-    return parseJson(withoutByteOrderMark(bytes), maxDepth)
+    return parseJson(jsonIn(bytes), maxDepth)
   } catch (error) {
-    if (!(error instanceof FerruleError)) throw error
-    throw new Refusal(error.code === 'limit_exceeded' ? 'invalid_request' : 'parse_error', error.message)
+    refuseUnparsed(error)
   }
+}
+
+/** The same, awaiting `pause` between steps. */
+export function parseLargeMessage(bytes: Buffer, maxDepth: number, pause: () => Promise<void>): Promise<unknown> {
+  return parseJsonInSteps(jsonIn(bytes), maxDepth, pause).catch(refuseUnparsed)
 }
 
 /** MCP's ids are strings or integers, never null. */

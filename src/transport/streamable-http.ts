@@ -6,10 +6,11 @@ import type { Caller } from '../core/caller.ts'
 import { MemoryPool, NO_ROOM_FOR_REQUEST } from '../core/memory.ts'
 import { Refusal } from '../core/refusal.ts'
 import { asRefusal } from '../core/telemetry.ts'
+import { PARSING_STEP } from '../json/large.ts'
 import type { Wire } from '../json/wire.ts'
 import { InFlight } from '../mcp/in-flight.ts'
 import type { Listeners } from '../mcp/listeners.ts'
-import { parseMessage, type Request } from '../mcp/message.ts'
+import { parseLargeMessage, parseMessage, type Request } from '../mcp/message.ts'
 import { readEdges, type UnreadMessage } from '../mcp/message-buffer.ts'
 import type { Questions } from '../mcp/questions.ts'
 import { type Reply, refused, refuseUnread, respond } from '../mcp/respond.ts'
@@ -143,5 +144,7 @@ export class StreamableHttp {
 function answer(body: Buffer | UnreadMessage, context: HttpContext, { limits }: Snapshot): Reply | Promise<Reply> {
   if (!Buffer.isBuffer(body)) return refuseUnread(body, NO_ROOM_FOR_REQUEST, context)
   if (!context.memory.takeParsed(body)) return refuseUnread(readEdges(body), NO_ROOM_FOR_REQUEST, context)
-  return respond(parseMessage(body, limits.max_json_depth), context)
+  if (body.length < 2 * PARSING_STEP) return respond(parseMessage(body, limits.max_json_depth), context)
+  const parsing = parseLargeMessage(body, limits.max_json_depth, () => waitForTimeSlice(context))
+  return parsing.then((message) => respond(message, context))
 }
