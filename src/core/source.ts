@@ -1,7 +1,7 @@
 import type { ReceivedHeaders } from '../base/http.ts'
 import { clip } from '../base/text.ts'
+import type { Select } from '../json/select/index.ts'
 import type { JsonObject } from '../json/value.ts'
-import type { Select } from '../sources/openapi/result/reshape.ts'
 import type { CallLimiter } from './call-limiter.ts'
 import type { RateLimit } from './caller.ts'
 import type { Definition, PreparedCall, Tool } from './tool.ts'

@@ -10,8 +10,6 @@ import { type Body, exactValue } from './body.ts'
 import { describeBinary, type Envelope, NULL } from './envelope.ts'
 import { errorMessageOf } from './error-message.ts'
 
-export type { Select }
-
 /** How an answer is cut down before an agent sees it. */
 export interface Shaping {
   /** The operator's, which always applies. */
