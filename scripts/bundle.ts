@@ -25,6 +25,7 @@ await build({
   entryPoints: [
     'src/index.ts',
     'src/cli/main.ts',
+    'src/config/parse-worker.ts',
     'src/sources/openapi/loading/parse-worker.ts',
     'src/sources/openapi/result/worker.ts',
   ],

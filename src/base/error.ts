@@ -23,6 +23,11 @@ export class FerruleError extends Error {
     this.name = 'FerruleError'
     this.code = code
   }
+
+  /** One for each mistake. A line break within one comes from outside text. */
+  get lines(): string[] {
+    return [this.message]
+  }
 }
 
 export function messageOf(error: unknown): string {

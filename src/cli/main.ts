@@ -119,6 +119,6 @@ try {
   await program.parseAsync()
 } catch (error) {
   if (!(error instanceof FerruleError)) throw error
-  console.error(`ferrule: ${printable(error.message)}`)
+  for (const line of error.lines) console.error(`ferrule: ${printable(line)}`)
   process.exitCode = 1
 }

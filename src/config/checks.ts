@@ -3,20 +3,32 @@ import { isLoopback } from '../base/http.ts'
 import { didYouMean } from '../base/suggest.ts'
 import { headersIn, type Template, urlPartAfter } from '../base/template.ts'
 import type { KeyPath } from '../base/yaml.ts'
-import { objectOf, ownValue } from '../json/value.ts'
+import { type JsonObject, objectOf, ownValue } from '../json/value.ts'
 import type { ApiConfig, Config } from './config.ts'
+import { Mistakes } from './mistakes.ts'
 
 const CALLER_CREDENTIALS = ['authorization', 'x-api-key']
 
-function assertKnown(config: Config, section: 'apis' | 'servers', names: object, path: KeyPath): void {
-  const known = Object.keys(config[section])
-  const name = Object.keys(names).find((one) => !known.includes(one))
-  if (name === undefined) return
-  const remedy = didYouMean(name, known) || ` Those under "${section}" are: ${known.join(', ')}.`
-  throw config.errorAt(
-    [...path, name],
-    `There is no ${section === 'apis' ? 'API' : 'server'} named "${name}".${remedy}`,
-  )
+/** Checks the names by which one key refers to another. It takes the config as written, whatever else is wrong there. */
+export function checkNames({ apis, servers, consumers, oauth }: JsonObject, mistakes: Mistakes): void {
+  const sections = { apis: objectOf(apis), servers: objectOf(servers ?? apis) }
+  function check(section: keyof typeof sections, names: unknown, path: KeyPath): void {
+    for (const name of Object.keys(objectOf(names))) {
+      // Such a key lacks the space after its colon, and may hold a secret.
+      if (Object.hasOwn(sections[section], name) || name.includes(':') || mistakes.isFull) continue
+      const known = Object.keys(sections[section])
+      if (known.length === 0) return
+      const remedy = didYouMean(name, known) || ` Those under "${section}" are: ${known.join(', ')}.`
+      mistakes.add([...path, name], `There is no ${section === 'apis' ? 'API' : 'server'} named "${name}".${remedy}`)
+    }
+  }
+  for (const [name, server] of Object.entries(objectOf(servers))) {
+    check('apis', objectOf(server).apis ?? { [name]: {} }, ['servers', name, 'apis'])
+  }
+  for (const [name, consumer] of Object.entries(objectOf(consumers))) {
+    check('servers', objectOf(consumer).subscriptions, ['consumers', name, 'subscriptions'])
+  }
+  check('servers', objectOf(oauth).subscriptions, ['oauth', 'subscriptions'])
 }
 
 function checkServers(config: Config): void {
@@ -26,7 +38,6 @@ function checkServers(config: Config): void {
     if (Object.keys(apis).length === 0) {
       throw config.errorAt(['servers', name, 'apis'], 'Name at least one API, or remove the key.')
     }
-    assertKnown(config, 'apis', apis, ['servers', name, 'apis'])
   }
 }
 
@@ -34,7 +45,6 @@ function checkConsumers(config: Config): void {
   const { consumers = {}, oauth, errorAt } = config
   const owners = new Map<string, string>()
   for (const [name, consumer] of Object.entries(consumers)) {
-    assertKnown(config, 'servers', consumer.subscriptions, ['consumers', name, 'subscriptions'])
     for (const kind of ['client_ids', 'groups', 'people'] as const) {
       if (consumer[kind].length > 0 && !oauth) throw errorAt(['consumers', name, kind], 'This needs "oauth".')
     }
@@ -46,7 +56,6 @@ function checkConsumers(config: Config): void {
       }
     }
   }
-  if (oauth) assertKnown(config, 'servers', oauth.subscriptions, ['oauth', 'subscriptions'])
 }
 
 function checkCallerHosts({ base_url = [], allowed_hosts }: ApiConfig, errorAt: ErrorAt): void {
@@ -76,21 +85,23 @@ function checkNoExchange({ credentials }: ApiConfig, errorAt: ErrorAt): void {
   }
 }
 
-function checkApis(config: Config): void {
+function checkApis(config: Config, mistakes: Mistakes): void {
   const guarded = Object.values(config.servers).filter((server) => server.readsCredentials)
   for (const [name, api] of Object.entries(config.apis)) {
     const errorAt = errorsUnder(config.errorAt, 'apis', name)
-    checkCallerHosts(api, errorAt)
-    if (guarded.some(({ apis }) => ownValue(apis, name))) checkForwarding(api, errorAt)
-    if (!config.oauth) checkNoExchange(api, errorAt)
+    mistakes.attempt(() => checkCallerHosts(api, errorAt))
+    if (guarded.some(({ apis }) => ownValue(apis, name))) mistakes.attempt(() => checkForwarding(api, errorAt))
+    if (!config.oauth) mistakes.attempt(() => checkNoExchange(api, errorAt))
   }
 }
 
 /** The rules that span several keys. */
 export function checkAcrossKeys(config: Config): void {
-  checkServers(config)
-  checkConsumers(config)
-  checkApis(config)
+  const mistakes = new Mistakes(config.errorAt)
+  mistakes.attempt(() => checkServers(config))
+  mistakes.attempt(() => checkConsumers(config))
+  checkApis(config, mistakes)
+  mistakes.assertNone()
 }
 
 /** The rules of a gateway that listens. */

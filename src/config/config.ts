@@ -2,9 +2,11 @@ import { resolve } from 'node:path'
 import type * as z from 'zod'
 import { type ErrorAt, errorsUnder, FerruleError } from '../base/error.ts'
 import type { KeyPath } from '../base/yaml.ts'
-import { mapValues, ownValue } from '../json/value.ts'
+import { mapValues, objectOf, ownValue } from '../json/value.ts'
+import { checkNames } from './checks.ts'
 import { explainIssues, wordIssue } from './explain.ts'
 import { withLocations } from './locations.ts'
+import { Mistakes } from './mistakes.ts'
 import { configSchema, serverSchema } from './schema.ts'
 import { expandVariables, secretsIn } from './variables.ts'
 
@@ -67,8 +69,13 @@ function isRestricted(name: string, { apis, consumers, oauth }: Parsed, servers:
 
 export function parseConfig({ value, folder, placeOf, isSingle }: WrittenConfig): Config {
   const errorAt: ErrorAt = (path, message) => new FerruleError('invalid_config', message, { at: placeOf(path) })
-  const { data, error } = configSchema.safeParse(expandVariables(value, errorAt), { error: wordIssue, jitless: true })
-  if (error) throw explainIssues(error.issues, value, errorAt)
+  const mistakes = new Mistakes(errorAt)
+  const expanded = expandVariables(value, mistakes.add)
+  const parsed = configSchema.safeParse(expanded, { error: wordIssue, jitless: true })
+  explainIssues(parsed.error?.issues ?? [], value, mistakes)
+  checkNames(objectOf(expanded), mistakes)
+  mistakes.assertNone()
+  const data = parsed.data as Parsed
   const secrets = secretsIn(value)
   const servers = mapValues(data.servers ?? mapValues(data.apis, () => serverSchema.parse({})), (server, name) => ({
     ...server,

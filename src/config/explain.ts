@@ -1,8 +1,8 @@
 import type * as z from 'zod'
-import type { ErrorAt, FerruleError } from '../base/error.ts'
 import { didYouMean } from '../base/suggest.ts'
 import type { KeyPath } from '../base/yaml.ts'
 import { objectOf } from '../json/value.ts'
+import type { Mistakes } from './mistakes.ts'
 
 type Issue = z.core.$ZodIssue
 
@@ -14,21 +14,35 @@ export function wordIssue(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.code === 'invalid_value') return `Expected one of: ${issue.values.join(', ')}.`
   if (issue.code !== 'unrecognized_keys') return undefined
   const known = Object.keys((issue.inst as z.ZodObject).shape).filter((key) => key !== '$schema')
-  return `Unknown key.${didYouMean(issue.keys[0] ?? '', known) || ` The keys here are: ${known.join(', ')}.`}`
+  const explain = (key: string): string =>
+    `Unknown key.${didYouMean(key, known) || ` The keys here are: ${known.join(', ')}.`}`
+  // One line for each key, which `findingsIn` takes apart.
+  return issue.keys.map(explain).join('\n')
 }
 
-/** A misspelt key explains the missing one beside it, so it is told first. */
-function firstOf(issues: readonly Issue[], above: KeyPath): { path: KeyPath; message: string } {
-  const issue = issues.find(({ code }) => code === 'unrecognized_keys') ?? (issues[0] as Issue)
-  const path = [...above, ...issue.path]
-  if (issue.code === 'unrecognized_keys') return { path: [...path, ...issue.keys.slice(0, 1)], message: issue.message }
-  if (issue.code === 'invalid_key') return firstOf(issue.issues, path)
-  if (issue.code !== 'invalid_union') return { path, message: issue.message }
+interface Finding {
+  path: KeyPath
+  message: string
+}
+
+/** Of a union, the form that the writer most likely meant. */
+function nearestForm({ errors }: z.core.$ZodIssueInvalidUnion): Issue[] | undefined {
   const distance = (one: Issue[]): number =>
     one.reduce((sum, inner) => sum + ('keys' in inner ? inner.keys.length : 1), 0)
-  const fitting = issue.errors.filter((one) => one.some((inner) => inner.path.length > 0 || 'keys' in inner))
-  const [nearest] = fitting.sort((a, b) => distance(a) - distance(b))
-  return nearest ? firstOf(nearest, path) : { path, message: issue.message }
+  const fitting = errors.filter((one) => one.some((inner) => inner.path.length > 0 || 'keys' in inner))
+  return fitting.sort((a, b) => distance(a) - distance(b))[0]
+}
+
+function findingsIn(issues: readonly Issue[], above: KeyPath): Finding[] {
+  return issues.flatMap((issue) => {
+    const path = [...above, ...issue.path]
+    if (issue.code === 'unrecognized_keys') {
+      return issue.message.split('\n').map((message, at) => ({ path: [...path, issue.keys[at] as string], message }))
+    }
+    if (issue.code === 'invalid_key') return findingsIn(issue.issues, path)
+    const nearest = issue.code === 'invalid_union' && nearestForm(issue)
+    return nearest ? findingsIn(nearest, path) : { path, message: issue.message }
+  })
 }
 
 function valueAt(written: unknown, path: KeyPath): unknown {
@@ -38,15 +52,23 @@ function valueAt(written: unknown, path: KeyPath): unknown {
   )
 }
 
-export function explainIssues(issues: readonly Issue[], written: unknown, errorAt: ErrorAt): FerruleError {
-  const { path, message } = firstOf(issues, [])
-  // YAML reads `{ token:abc }` as one key with no value, and that key may hold a secret.
-  const runOn = path.findIndex(
-    (key, at) => String(key).includes(':') && valueAt(written, path.slice(0, at + 1)) === null,
-  )
-  if (runOn >= 0) return errorAt(path.slice(0, runOn), 'Put a space after the colon that follows each key here.')
-  const value = valueAt(written, path)
-  if (message.startsWith('Unknown key')) return errorAt(path, message)
-  if (value === undefined) return errorAt(path, `This key is missing. ${message}`)
-  return errorAt(path, value === null ? `This key has no value. ${message}` : message)
+export function explainIssues(issues: readonly Issue[], written: unknown, mistakes: Mistakes): void {
+  const findings = findingsIn(issues, [])
+  const isUnknown = ({ message }: Finding): boolean => message.startsWith('Unknown key')
+  const parentOf = ({ path }: Finding): string => JSON.stringify(path.slice(0, -1))
+  const withUnknownKeys = new Set(findings.filter(isUnknown).map(parentOf))
+  for (const finding of findings) {
+    const { path, message } = finding
+    const value = valueAt(written, path)
+    // YAML reads `{ token:abc }` as one key with no value, and that key may hold a secret.
+    const runOn = path.findIndex(
+      (key, at) => String(key).includes(':') && valueAt(written, path.slice(0, at + 1)) === null,
+    )
+    if (runOn >= 0) mistakes.add(path.slice(0, runOn), 'Put a space after the colon that follows each key here.')
+    else if (isUnknown(finding)) mistakes.add(path, message)
+    else if (value === null) mistakes.add(path, `This key has no value. ${message}`)
+    else if (value !== undefined) mistakes.add(path, message)
+    // A misspelt key explains the missing one beside it.
+    else if (!withUnknownKeys.has(parentOf(finding))) mistakes.add(path, `This key is missing. ${message}`)
+  }
 }

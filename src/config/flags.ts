@@ -5,8 +5,9 @@ import { ownValue } from '../json/value.ts'
 import { listenHost } from './addresses.ts'
 import type { Config } from './config.ts'
 import { credentialPairs, headerPairs } from './pairs.ts'
+import { validated } from './parse.ts'
 import { configSchema } from './schema.ts'
-import { type ConfigSource, fileSource, validated } from './source.ts'
+import { type ConfigSource, fileSource } from './source.ts'
 import { port } from './values.ts'
 
 /** The flags that stand in for a config file. */
@@ -103,5 +104,5 @@ function withListeners(config: Config, flags: Flags): Config {
 /** The config that a command line describes: a document with flags, or a file. */
 export function flagSource(document: string | undefined, flags: Flags): ConfigSource {
   const { file, load } = sourceOf(document, flags)
-  return { file, load: async () => withListeners(await load(), flags) }
+  return { file, load: async (options) => withListeners(await load(options), flags) }
 }

@@ -13,6 +13,11 @@ const selection = z.strictObject({
     .describe('Patterns: a tool name, tag:NAME or METHOD /path, with globs. Default: all.'),
   exclude: z.array(text).default([]).describe('Patterns of operations that are left out. It wins over include.'),
   read_only: flag.default(false).describe('Leaves out every tool that is not read-only.'),
+  prefix: z
+    .string()
+    .regex(/^[\w-]{1,32}$/, 'A prefix has up to 32 letters, digits, "_" and "-".')
+    .optional()
+    .describe("Put in front of the name of each of this API's tools. Patterns match the names without it."),
 })
 
 const tool = z.strictObject({

@@ -1,8 +1,9 @@
-import { type ErrorAt, messageOf } from '../base/error.ts'
+import { messageOf } from '../base/error.ts'
 import { isSecret } from '../base/secret.ts'
 import { isConstant, type Template } from '../base/template.ts'
 import type { KeyPath } from '../base/yaml.ts'
 import { isObject, mapValues, stringOf } from '../json/value.ts'
+import type { Mistakes } from './mistakes.ts'
 
 const VARIABLE = /(\$\$\{|\$\{[^}]*\}?)/
 const ENVIRONMENT = /^\$\{env\.(\w+)\}$/
@@ -42,23 +43,26 @@ function takesCallerHeaders([section, , key]: KeyPath): boolean {
   return section === 'apis' && (key === 'base_url' || key === 'headers')
 }
 
+/** Deleting the last line of such a list takes its last item away, and that must not be refused as a mistake. */
+const LIST_OF_GRANTS =
+  /^(consumers\n.*\n(keys|client_ids|groups|people)|(consumers\n.*|oauth)\nsubscriptions\n.*\nscopes)$/
+
 /** The config with `${env.*}` put in, but for the keys that stay templates. A key left empty is an empty section. */
-export function expandVariables(value: unknown, errorAt: ErrorAt, path: KeyPath = []): unknown {
-  if (value === null && path.join() === 'admin') {
-    throw errorAt(path, 'Write "admin: {}" to turn it on, or remove the key.')
-  }
-  if (value === null) return {}
-  if (path.at(-1) === '__proto__') throw errorAt(path, 'This name is reserved.')
-  if (Array.isArray(value)) return value.map((item, index) => expandVariables(item, errorAt, [...path, index]))
-  if (isObject(value) && Symbol.iterator in value) throw errorAt(path, 'Expected keys with values, as a plain object.')
-  if (isObject(value)) return mapValues(value, (child, key) => expandVariables(child, errorAt, [...path, key]))
+export function expandVariables(value: unknown, report: Mistakes['add'], path: KeyPath = []): unknown {
+  if (value === null && path.join() === 'admin') report(path, 'Write "admin: {}" to turn it on, or remove the key.')
+  if (value === null) return LIST_OF_GRANTS.test(path.join('\n')) ? [] : {}
+  if (path.at(-1) === '__proto__') report(path, 'This name is reserved.')
+  if (Array.isArray(value)) return value.map((item, index) => expandVariables(item, report, [...path, index]))
+  if (isObject(value) && Symbol.iterator in value) report(path, 'Expected keys with values, as a plain object.')
+  if (isObject(value)) return mapValues(value, (child, key) => expandVariables(child, report, [...path, key]))
   if (typeof value !== 'string' || takesCallerHeaders(path)) return value
   try {
     const template = parseTemplate(value)
     if (isConstant(template)) return template.join('')
     throw new Error("A caller's header can be used only in base_url and headers.")
   } catch (error) {
-    throw errorAt(path, messageOf(error))
+    report(path, messageOf(error))
+    return value
   }
 }
 

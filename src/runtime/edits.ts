@@ -1,7 +1,8 @@
 import { Watcher } from '../base/watch.ts'
 import type { Config } from '../config/config.ts'
+import { InvalidConfig } from '../config/mistakes.ts'
 import { compareConfigs } from '../config/openings.ts'
-import { type ConfigSource, InvalidConfig, type LoadedConfig } from '../config/source.ts'
+import type { ConfigSource, LoadedConfig } from '../config/source.ts'
 import { type Lock, lockPathOf, readLock } from './lock.ts'
 
 /** An edit that opens something up and may be half written. What it opens waits for the operator's word. */
@@ -19,7 +20,8 @@ function signOfHalfWriting({ written: before }: LoadedConfig, { written: after }
   const lost = before.keys.filter((key) => !after.keys.includes(key))
   if (lost.length > 0) return `the config has lost ${lost.map((key) => `"${key}"`).join(', ')}`
   // An editor may have ended the last line.
-  return before.text.startsWith(after.text.trimEnd()) ? 'the config is the earlier one cut short' : undefined
+  const isCut = after.text !== undefined && before.text?.startsWith(after.text.trimEnd())
+  return isCut ? 'the config is the earlier one cut short' : undefined
 }
 
 /** Follows the config and its lock file, and decides which edits are accepted. */

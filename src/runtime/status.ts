@@ -33,12 +33,12 @@ export interface Status {
 
 const MOST_NAMED = 10
 
-function problemOf(failure: unknown): string {
-  return failure instanceof FerruleError ? failure.message : `Unexpected: ${messageOf(failure)}`
+function linesOf(failure: unknown): string[] {
+  return failure instanceof FerruleError ? failure.lines : [`Unexpected: ${messageOf(failure)}`]
 }
 
 function problemsOf(failures: unknown[]): string[] {
-  return [...new Set(failures.filter(Boolean).map(problemOf))]
+  return [...new Set(failures.filter(Boolean).flatMap(linesOf))]
 }
 
 function apiStatuses(apis: Apis, servers: ReadonlyMap<string, ServerState>): ApiStatus[] {
