@@ -78,13 +78,13 @@ test('a million wrong items get one short error, in arguments and in an answer',
   )
 })
 
-test("a list that would repeat its parameter's long name ninety thousand times is refused", async () => {
+test("a list that would repeat its parameter's long name a million times is refused", async () => {
   const name = 'n'.repeat(64)
   const document = documentOf({
     'GET /birds': { operationId: 'list', parameters: [param(`query ${name}`, listOf(int))] },
   })
   const { mcp } = await serveCapped({ document })
-  expect(textOf((await mcp.call('list', { [name]: Array(9e4).fill(1) })).result)).toContain('too long')
+  expect(textOf((await mcp.call('list', { [name]: Array(1e6).fill(1) })).result)).toContain('100,000 values')
 })
 
 test('max_origins refuses one more host, until a connection closes', async () => {
