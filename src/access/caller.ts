@@ -80,10 +80,13 @@ export class AdmittedCaller implements Caller {
     })
   }
 
-  charge({ name, rateLimit }: Restrictions): Promise<void> | undefined {
-    const allowances = rateLimit
-      ? [...this.#allowances, allowanceOf(`${this.key}:tool:${name}`, "this tool's", rateLimit)]
-      : this.#allowances
+  charge({ name, rateLimit, sharedLimits }: Restrictions): Promise<void> | undefined {
+    let allowances = this.#allowances
+    if (rateLimit) allowances = [...allowances, allowanceOf(`${this.key}:tool:${name}`, "this tool's", rateLimit)]
+    if (sharedLimits?.length) {
+      const shared = sharedLimits.map((limit) => allowanceOf(`${this.key}:rule:${limit.key}`, "a rule's", limit))
+      allowances = [...allowances, ...shared]
+    }
     if (allowances.length === 0) return undefined
     return this.#counters.take(allowances).then((excess) => {
       if (excess) throw overLimit(excess)

@@ -1,3 +1,5 @@
+import type { Reason } from './reason.ts'
+
 export type ErrorCode =
   | 'invalid_arguments'
   | 'invalid_config'
@@ -12,16 +14,20 @@ interface ErrorDetails {
   /** The place of the mistake: a file and line, or a pointer into a document. */
   at?: string
   cause?: unknown
+  /** How a call that ends in it is recorded, where its code or cause does not say. */
+  reason?: Reason
 }
 
 /** A failure that its reader can act on. Any other error is a bug of ours, to be logged and masked. */
 export class FerruleError extends Error {
   readonly code: ErrorCode
+  readonly reason: Reason | undefined
 
-  constructor(code: ErrorCode, message: string, { at, cause }: ErrorDetails = {}) {
+  constructor(code: ErrorCode, message: string, { at, cause, reason }: ErrorDetails = {}) {
     super(at ? `${at}: ${message}` : message, { cause })
     this.name = 'FerruleError'
     this.code = code
+    this.reason = reason
   }
 
   /** One for each mistake. A line break within one comes from outside text. */

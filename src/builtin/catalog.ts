@@ -1,5 +1,6 @@
 import { forEachPaced } from '../base/pace.ts'
 import { clip } from '../base/text.ts'
+import type { RuleConfig } from '../config/rules.ts'
 import { Catalog } from '../core/catalog.ts'
 import { type Selection, type SelectionOptions, selectTools } from '../core/selection.ts'
 import type { Api, ApiTool } from '../core/source.ts'
@@ -11,6 +12,8 @@ import { searchTool } from './search-tool.ts'
 
 /** The part of a server's config that decides its catalog. */
 interface CatalogConfig extends Selection {
+  rules: readonly RuleConfig[]
+  approve_writes: boolean
   discovery: 'auto' | 'list' | 'search'
   instructions?: string
   max_result_size: number
@@ -51,7 +54,11 @@ export async function buildCatalog(
   maxJsonDepth: number,
   selectionOptions: SelectionOptions,
 ): Promise<Catalog> {
-  const tools = await selectTools(config, apis, selectionOptions)
+  const hasRules = config.rules.length > 0 || config.approve_writes
+  const rules = hasRules
+    ? await (await import('../rules/rule-set.ts')).compileRules(config, selectionOptions.errorAt)
+    : undefined
+  const tools = await selectTools(config, apis, { ...selectionOptions, rules })
   const isSearched = config.discovery === 'auto' ? await isTooLargeToList(tools) : config.discovery === 'search'
   const options = { tools, maxResultSize: config.max_result_size, maxJsonDepth }
   const builtins = isSearched ? [searchTool(options), describeTool(options), ...callTools(options)] : []

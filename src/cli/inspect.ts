@@ -30,7 +30,12 @@ export const OPERATOR: Caller = {
 
 /** A call by the operator, for a command that runs once. It keeps no log, and a bug is thrown to the command. */
 export function operatorCall(catalog: Catalog, headers: ReceivedHeaders = {}): CallContext {
-  const server = { name: '', catalog, telemetry: { record: () => {}, reportBug: () => {} } }
+  const server = {
+    name: '',
+    catalog,
+    telemetry: { record: () => {}, reportBug: () => {} },
+    approve: () => Promise.reject(new Error('No approvals here.')),
+  }
   return { server, caller: OPERATOR, cancellation: new Cancellation(), headers }
 }
 

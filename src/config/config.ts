@@ -62,6 +62,7 @@ function isRestricted(name: string, { apis, consumers, oauth }: Parsed, servers:
   const restricts = (server: ServerConfig): boolean => {
     const selection = ownValue(server.apis, name)
     if (!selection) return false
+    if (server.rules.length > 0) return true
     return server.public || selection.read_only || selection.include !== undefined || selection.exclude.length > 0
   }
   return Boolean(consumers ?? oauth ?? apis[name]?.overlays.length) || servers.some(restricts)
@@ -89,5 +90,6 @@ export function parseConfig({ value, folder, placeOf, isSingle }: WrittenConfig)
     secrets,
   }))
   const store = data.store && { ...data.store, path: resolve(folder, data.store.path) }
-  return { ...data, store, apis, servers, errorAt }
+  const audit = data.audit && { ...data.audit, path: resolve(folder, data.audit.path) }
+  return { ...data, audit, store, apis, servers, errorAt }
 }

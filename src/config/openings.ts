@@ -5,6 +5,7 @@ import { forEachPaced } from '../base/pace.ts'
 import type { RateLimit } from '../core/caller.ts'
 import { type JsonObject, mapValues, objectOf, ownValue } from '../json/value.ts'
 import type { Config } from './config.ts'
+import type { RuleConfig } from './rules.ts'
 
 export interface Comparison {
   /** What the edit permits that was not permitted before, such as `servers.zoo.public is turned on`. */
@@ -164,13 +165,27 @@ const tools: Rule<JsonObject> = (before, after, key, openings) => {
   return Object.fromEntries(stricter.filter(([name, entry]) => Object.hasOwn(before, name) || hasSettings(entry)))
 }
 
+/** A rule restricts, but for its `treat_as_read`, which opens its tools to callers who may only read. */
+const rules: Rule<RuleConfig[] | undefined> = (before = [], after = [], key, openings) => {
+  const restricting = (all: RuleConfig[]): object[] =>
+    all.flatMap(({ treat_as_read, ...rule }) =>
+      (rule.deny ?? rule.approve ?? rule.scopes ?? rule.rate_limit) ? rule : [],
+    )
+  const reads = (all: RuleConfig[]): string[] => all.flatMap((rule) => (rule.treat_as_read ? rule.tools : []))
+  const kept = restrictions(restricting(before), restricting(after), key, openings) as object[]
+  const tools = grants(reads(before), reads(after), `treat_as_read of ${key}`, openings) as string[]
+  if (isDeepStrictEqual(before, after)) return before
+  return tools.length > 0 ? [...kept, { tools, treat_as_read: true }] : kept
+}
+
 const SERVER = grant(
   fields({
     public: permitsIf(true),
     readsCredentials: (before: boolean, after: boolean) => before || after,
     apis: each(grant(fields({ include: patterns, exclude: restrictions, read_only: permitsIf(false) }))),
     tools,
-    rules: restrictions,
+    rules,
+    approve_writes: permitsIf(false),
   }),
 )
 

@@ -2,6 +2,7 @@ import * as z from 'zod'
 import { MAX_NAME_LENGTH } from '../base/names.ts'
 import { httpUrl, listenHost, origin, publicUrl, redisUrl } from './addresses.ts'
 import { apiSchema } from './api.ts'
+import { approvalsSchema, approveWritesSchema, auditSchema, rulesSchema } from './rules.ts'
 import { storeSchema } from './store.ts'
 import { duration, flag, memoryTotal, name, parsed, port, rate, scopes, size, text, whole } from './values.ts'
 
@@ -41,6 +42,8 @@ const tool = z.strictObject({
 export const serverSchema = z.strictObject({
   apis: z.record(z.string(), selection).optional().describe("Default: the API of the server's own name."),
   tools: z.record(z.string(), tool).default({}).describe('Settings of single tools, by their names before renaming.'),
+  rules: rulesSchema,
+  approve_writes: approveWritesSchema,
   discovery: z.enum(['auto', 'list', 'search']).default('auto').describe('Whether tools are listed or searched for.'),
   instructions: text.optional().describe('What agents are told about the server. Default: from its APIs.'),
   max_result_size: whole(1000).default(40_000).describe('In characters; a longer call_read_tool result is shortened.'),
@@ -138,6 +141,8 @@ export const configSchema = z.strictObject({
   log_level: z.enum(['info', 'warn', 'error', 'silent']).default('info').describe('Calls are logged at info.'),
   redis: redisUrl.optional().describe('Shares rate limits and the store between replicas.'),
   store: storeSchema.optional().describe('Keeps sign-ins, personal credentials and approvals.'),
+  audit: auditSchema,
+  approvals: approvalsSchema,
   limits: limits.prefault({}),
   apis: z.record(name, apiSchema).refine((apis) => Object.keys(apis).length > 0, 'Name at least one API.'),
   servers: z.record(name, serverSchema).optional().describe('Default: each API is a server of the same name.'),

@@ -54,9 +54,14 @@ const SIZE_UNITS = new Map(
   Object.entries({ '': 1, B: 1, kB: 1e3, KB: 1e3, MB: 1e6, GB: 1e9, KiB: 2 ** 10, MiB: 2 ** 20, GiB: 2 ** 30 }),
 )
 
-/** In milliseconds. A timer of Node's cannot wait longer than 24 days. */
+/** In milliseconds. */
+export function parseTime(written: string): number | undefined {
+  return quantity(written, TIME_UNITS)
+}
+
+/** A timer of Node's cannot wait longer than 24 days. */
 function parseDuration(written: string): number | undefined {
-  const milliseconds = quantity(written, TIME_UNITS)
+  const milliseconds = parseTime(written)
   return milliseconds && milliseconds <= 24 * DAY ? milliseconds : undefined
 }
 

@@ -1,65 +1,68 @@
 // The one call path. MCP, the command line, the console and the gateway's own tools all go through it.
-import { FerruleError } from '../base/error.ts'
 import { waitForSlice } from '../base/pace.ts'
 import type { JsonObject } from '../json/value.ts'
-import { canAnswerAll, InputRequired } from './input.ts'
+import type { Restrictions } from './caller.ts'
+import { answersTo } from './input.ts'
 import { NO_ROOM_FOR_RESULT } from './memory.ts'
-import { Refusal } from './refusal.ts'
+import { type Ending, endingOfError, endingOfResult, failureResult } from './outcome.ts'
 import { errorResult, sizeOfResult, type ToolResult } from './result.ts'
+import { APPROVAL_ASKER } from './rules.ts'
 import type { CallRecord } from './telemetry.ts'
-import type { CallContext, Preview, Tool } from './tool.ts'
+import type { CallContext, PreparedCall, Preview, Tool } from './tool.ts'
+
+const UNFINISHED: Ending = { outcome: 'internal', reason: 'internal', status: undefined }
+const CANCELLED: Ending = { outcome: 'cancelled', reason: 'cancelled', status: undefined }
+const RULES_CHANGED = 'The rules changed while this call waited for approval, so nothing was sent.'
 
 /**
  * Finds a tool, runs it and records the call. A failure that an agent can act on is a result with `isError`. It rejects
  * with a `Refusal` if the call is not taken up, and with any other error for a bug of ours.
  */
 export async function callTool(name: string, args: JsonObject, call: CallContext): Promise<ToolResult> {
-  const { server, caller, cancellation, memory } = call
+  const { server, caller, memory } = call
   const startedAt = performance.now()
-  let outcome: CallRecord['outcome'] = 'internal'
-  let status: number | undefined
+  let ending = UNFINISHED
   call.span = call.trace && server.telemetry.startSpan?.(call.trace)
   try {
     if (call.isBulky) await waitForTimeSlice(call)
     const result = await runTool(server.catalog.find(name, caller), args, call)
     const isKept = memory?.reply.take(sizeOfResult(result)) ?? true
-    status = result.status
-    outcome = result.isError || !isKept ? 'error' : 'ok'
-    if (result instanceof InputRequired && canAnswerAll(call.client, result.question)) outcome = 'waiting'
-    return isKept ? result : errorResult(NO_ROOM_FOR_RESULT)
+    const kept = isKept ? result : { ...errorResult(NO_ROOM_FOR_RESULT, 'limit_exceeded'), status: result.status }
+    ending = endingOfResult(kept, call.client)
+    return kept
   } catch (error) {
-    if (error instanceof Refusal) outcome = error.kind
+    ending = endingOfError(error)
     throw error
   } finally {
-    if (cancellation.isCancelled && outcome !== 'internal') outcome = 'cancelled'
-    const milliseconds = performance.now() - startedAt
-    const record = {
-      server: server.name,
-      caller: call.caller.label,
-      tool: call.tool?.name,
-      outcome,
-      status,
-      milliseconds,
-    }
-    server.telemetry.record(record)
-    call.span?.end(record)
+    record(call, ending, performance.now() - startedAt)
   }
 }
 
-/** The steps of a call: authorize, limit, prepare, run. A tool that hands its call on to another comes here again. */
+/**
+ * The steps of a call: authorize, limit, prepare, rules, approval, audit, run. A tool that hands its call on to another
+ * comes here again.
+ */
 export async function runTool(tool: Tool, args: JsonObject, call: CallContext): Promise<ToolResult> {
   authorize(tool, call)
   // The gateway's own tools reach no backend, so they count against no limit.
   const limiter = tool.api?.calls
   const entry = limiter?.enter(call.caller)
   try {
-    // A call that comes back with its answers was charged when it asked.
-    const charging = limiter && !call.client?.answers?.isFirst && call.caller.charge(tool)
+    const charging = limiter && !tool.rules?.isChargedLate && charge(tool, call)
     if (charging) await charging
     if (charging && call.isBulky) await waitForTimeSlice(call)
     const preparing = tool.prepare(args)
     const prepared = preparing instanceof Promise ? await preparing : preparing
-    return await prepared.run(call)
+    call.prepared = prepared
+    const verdict = tool.rules?.check(prepared, call)
+    if (verdict?.holds.length) {
+      const steps = { charge: () => call.caller.charge(verdict.restrictions), send: () => send(tool, prepared, call) }
+      return await call.server.approve({ verdict, prepared, call, ...steps })
+    }
+    // The rule that asked has gone, but the answer may have been no.
+    if (limiter && answersTo(APPROVAL_ASKER, call.client)) return errorResult(RULES_CHANGED, 'approval_invalid')
+    if (verdict && tool.rules?.isChargedLate) await charge(verdict.restrictions, call)
+    return await send(tool, prepared, call)
   } catch (error) {
     return failureResult(error)
   } finally {
@@ -67,24 +70,48 @@ export async function runTool(tool: Tool, args: JsonObject, call: CallContext): 
   }
 }
 
-/** The request that `runTool` would send. Nothing is sent, counted or recorded, and a failure is thrown. */
+/** A call that comes back with its answers was charged when it asked. */
+function charge(tool: Restrictions, { caller, client }: CallContext): Promise<void> | undefined {
+  return client?.answers?.isFirst ? undefined : caller.charge(tool)
+}
+
+function send(tool: Tool, prepared: PreparedCall, call: CallContext): Promise<ToolResult> {
+  const { audit } = call.server
+  return audit && tool.api && !tool.isReadOnly ? audit.begin(call).then(() => prepared.run(call)) : prepared.run(call)
+}
+
+function record(call: CallContext, ending: Ending, milliseconds: number): void {
+  const { server, caller, tool, cancellation } = call
+  const { outcome, reason } = cancellation.isCancelled && ending.outcome !== 'internal' ? CANCELLED : ending
+  const record: CallRecord = {
+    server: server.name,
+    caller: caller.label,
+    tool: tool?.name,
+    api: tool?.api?.name,
+    outcome,
+    reason,
+    status: ending.status,
+    milliseconds,
+  }
+  server.telemetry.record(record)
+  server.audit?.end(record, call)
+  call.span?.end(record)
+}
+
+/** The request that `runTool` would send, before any rule. Nothing is sent, counted or recorded, and a failure is thrown. */
 export async function previewTool(tool: Tool, args: JsonObject, call: CallContext): Promise<Preview | undefined> {
   authorize(tool, call)
-  return (await tool.prepare(args)).preview(call)
+  call.prepared = await tool.prepare(args)
+  return call.prepared.preview(call)
 }
 
 export function authorize(tool: Tool, call: CallContext): void {
   call.tool = tool
+  call.prepared = undefined
   call.caller = call.caller.authorize(tool)
 }
 
 /** Await this before a step of a call that may take long. Callers take turns; an anonymous one is its message. */
 export function waitForTimeSlice({ caller, memory }: Pick<CallContext, 'caller' | 'memory'>): Promise<void> {
   return waitForSlice(caller.identity.name ?? memory)
-}
-
-function failureResult(error: unknown): ToolResult {
-  if (!(error instanceof FerruleError)) throw error
-  const isInvalid = error.code === 'invalid_arguments'
-  return errorResult(isInvalid ? `Invalid arguments, so nothing was sent: ${error.message}` : error.message)
 }

@@ -35,12 +35,18 @@ export function ownerOf({ kind, name, person }: Identity): string | undefined {
   return kind === 'operator' ? kind : undefined
 }
 
+/** A rate limit that counts the calls of several tools together. */
+export interface SharedLimit extends RateLimit {
+  key: string
+}
+
 /** What access control needs to know of a tool. */
 export interface Restrictions {
   readonly name: string
   readonly scopes: readonly string[]
   readonly isReadOnly: boolean
   readonly rateLimit?: RateLimit
+  readonly sharedLimits?: readonly SharedLimit[]
 }
 
 /** Someone who was admitted to one server, with their rights on it. */

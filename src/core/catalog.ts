@@ -7,6 +7,7 @@ import { clip } from '../base/text.ts'
 import { toWire, type Wire, wireArray } from '../json/wire.ts'
 import type { Caller, Restrictions } from './caller.ts'
 import { Refusal } from './refusal.ts'
+import type { ApprovalGate, Audit } from './rules.ts'
 import type { Api, ApiTool, SourceTool } from './source.ts'
 import type { Telemetry } from './telemetry.ts'
 import type { Tool } from './tool.ts'
@@ -16,6 +17,8 @@ export interface Server {
   readonly name: string
   readonly catalog: Catalog
   readonly telemetry: Telemetry
+  readonly audit?: Audit
+  readonly approve: ApprovalGate
 }
 
 /** One of the gateway's own tools. */
@@ -71,7 +74,9 @@ export class Catalog {
       name,
       visible.map((known) => known.name),
     )
-    throw new Refusal('invalid_params', `Unknown tool ${JSON.stringify(clip(name, 80))}.${hint}`)
+    throw new Refusal('invalid_params', `Unknown tool ${JSON.stringify(clip(name, 80))}.${hint}`, {
+      reason: 'unknown_tool',
+    })
   }
 
   /** The array of definitions that a caller sees, written once for all who see the same. */

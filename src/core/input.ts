@@ -1,4 +1,5 @@
 // How a call asks its client for something: it ends with `InputRequired`, and is run again with the answers.
+import type { Reason } from '../base/reason.ts'
 import type { Spliced } from '../json/splice.ts'
 import { isObject, type JsonObject, objectOf } from '../json/value.ts'
 import { errorResult, type ToolResult } from './result.ts'
@@ -42,12 +43,16 @@ export interface Client {
 /** The end of a run that needs answers. For a caller that cannot give them, it is a failed result with this text. */
 export class InputRequired implements ToolResult {
   readonly question: Question
+  readonly text: string
+  readonly reason: Reason
   readonly content: Spliced
   readonly structured = undefined
   readonly isError = true
   readonly status = undefined
 
-  constructor(question: Question, text: string) {
+  constructor(question: Question, text: string, reason: Reason = 'input_required') {
+    this.text = text
+    this.reason = reason
     this.question = question
     this.content = errorResult(text).content
   }

@@ -1,3 +1,5 @@
+import type { Reason } from '../base/reason.ts'
+
 export type RefusalKind =
   | 'parse_error'
   | 'invalid_request'
@@ -22,6 +24,8 @@ export type RefusalKind =
 
 interface RefusalDetails {
   retryAfterSeconds?: number
+  /** How it is recorded, where its kind does not say. */
+  reason?: Reason
   /** The scopes that would have admitted the call. */
   scopes?: readonly string[]
   /** The JSON-RPC error's `data`. */

@@ -1,3 +1,4 @@
+import type { Reason } from '../base/reason.ts'
 import { type Spliced, sizeOf, splice } from '../json/splice.ts'
 import { escapeWire, toWire, type Wire } from '../json/wire.ts'
 
@@ -9,6 +10,8 @@ export interface ToolResult {
   isError: boolean
   /** The backend's status, where it gave one. */
   status: number | undefined
+  /** Why it is an error, where its status does not say. `approval_waiting` marks a call that is held. */
+  reason?: Reason
 }
 
 /** A text block, from its text as it stands between the quotes. */
@@ -16,8 +19,8 @@ export function textBlock(escaped: Spliced): Spliced {
   return splice`{"type":"text","text":"${escaped}"}`
 }
 
-export function errorResult(text: string): ToolResult {
-  return { content: toWire([{ type: 'text', text }]), structured: undefined, isError: true, status: undefined }
+export function errorResult(text: string, reason?: Reason): ToolResult {
+  return { content: toWire([{ type: 'text', text }]), structured: undefined, isError: true, status: undefined, reason }
 }
 
 export function jsonResult(json: Wire): ToolResult {

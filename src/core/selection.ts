@@ -4,6 +4,7 @@ import { shortName } from '../base/names.ts'
 import { forEachPaced } from '../base/pace.ts'
 import { didYouMean } from '../base/suggest.ts'
 import { compilePattern, compileRestriction, explainUnmatched } from './patterns.ts'
+import type { ServerRules } from './rules.ts'
 import type { Api, ApiTool, Route, SourceTool, ToolSettings } from './source.ts'
 import { assertNamesStay, giveNames, keysOf, mergeSettings, restrictionsIn, type Selected } from './tool-names.ts'
 
@@ -26,6 +27,7 @@ export interface SelectionOptions {
   served?: ReadonlyMap<string, ApiTool>
   /** Whether a pattern or a key under `tools` may match nothing. */
   isLenient?: boolean
+  rules?: ServerRules
 }
 
 /** A pattern that matches nothing is an error, since a misspelt `exclude` would expose a tool. */
@@ -119,11 +121,11 @@ function keyOf(api: Api, { method, path }: Route): string {
   return `${api.name} ${method} ${path}`
 }
 
-/** Tells for a route whether it is anything but open to all who are admitted: with no scope, limit or `select`. */
+/** Tells for a route whether it is anything but open to all who are admitted: with no scope, limit, rule or `select`. */
 function restrictedRoutes(tools: ReadonlyMap<string, ApiTool>): (api: Api) => (route: Route) => boolean {
   const unrestricted = lazy(() => {
     const open = [...tools.values()].filter(
-      ({ scopes, rateLimit, settings }) => !scopes.length && !rateLimit && !settings.select,
+      ({ scopes, rateLimit, isRuled, settings }) => !scopes.length && !rateLimit && !isRuled && !settings.select,
     )
     return new Set(open.flatMap(({ api, origin: { route } }) => (route ? keyOf(api, route) : [])))
   })
@@ -141,9 +143,10 @@ export async function selectTools(
   const allSettings = await settingsOf(selected, selection, { ...options, isLenient })
   const tools = new Map<string, ApiTool>()
   const isRestrictedIn = restrictedRoutes(tools)
-  await forEachPaced(allSettings, ([{ api, origin, wanted, given }, settings]) => {
+  await forEachPaced(allSettings, ([{ api, origin, wanted, given }, own]) => {
     if (api.withheld?.has(origin)) return
-    const name = settings.name ?? given
+    const name = own.name ?? given
+    const settings = options.rules?.settingsFor(api, origin, [name, wanted, given], own) ?? own
     const naming = { wanted, given }
     const tool = api.source.createTool(origin, { name, naming, api, settings, isRestricted: isRestrictedIn(api) })
     if (selection.apis[api.name]?.read_only && !tool.isReadOnly) return
@@ -151,7 +154,9 @@ export async function selectTools(
       const renamed = Object.keys(selection.tools).findLast((key) => selection.tools[key]?.name === name) ?? given
       throw options.errorAt(['tools', renamed, 'name'], `Another tool is named "${name}" already.`)
     }
+    options.rules?.attach(tool)
     tools.set(name, tool)
   })
+  if (!isLenient) options.rules?.check(apis, [...tools.values()], selected)
   return tools
 }

@@ -3,7 +3,8 @@ import { clip } from '../base/text.ts'
 import type { Select } from '../json/select/index.ts'
 import type { JsonObject } from '../json/value.ts'
 import type { CallLimiter } from './call-limiter.ts'
-import type { RateLimit } from './caller.ts'
+import type { RateLimit, SharedLimit } from './caller.ts'
+import type { ArgumentShape, ToolRules } from './rules.ts'
 import type { Definition, PreparedCall, Tool } from './tool.ts'
 
 /** An entry under `apis` in the config, loaded. */
@@ -117,6 +118,11 @@ export abstract class ApiTool implements Tool {
   readonly scopes: readonly string[]
   readonly rateLimit: RateLimit | undefined
   readonly isReadOnly: boolean
+  /** These three are set by its server's rules. */
+  rules: ToolRules | undefined
+  sharedLimits: readonly SharedLimit[] | undefined
+  /** Whether a rule that names it denies, holds or limits its calls. */
+  isRuled = false
 
   constructor(origin: SourceTool, { name, naming, api, settings }: ToolOptions) {
     this.name = name
@@ -133,6 +139,7 @@ export abstract class ApiTool implements Tool {
   abstract readonly inputSchema: JsonObject
   abstract definition(): Definition
   abstract prepare(args: JsonObject): PreparedCall | Promise<PreparedCall>
+  abstract argumentShape(): ArgumentShape
   abstract searchable(): Searchable
   /** The shape of its answer in brief, for `describe_tool`. */
   abstract describeAnswer(): string

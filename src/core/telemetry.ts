@@ -1,4 +1,5 @@
 import type { HttpRequest } from '../base/http.ts'
+import type { Reason } from '../base/reason.ts'
 import type { Wire } from '../json/wire.ts'
 import type { Caller } from './caller.ts'
 import { Refusal, type RefusalKind } from './refusal.ts'
@@ -10,8 +11,11 @@ export interface CallRecord {
   caller: Caller['label'] | undefined
   /** Absent unless it is one of the server's, so that a caller cannot make up labels. */
   tool: string | undefined
-  /** A call that is `waiting` ended with a question, and may be repeated with the answer. */
-  outcome: 'ok' | 'error' | 'waiting' | 'cancelled' | RefusalKind
+  api: string | undefined
+  /** A call that is `waiting` needs an approval or an answer. One that is `denied` was stopped by a rule. */
+  outcome: 'ok' | 'error' | 'waiting' | 'denied' | 'cancelled' | RefusalKind
+  /** Present unless it is `ok`. */
+  reason: Reason | undefined
   /** The backend's, where it answered. */
   status: number | undefined
   milliseconds: number

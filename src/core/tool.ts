@@ -1,5 +1,6 @@
 import type { Cancellation } from '../base/cancellation.ts'
 import type { HttpReply, ReceivedHeaders } from '../base/http.ts'
+import type { ParsedText } from '../json/repeated-keys.ts'
 import type { Select } from '../json/select/index.ts'
 import type { JsonObject } from '../json/value.ts'
 import type { Caller, Restrictions } from './caller.ts'
@@ -7,6 +8,7 @@ import type { Server } from './catalog.ts'
 import type { Client } from './input.ts'
 import type { MemoryReservation } from './memory.ts'
 import type { ToolResult } from './result.ts'
+import type { ToolRules } from './rules.ts'
 import type { Api } from './source.ts'
 import type { Span, SpanStart } from './telemetry.ts'
 
@@ -25,6 +27,8 @@ export interface Tool extends Restrictions {
   readonly api?: Api
   readonly description: string
   readonly isReadOnly: boolean
+  /** Present if rules look at its calls. */
+  readonly rules?: ToolRules
   definition(): Definition
   /** Checks and coerces the arguments, and sends nothing. Throws a `FerruleError` if they do not fit. */
   prepare(args: JsonObject): PreparedCall | Promise<PreparedCall>
@@ -34,6 +38,10 @@ export interface Tool extends Restrictions {
 export interface PreparedCall {
   /** After coercion: exactly what is sent. */
   readonly args: JsonObject
+  /** The resolved path and query of an HTTP request, below the base URL. */
+  readonly path?: string
+  /** `args` in the one spelling that conditions see. Throws where a backend could read them in another way. */
+  argsForRules?(): JsonObject
   /** Returns nothing for a call that sends no request. */
   preview(call: CallContext): Preview | undefined | Promise<Preview | undefined>
   /** Its result may be an `InputRequired`, after which the call is prepared and run again with the answers. */
@@ -74,7 +82,11 @@ export interface CallContext {
   /** Once a tool is authorized, a person in several consumers is the one that the call runs as. */
   caller: Caller
   /** Absent where no MCP client could be asked anything, as on the command line. */
-  readonly client?: Client
+  client?: Client
+  /** The call whose script makes this one. */
+  readonly parent?: CallContext
+  /** The JSON that the arguments came in. */
+  readonly message?: ParsedText
   readonly cancellation: Cancellation
   /** Of the caller's HTTP request. They reach a backend only where the config names them. */
   readonly headers: ReceivedHeaders
@@ -90,6 +102,11 @@ export interface CallContext {
 
   /** Set along the call path. For `call_read_tool` and `call_write_tool` it ends as the tool that they name. */
   tool?: Tool
+  prepared?: PreparedCall
+  /** The rules that denied or held it, and who approved. */
+  ruling?: { rules: string[]; approvers?: string[] }
+  /** The audit gives it one when it first needs it. */
+  id?: string
   shaping?: Shaping
   span?: Span
 }

@@ -1,3 +1,4 @@
+import type { Reason } from '../base/reason.ts'
 import { formatSize } from '../base/text.ts'
 
 export type FailureKind = 'timeout' | 'cancelled' | 'broken' | 'too_large' | 'no_room' | 'undecodable'
@@ -17,6 +18,15 @@ export interface NamedLimits {
   sizeSetting: string
 }
 
+const REASONS: Record<FailureKind, Reason> = {
+  timeout: 'backend_timeout',
+  cancelled: 'cancelled',
+  broken: 'backend_reset',
+  too_large: 'answer_too_large',
+  no_room: 'answer_too_large',
+  undecodable: 'answer_unexpected',
+}
+
 /** An exchange that gave no whole reply. It holds no address, so it is safe to show. */
 export class ExchangeFailure extends Error {
   readonly kind: FailureKind
@@ -26,6 +36,10 @@ export class ExchangeFailure extends Error {
     super(kind)
     this.kind = kind
     this.progress = progress
+  }
+
+  get reason(): Reason {
+    return this.kind === 'broken' && !this.progress.wasSent ? 'backend_unreachable' : REASONS[this.kind]
   }
 
   /** Whether a kept-alive connection may have been closed just as it was reused. */

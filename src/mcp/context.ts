@@ -4,6 +4,7 @@ import type { Caller } from '../core/caller.ts'
 import type { Server } from '../core/catalog.ts'
 import type { MemoryReservation } from '../core/memory.ts'
 import type { HttpObserver } from '../core/tool.ts'
+import type { ParsedText } from '../json/repeated-keys.ts'
 import type { JsonObject } from '../json/value.ts'
 import type { Wire } from '../json/wire.ts'
 import type { InFlight } from './in-flight.ts'
@@ -27,6 +28,8 @@ export interface RequestContext {
   readonly capabilities?: JsonObject
   /** Absent on stdio. */
   readonly headers?: ReceivedHeaders
+  /** Set once it is parsed. */
+  message?: ParsedText
   readonly memory?: MemoryReservation
   readonly observer?: HttpObserver
   /** Sends the client a message ahead of the reply. Returns false if the client cannot take one now. */

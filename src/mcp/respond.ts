@@ -1,5 +1,6 @@
 import { Refusal } from '../core/refusal.ts'
 import { asRefusal } from '../core/telemetry.ts'
+import { ParsedText } from '../json/repeated-keys.ts'
 import { type Spliced, spliceArray } from '../json/splice.ts'
 import { type JsonObject, objectOf } from '../json/value.ts'
 import type { Wire } from '../json/wire.ts'
@@ -81,6 +82,7 @@ async function respondToBatch(values: unknown[], context: RequestContext): Promi
 }
 
 /** Answers one parsed message or batch. It rejects with a `Refusal` where a batch is refused as a whole. */
-export function respond(value: unknown, context: RequestContext): Promise<Reply> {
+export function respond(value: unknown, context: RequestContext, json?: Buffer): Promise<Reply> {
+  context.message = json && new ParsedText(json, value)
   return Array.isArray(value) ? respondToBatch(value, context) : respondToOne(value, context)
 }

@@ -68,6 +68,7 @@ function callOf(
     server,
     caller,
     client,
+    message: context.message,
     cancellation,
     headers,
     memory,
@@ -76,6 +77,7 @@ function callOf(
     trace: server.telemetry.startSpan && spanStartOf(request, context),
     progress: progressOf(request, context),
     tool: undefined,
+    prepared: undefined,
     shaping: undefined,
     span: undefined,
   }

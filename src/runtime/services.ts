@@ -7,6 +7,7 @@ import { createStore } from '../store/open.ts'
 import type { Store } from '../store/store.ts'
 import type { GatewayLog } from '../telemetry/log.ts'
 import { GatewayTelemetry } from '../telemetry/telemetry.ts'
+import { Oversight } from './oversight.ts'
 
 /** What lives as long as the gateway does. Everything else belongs to a snapshot, and a reload replaces it. */
 export class Services {
@@ -14,6 +15,7 @@ export class Services {
   readonly telemetry: GatewayTelemetry
   readonly counters: Counters
   readonly store: Store
+  readonly oversight: Oversight
   readonly pools = new Pools()
   readonly listeners = new Listeners()
   readonly questions = new Questions(() => this.#config)
@@ -25,6 +27,7 @@ export class Services {
     this.telemetry = new GatewayTelemetry(log)
     this.counters = new Counters(log)
     this.store = createStore(config)
+    this.oversight = new Oversight(this)
   }
 
   /** Called before each snapshot is served, the first included. */
@@ -35,6 +38,7 @@ export class Services {
 
   /** No call may be in flight. */
   async close(): Promise<void> {
+    await this.oversight.close()
     await Promise.all([this.pools.close(), this.store.close()])
     this.counters.close()
     this.questions.close()

@@ -19,7 +19,7 @@ export async function buildSnapshot(
   config: Config,
   servers: ReadonlyMap<string, ServerState>,
   access: Access,
-  { telemetry }: Services,
+  { telemetry, oversight }: Services,
 ): Promise<LoadedSnapshot> {
   const endpoints = new Map<string, Endpoint>()
   for (const [name, { catalog, config: own }] of servers) {
@@ -28,7 +28,8 @@ export async function buildSnapshot(
     const scopes = remember(scopesOf, catalog, () => [
       ...new Set([...catalog.tools.values()].flatMap((tool) => tool.scopes)),
     ])
-    endpoints.set(path, { path, server: { name, catalog, telemetry }, gate, scopes })
+    const server = { name, catalog, telemetry, ...(await oversight.partsOf(name, config, own)) }
+    endpoints.set(path, { path, server, gate, scopes })
   }
   return { config, servers, endpoints, listen: config.listen, limits: config.limits, telemetry, users: new UseCount() }
 }

@@ -12,7 +12,8 @@ const BATCH_MS = 50
 /** Past this backlog lines are dropped, so that a reader who has stopped cannot fill the memory. */
 const MAX_BACKLOG = 16 * 2 ** 20
 
-interface Entry extends Partial<Record<'consumer' | 'subject' | 'server' | 'tool' | 'outcome' | 'stack', string>> {
+interface Entry
+  extends Partial<Record<'consumer' | 'subject' | 'server' | 'api' | 'tool' | 'outcome' | 'reason' | 'stack', string>> {
   level: keyof Log
   time: number
   msg: string
@@ -20,13 +21,28 @@ interface Entry extends Partial<Record<'consumer' | 'subject' | 'server' | 'tool
   ms?: number
 }
 
-function readable({ time, level, msg, server, consumer, subject, tool, outcome, status, ms, stack }: Entry): string {
+function readable({
+  time,
+  level,
+  msg,
+  server,
+  consumer,
+  subject,
+  tool,
+  outcome,
+  reason,
+  status,
+  ms,
+  stack,
+}: Entry): string {
   const clock = styleText('dim', new Date(time).toTimeString().slice(0, 8))
   if (outcome === undefined) {
     const text = [msg, ...(stack?.split('\n') ?? [])].map(printable).join('\n')
     return `${clock} ${styleText(COLOURS[level], level.padEnd(5))} ${text}`
   }
-  const what = printable([consumer ?? subject, server, tool, status].filter(Boolean).join(' '))
+  const what = printable(
+    [consumer ?? subject, server, tool, status, reason !== outcome && reason].filter(Boolean).join(' '),
+  )
   return `${clock} ${styleText(outcome === 'ok' ? 'green' : 'red', outcome.padEnd(5))} ${what} ${styleText('dim', `${ms} ms`)}`
 }
 
@@ -57,7 +73,7 @@ export class GatewayLog implements Log {
     this.#atOnce('error', message, fields)
   }
 
-  call({ server, caller, tool, outcome, status, milliseconds }: CallRecord): void {
+  call({ server, caller, api, tool, outcome, reason, status, milliseconds }: CallRecord): void {
     if (this.level !== 'info') return
     if (this.#entries.length === 0) setTimeout(() => this.#flush(), BATCH_MS)
     const consumer = caller?.kind === 'consumer' ? caller.name : undefined
@@ -69,8 +85,10 @@ export class GatewayLog implements Log {
       consumer,
       subject,
       server,
+      api,
       tool,
       outcome,
+      reason,
       status,
       ms,
       msg: 'call',

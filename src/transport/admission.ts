@@ -1,6 +1,7 @@
 import type { IncomingMessage } from 'node:http'
 import { isLoopback } from '../base/http.ts'
 import type { Caller } from '../core/caller.ts'
+import { endingOfError } from '../core/outcome.ts'
 import { Refusal } from '../core/refusal.ts'
 import { hostnameOf, isLocalAddress } from './origin.ts'
 import { resourceOf } from './resource-metadata.ts'
@@ -28,9 +29,10 @@ export function admit(request: IncomingMessage, snapshot: Snapshot, endpoint: En
     return caller
   }
   const recorded = (error: unknown): never => {
-    const outcome = error instanceof Refusal ? error.kind : 'internal'
-    const uncalled = { tool: undefined, status: undefined, milliseconds: 0 }
-    snapshot.telemetry.record({ server: server.name, caller: known?.label, outcome, ...uncalled })
+    const uncalled = { tool: undefined, api: undefined, milliseconds: 0 }
+    const record = { server: server.name, caller: known?.label, ...endingOfError(error), ...uncalled }
+    snapshot.telemetry.record(record)
+    server.audit?.end(record)
     throw error
   }
   try {

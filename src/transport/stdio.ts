@@ -79,7 +79,7 @@ export class StdioTransport {
       const context = this.#context(memory)
       const reply =
         memory.request.take(bytes.length) && memory.takeParsed(bytes)
-          ? await respond(parseMessage(bytes, limits.max_json_depth), context)
+          ? await respond(parseMessage(bytes, limits.max_json_depth), context, bytes)
           : refuseUnread(readEdges(bytes), NO_ROOM_FOR_REQUEST, context)
       if (reply.kind === 'response') this.#writer.send(reply.json)
     } catch (error) {

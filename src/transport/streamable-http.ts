@@ -144,7 +144,7 @@ export class StreamableHttp {
 function answer(body: Buffer | UnreadMessage, context: HttpContext, { limits }: Snapshot): Reply | Promise<Reply> {
   if (!Buffer.isBuffer(body)) return refuseUnread(body, NO_ROOM_FOR_REQUEST, context)
   if (!context.memory.takeParsed(body)) return refuseUnread(readEdges(body), NO_ROOM_FOR_REQUEST, context)
-  if (body.length < 2 * PARSING_STEP) return respond(parseMessage(body, limits.max_json_depth), context)
+  if (body.length < 2 * PARSING_STEP) return respond(parseMessage(body, limits.max_json_depth), context, body)
   const parsing = parseLargeMessage(body, limits.max_json_depth, () => waitForTimeSlice(context))
   return parsing.then((message) => respond(message, context))
 }

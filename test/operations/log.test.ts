@@ -23,8 +23,8 @@ test('each call has one JSON line, with no argument and no secret', async () => 
   await running.waitFor(/invalid_token.*\n/)
   const common = { level: 'info', time: expect.any(Number), msg: 'call', server: 'zoo', ms: expect.any(Number) }
   expect(callsIn(running.stdout)).toEqual([
-    { ...common, consumer: 'keeper', tool: 'list', outcome: 'ok', status: 200 },
-    { ...common, outcome: 'invalid_token' },
+    { ...common, consumer: 'keeper', api: 'zoo', tool: 'list', outcome: 'ok', status: 200 },
+    { ...common, outcome: 'invalid_token', reason: 'invalid_token' },
   ])
   expect(running.stdout).not.toContain('private-')
 })
@@ -69,7 +69,7 @@ test('a terminal gets readable lines, which outside text cannot forge', () => {
   const log = new GatewayLog(terminal as never)
   log.call({
     server: 'zoo',
-    caller: { kind: 'subject', name: 'ann\nbo' },
+    caller: { kind: 'subject', name: 'ann\nbo', subject: 'ann\nbo' },
     tool: 'list',
     outcome: 'ok',
     status: 200,

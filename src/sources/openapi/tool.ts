@@ -3,6 +3,7 @@ import { messageOf } from '../../base/error.ts'
 import { type HttpRequest, isReadMethod } from '../../base/http.ts'
 import { waitForTimeSlice } from '../../core/call.ts'
 import type { ToolResult } from '../../core/result.ts'
+import type { ArgumentShape } from '../../core/rules.ts'
 import { ApiTool, type Route, type Searchable, type ToolOptions } from '../../core/source.ts'
 import type { CallContext, Definition, PreparedCall } from '../../core/tool.ts'
 import type { JsonObject } from '../../json/value.ts'
@@ -10,11 +11,14 @@ import type { Channel } from './backend/backend.ts'
 import { preview, send } from './backend/send.ts'
 import { annotationsOf, describeOperation, describeResponse } from './definition.ts'
 import type { Operation } from './document/operation.ts'
+import { unambiguousArguments } from './request/ambiguity.ts'
+import { BODY_ARGUMENT } from './request/argument.ts'
 import { compileRequest, type PreparedRequest, type ToRequest } from './request/compile.ts'
 import { type Signature, signatureOf } from './request/signature.ts'
 import type { ResultOptions } from './result/result.ts'
 import { toResult } from './result/schedule.ts'
 import { compileRouteGuard } from './route-guard.ts'
+import { argumentShapeOf } from './schema/argument-shape.ts'
 import type { OutputMode } from './schema/output-graph.ts'
 import { searchableOf } from './searchable.ts'
 import type { NamedOperation, OpenApiSource } from './source.ts'
@@ -33,6 +37,7 @@ export class OperationTool extends ApiTool {
   readonly operation: Operation
   readonly #isRestricted: (route: Route) => boolean
   #signature: Signature | undefined
+  #argumentShape: ArgumentShape | undefined
   #compiled: Compiled | undefined
   #resultOptions: ResultOptions | undefined
 
@@ -73,6 +78,15 @@ export class OperationTool extends ApiTool {
     return { name, description, inputSchema, outputSchema, annotations }
   }
 
+  argumentShape(): ArgumentShape {
+    if (this.#argumentShape) return this.#argumentShape
+    const { parameters } = this.signature
+    const properties = Object.fromEntries(parameters.map(({ key, parameter }) => [key, parameter.schema]))
+    const bodies = this.operation.body?.content.map(({ schema }) => ({ properties: { [BODY_ARGUMENT]: schema } })) ?? []
+    this.#argumentShape = argumentShapeOf([{ properties }, ...bodies], this.source.schemas.flattener)
+    return this.#argumentShape
+  }
+
   searchable(): Searchable {
     return searchableOf(this.operation, this.name, this.source.schemas.flattener)
   }
@@ -90,6 +104,9 @@ export class OperationTool extends ApiTool {
     const { channel } = this.#compile()
     return {
       args,
+      path: request.path,
+      argsForRules: () =>
+        unambiguousArguments(this.signature, args, request, this.argumentShape().member(BODY_ARGUMENT).names),
       preview: (call) => preview(this.source.backend, channel, request, call),
       run: (call) => this.#run(channel, request, call),
     }

@@ -51,7 +51,7 @@ function endCall(span: OtelSpan, { server, caller, tool, outcome }: CallRecord):
   span.setAttributes({ 'gen_ai.tool.name': tool, 'ferrule.server': server, 'ferrule.consumer': consumer })
   if (tool) span.updateName(`tools/call ${tool}`)
   if (outcome === 'error') fail(span, 'tool_error')
-  else if (outcome === 'cancelled') fail(span, outcome)
+  else if (outcome === 'cancelled' || outcome === 'denied') fail(span, outcome)
   else if (outcome !== 'ok' && outcome !== 'waiting') {
     const code = `${CODES[outcome]}`
     fail(span.setAttribute('rpc.response.status_code', code), code)

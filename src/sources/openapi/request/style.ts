@@ -9,6 +9,11 @@ export type Pair = readonly [name: string, value: string]
 
 const DELIMITERS: Partial<Record<Style, string>> = { spaceDelimited: ' ', pipeDelimited: '|', tabDelimited: '\t' }
 
+/** What stands between the items of a list that is not exploded. */
+export function delimiterOf({ style }: Serialization): string {
+  return DELIMITERS[style] ?? ','
+}
+
 export const verbatim: Encode = (text) => text
 
 /** Lets these reserved characters, and existing percent triples, pass; the others would end the value. */

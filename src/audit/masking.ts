@@ -1,0 +1,53 @@
+import { isSecret } from '../base/secret.ts'
+import { clip, formatSize } from '../base/text.ts'
+import type { ArgumentShape } from '../core/rules.ts'
+import type { ApiTool } from '../core/source.ts'
+import { MASK } from '../credentials/mask.ts'
+import { isObject, type JsonObject } from '../json/value.ts'
+
+const LONGEST_TEXT = 2000
+/** About the characters that one call's arguments may take. */
+const MAX_SIZE = 64 * 1024
+
+/** The arguments as the audit keeps them: without secrets, and with what is too long cut. */
+export function maskArguments(tool: ApiTool, args: JsonObject): unknown {
+  let room = MAX_SIZE
+
+  function maskText(text: string): string {
+    room -= Math.min(text.length, LONGEST_TEXT)
+    const masked = tool.api.source.mask(text, [])
+    return masked.length > LONGEST_TEXT ? `${clip(masked, LONGEST_TEXT)} (${formatSize(text.length)})` : masked
+  }
+
+  function maskMember(value: unknown, name: string, shape: ArgumentShape): unknown {
+    room -= name.length
+    // A count of tokens, or a switch for passwords, is no secret.
+    const isNamedSecret =
+      typeof value !== 'boolean' &&
+      (typeof value !== 'number' || /pass|secret/i.test(name)) &&
+      isSecret(name, typeof value === 'string' ? value : 'none')
+    return isNamedSecret ? MASK : mask(value, shape.member(name))
+  }
+
+  function mask(value: unknown, shape: ArgumentShape): unknown {
+    room -= 8
+    if (shape.isSecret) return MASK
+    // Text in the place of an object is a form or a document whose secret fields cannot be told.
+    if (typeof value === 'string')
+      return shape.names.size > 0 ? `(${formatSize(value.length)} of text)` : maskText(value)
+    if (!Array.isArray(value) && !isObject(value)) return value
+    const kept: [string, unknown][] = []
+    for (const key in value) {
+      if (room < 0) {
+        kept.push(['…', '…'])
+        break
+      }
+      const member = (value as JsonObject)[key]
+      kept.push(
+        Array.isArray(value) ? [key, mask(member, shape.item())] : [clip(key, 200), maskMember(member, key, shape)],
+      )
+    }
+    return Array.isArray(value) ? kept.map(([, item]) => item) : Object.fromEntries(kept)
+  }
+  return mask(args, tool.argumentShape())
+}

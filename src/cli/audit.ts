@@ -1,0 +1,98 @@
+import { once } from 'node:events'
+import type { AuditLine } from '../audit/files.ts'
+import { type AuditFilter, readAudit } from '../audit/reader.ts'
+import { causeCodeOf, FerruleError } from '../base/error.ts'
+import { escapeRegExp, plural, printable } from '../base/text.ts'
+import { fileSource } from '../config/source.ts'
+import { parseTime } from '../config/values.ts'
+
+/** The fields that stay the same from a write's first line to its second. */
+const FIXED_FIELDS = [
+  'id',
+  'consumer',
+  'subject',
+  'email',
+  'server',
+  'api',
+  'tool',
+  'method',
+  'path',
+  'rule',
+  'approver',
+  'parent',
+] as const
+const FIELDS = [...FIXED_FIELDS, 'outcome', 'reason', 'status'] as const
+
+interface AuditFlags extends Partial<Record<(typeof FIELDS)[number] | 'config' | 'since' | 'until', string>> {
+  json?: boolean
+}
+
+const OUTPUT_CHUNK = 64 * 1024
+
+function readTime(flag: string, given: string | undefined): string | undefined {
+  if (given === undefined) return undefined
+  const ago = parseTime(given)
+  // Without a zone, JavaScript reads a date as UTC but a time as local.
+  const zoned = /T[\d:.]+$/.test(given) ? `${given}Z` : given
+  const date = new Date(ago ? Date.now() - ago : /^\d{4}-\d\d-\d\d/.test(given) ? zoned : Number.NaN)
+  if (!Number.isNaN(date.getTime())) return date.toISOString()
+  throw new FerruleError('invalid_usage', 'Expected a time such as 2h, 7d, 2027-01-31 or 2027-01-31T09:30.', {
+    at: flag,
+  })
+}
+
+function filterOf(flags: AuditFlags): AuditFilter {
+  const given = { ...flags, method: flags.method?.toUpperCase() }
+  const tests = FIELDS.flatMap((field) => {
+    const pieces = given[field]?.split('*')
+    return pieces ? { field, pieces, glob: new RegExp(`^${pieces.map(escapeRegExp).join('.*')}$`, 's') } : []
+  })
+  const fixed = tests.filter(({ field }) => FIXED_FIELDS.some((one) => one === field))
+  return {
+    since: readTime('--since', flags.since),
+    until: readTime('--until', flags.until),
+    hints: fixed.flatMap(({ pieces }) => pieces.map((piece) => JSON.stringify(piece).slice(1, -1))),
+    accepts: (line) => tests.every(({ field, glob }) => line[field] !== undefined && glob.test(String(line[field]))),
+  }
+}
+
+function readable(line: AuditLine): string {
+  const { time, consumer, subject, email, server, tool, method, path, outcome, reason, status, rule, approver } = line
+  const who = [consumer, email ?? subject].filter(Boolean).join('/') || '-'
+  const notes = [reason !== outcome && reason, rule && `by ${rule}`, approver && `approved by ${approver}`].filter(
+    Boolean,
+  )
+  const columns = [time, who, server, tool, method, path, outcome, status, notes.length > 0 && `(${notes.join(', ')})`]
+  return printable(columns.filter(Boolean).join(' '))
+}
+
+async function folderOf(given: string | undefined, config: string | undefined): Promise<string> {
+  if (given !== undefined && config === undefined) return given
+  if (given !== undefined || config === undefined) {
+    throw new FerruleError('invalid_usage', "Give either the audit's folder or --config ferrule.yaml.")
+  }
+  const { audit } = await fileSource(config).load()
+  if (audit) return audit.path
+  throw new FerruleError('invalid_usage', 'This config has no "audit".', { at: config })
+}
+
+export async function audit(given: string | undefined, flags: AuditFlags): Promise<void> {
+  const folder = await folderOf(given, flags.config)
+  // A reader such as `head` has what it wants, and the rest need not be read.
+  process.stdout.on('error', () => process.exit())
+  let output = ''
+  const flush = (): Promise<unknown> | undefined => {
+    const isTaken = process.stdout.write(output)
+    output = ''
+    return isTaken ? undefined : once(process.stdout, 'drain')
+  }
+  const damaged = await readAudit(folder, filterOf(flags), ({ line, text }) => {
+    output += `${flags.json ? text : readable(line)}\n`
+    return output.length > OUTPUT_CHUNK ? flush() : undefined
+  }).catch((cause) => {
+    if (cause instanceof FerruleError || !causeCodeOf(cause)) throw cause
+    throw new FerruleError('invalid_usage', `The audit cannot be read (${causeCodeOf(cause)}).`, { at: folder, cause })
+  })
+  await flush()
+  if (damaged > 0) console.error(`ferrule: Skipped ${plural(damaged, 'line')} that a crash or a full disk cut short.`)
+}

@@ -1,0 +1,50 @@
+// How a call's end is recorded: its outcome and, unless it succeeded, the reason.
+import { FerruleError } from '../base/error.ts'
+import { isReason, type Reason } from '../base/reason.ts'
+import { type Client, canAnswerAll, InputRequired } from './input.ts'
+import { Refusal } from './refusal.ts'
+import { errorResult, type ToolResult } from './result.ts'
+import type { CallRecord } from './telemetry.ts'
+
+export type Ending = Pick<CallRecord, 'outcome' | 'reason' | 'status'>
+
+const DENIALS: readonly Reason[] = [
+  'rule_denied',
+  'rule_failed',
+  'approval_declined',
+  'approval_invalid',
+  'approval_impossible',
+]
+
+/** The first that is named along the chain of causes. */
+function reasonIn(error: unknown): Reason | undefined {
+  return error instanceof Error ? ((error as { reason?: Reason }).reason ?? reasonIn(error.cause)) : undefined
+}
+
+/** The result for a failure that an agent can act on. Any other is thrown on. */
+export function failureResult(error: unknown): ToolResult {
+  if (!(error instanceof FerruleError)) throw error
+  const { code, message } = error
+  const text = code === 'invalid_arguments' ? `Invalid arguments, so nothing was sent: ${message}` : message
+  return errorResult(text, reasonIn(error) ?? (isReason(code) ? code : 'invalid_usage'))
+}
+
+function reasonOfStatus(status: number | undefined): Reason {
+  if (status === undefined) return 'tool_error'
+  return status < 300 ? 'answer_unexpected' : 'backend_status'
+}
+
+export function endingOfResult(result: ToolResult, client: Client | undefined): Ending {
+  const { isError, status } = result
+  if (!isError) return { outcome: 'ok', reason: undefined, status }
+  const reason = result.reason ?? reasonOfStatus(status)
+  const isAsking = result instanceof InputRequired && canAnswerAll(client, result.question)
+  if (isAsking || reason === 'approval_waiting') return { outcome: 'waiting', reason, status }
+  return { outcome: DENIALS.includes(reason) ? 'denied' : 'error', reason, status }
+}
+
+export function endingOfError(error: unknown): Ending {
+  const outcome = error instanceof Refusal ? error.kind : 'internal'
+  const named = error instanceof Refusal ? error.details.reason : undefined
+  return { outcome, reason: named ?? (isReason(outcome) ? outcome : 'invalid_request'), status: undefined }
+}
