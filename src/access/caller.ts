@@ -3,7 +3,7 @@ import { Refusal } from '../core/refusal.ts'
 import { type Allowance, allowanceOf, type Excess } from './allowance.ts'
 import type { Counters } from './counters.ts'
 
-interface Rights {
+interface Rights extends Pick<Caller, 'credentials' | 'personalStore' | 'isLocal'> {
   scopes: readonly string[]
   /** The scopes that signing in could give. Default: none. */
   obtainable?: readonly string[] | 'any'
@@ -11,7 +11,6 @@ interface Rights {
   rateLimit?: RateLimit
   /** Whether the people of a consumer are counted one by one. */
   countsEachPerson?: boolean
-  credentials?: Caller['credentials']
 }
 
 function overLimit({ allowance: { owner, calls, seconds }, milliseconds }: Excess): Refusal {
@@ -27,6 +26,8 @@ export class AdmittedCaller implements Caller {
   readonly key: string
   readonly owner: string | undefined
   readonly credentials: Caller['credentials']
+  readonly personalStore: Caller['personalStore']
+  readonly isLocal: Caller['isLocal']
   /** The same person as each of their consumers, this one included, in the config's order. */
   #memberships: readonly AdmittedCaller[] = [this]
   readonly #rights: Rights
@@ -40,6 +41,8 @@ export class AdmittedCaller implements Caller {
     this.owner = ownerOf(identity)
     this.key = `${server}:${kind}:${JSON.stringify(name ?? '')}${rights.countsEachPerson ? `:${this.owner}` : ''}`
     this.credentials = rights.credentials
+    this.personalStore = rights.personalStore
+    this.isLocal = rights.isLocal
     this.#rights = rights
     this.#allowances = rights.rateLimit ? [allowanceOf(this.key, "the subscription's", rights.rateLimit)] : []
     this.#counters = counters

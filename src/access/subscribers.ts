@@ -2,14 +2,15 @@ import { remember } from '../base/lazy.ts'
 import type { Caller, Identity, Person } from '../core/caller.ts'
 import { ownValue } from '../json/value.ts'
 import { AdmittedCaller } from './caller.ts'
-import type { Counters } from './counters.ts'
 import { type Consumer, type ConsumerConfig, Directory, type Subscriber } from './directory.ts'
+import type { GateServices } from './gate.ts'
 import { personOf } from './person.ts'
 import type { Claims } from './tokens.ts'
 
 /** The part of the config that says who may call. */
 export interface AccessOptions {
   consumers?: Record<string, ConsumerConfig>
+  sign_in?: { issuer: string }
   oauth?: Subscriber & {
     issuer: string
     audience?: string | string[]
@@ -48,14 +49,16 @@ export class Subscribers {
   readonly #server: string
   readonly #oauth: AccessOptions['oauth']
   readonly #directory: Directory
-  readonly #counters: Counters
+  readonly #signInIssuer: string | undefined
+  readonly #services: GateServices
   readonly #known = new WeakMap<Consumer | Claims | SignedIn, AuthResult>()
 
-  constructor(server: string, { consumers, oauth }: AccessOptions, counters: Counters) {
+  constructor(server: string, { consumers, oauth, sign_in }: AccessOptions, services: GateServices) {
     this.#server = server
     this.#oauth = oauth
     this.#directory = Directory.of(consumers)
-    this.#counters = counters
+    this.#signInIssuer = sign_in?.issuer
+    this.#services = services
   }
 
   get hasKeys(): boolean {
@@ -116,7 +119,10 @@ export class Subscribers {
     const { read_only: isReadOnly, rate_limit: rateLimit } = subscription
     const scopes = scopesOf(identity, subscription.scopes, bearer?.scopes)
     const obtainable = bearer ? (subscription.scopes ?? (identity.kind === 'subject' ? 'any' : [])) : []
-    const rights = { scopes, obtainable, isReadOnly, rateLimit, countsEachPerson, credentials } as const
-    return new AdmittedCaller(this.#server, identity, rights, this.#counters)
+    const { counters, signIn } = this.#services
+    // The bearer of an `oauth` token can connect an account too, if the pages would know them as the same person.
+    const personalStore = identity.person?.issuer === this.#signInIssuer ? signIn : undefined
+    const rights = { scopes, obtainable, isReadOnly, rateLimit, countsEachPerson, credentials, personalStore } as const
+    return new AdmittedCaller(this.#server, identity, rights, counters)
   }
 }

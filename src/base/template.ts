@@ -1,12 +1,14 @@
-/** Text with places for headers of the caller's request, which are named in lower case. */
-export type Template = readonly (string | { header: string })[]
+export type CallerField = 'name' | 'subject' | 'email'
+
+/** Text with places for headers of the caller's request, which are named in lower case, and for who the caller is. */
+export type Template = readonly (string | { header: string } | { caller: CallerField })[]
 
 export function isConstant(template: Template): template is readonly string[] {
   return template.every((part) => typeof part === 'string')
 }
 
 export function headersIn(template: Template): string[] {
-  return template.flatMap((part) => (typeof part === 'string' ? [] : [part.header]))
+  return template.flatMap((part) => (typeof part === 'object' && 'header' in part ? [part.header] : []))
 }
 
 function withSampleValue(before: string, part: Template[number]): string {

@@ -22,6 +22,7 @@ export const OPERATOR: Caller = {
   label: { kind: 'operator' },
   key: 'operator',
   owner: 'operator',
+  isLocal: true,
   may: () => true,
   authorize: () => OPERATOR,
   mayObtain: () => false,

@@ -99,6 +99,15 @@ program
   .action(async (document) => (await import('./init.ts')).init(document))
 
 program
+  .command('login')
+  .description('connect your own account for an API that has personal credentials')
+  .argument('<api>', "the API's name in the config", filled)
+  .option('-c, --config <file>', 'the config file', filled, 'ferrule.yaml')
+  .option('--port <port>', 'where the browser comes back to, at http://127.0.0.1:<port>/callback', '8976')
+  .option('--remove', 'forget the connection')
+  .action(async (api, flags) => (await import('./login.ts')).login(api, flags))
+
+program
   .command('key')
   .description('print a new key once, and the config lines with its hash')
   .argument('<consumer>', "the consumer's name", filled)

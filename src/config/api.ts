@@ -2,8 +2,9 @@ import * as z from 'zod'
 import { messageOf } from '../base/error.ts'
 import { CONNECTION_HEADERS, isHeaderValue, isToken } from '../base/http.ts'
 import { sampleUrl, type Template, urlPartAfter } from '../base/template.ts'
-import { hostPattern, httpUrl, parseHttpUrl } from './addresses.ts'
-import { duration, flag, scalar, scopes, size, text, whole } from './values.ts'
+import { hostPattern, parseHttpUrl } from './addresses.ts'
+import { credentials } from './credentials.ts'
+import { duration, flag, scalar, size, text, whole } from './values.ts'
 import { parseTemplate } from './variables.ts'
 
 type Scalar = z.input<typeof scalar>
@@ -24,6 +25,8 @@ function template(faultOf: (template: Template) => string | undefined): z.ZodTyp
 }
 
 const baseUrl = template((parts) => {
+  if (parts.some((part) => typeof part === 'object' && 'caller' in part))
+    return '${caller.*} can be used only in headers.'
   if (parts.some((part, index) => typeof part !== 'string' && !urlPartAfter(parts.slice(0, index)))) {
     return "A caller's header can be the whole URL, or part of its host, port or path."
   }
@@ -52,28 +55,6 @@ const headerTemplate = template((parts) =>
   parts.every((part) => typeof part !== 'string' || isHeaderValue(part)) ? undefined : UNSENDABLE,
 )
 
-const oauthClient = z.strictObject({
-  client_id: text,
-  client_secret: text,
-  client_auth: z.enum(['basic', 'post']).default('basic').describe('How the secret goes to the token endpoint.'),
-  grant: z.enum(['client_credentials', 'token_exchange']).default('client_credentials'),
-  token_url: httpUrl.optional().describe("Default: the security scheme's."),
-  scopes: scopes.optional().describe("Default: those of its flow that the document's operations ask for."),
-  audience: text.optional(),
-  resource: text.optional(),
-})
-
-const login = oauthClient.partial({ client_id: true, client_secret: true }).extend({
-  username: text.describe("For a basic scheme, or OAuth's password flow."),
-  password: scalar.describe('It may be empty.'),
-  grant: z.literal('password').default('password').describe('A username implies it.'),
-})
-
-const credential = z.union(
-  [text, login, oauthClient],
-  'Expected a key or token, { username, password }, or { client_id, client_secret }.',
-)
-
 export const apiSchema = z
   .strictObject({
     openapi: text.optional().describe('The document: a URL, or a path relative to this file.'),
@@ -91,7 +72,7 @@ export const apiSchema = z
       .optional()
       .describe('The only hosts that requests may go to.'),
     headers: headers(headerTemplate).prefault({}).describe('Sent with every request.'),
-    credentials: z.record(z.string(), credential).default({}).describe("By the document's security scheme names."),
+    credentials: credentials.default({}).describe("By the document's security scheme names, or as `header:Name`."),
     tls: z
       .strictObject({ ca: text.optional(), cert: text.optional(), key: text.optional() })
       .refine(({ cert, key }) => (cert === undefined) === (key === undefined), 'Give both cert and key, or neither.')

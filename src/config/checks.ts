@@ -5,7 +5,9 @@ import { headersIn, type Template, urlPartAfter } from '../base/template.ts'
 import type { KeyPath } from '../base/yaml.ts'
 import { type JsonObject, objectOf, ownValue } from '../json/value.ts'
 import type { ApiConfig, Config } from './config.ts'
+import { isPersonal } from './credentials.ts'
 import { Mistakes } from './mistakes.ts'
+import { checkSignIn } from './sign-in.ts'
 
 const CALLER_CREDENTIALS = ['authorization', 'x-api-key']
 
@@ -27,6 +29,7 @@ export function checkNames({ apis, servers, consumers, oauth }: JsonObject, mist
   }
   for (const [name, consumer] of Object.entries(objectOf(consumers))) {
     check('servers', objectOf(consumer).subscriptions, ['consumers', name, 'subscriptions'])
+    check('apis', objectOf(consumer).credentials, ['consumers', name, 'credentials'])
   }
   check('servers', objectOf(oauth).subscriptions, ['oauth', 'subscriptions'])
 }
@@ -41,13 +44,31 @@ function checkServers(config: Config): void {
   }
 }
 
+function checkOwnCredentials(config: Config, consumer: string, byApi: Record<string, object>): void {
+  const path = ['consumers', consumer, 'credentials']
+  for (const [api, own] of Object.entries(byApi)) {
+    const scheme = Object.keys(own).find((name) => isPersonal(config.apis[api]?.credentials[name]))
+    if (scheme)
+      throw config.errorAt([...path, api, scheme], "The API's credential is personal, and never falls back to this.")
+  }
+}
+
+function checkPersonal({ credentials }: ApiConfig, { sign_in }: Config, errorAt: ErrorAt): void {
+  for (const [scheme, given] of Object.entries(credentials)) {
+    if (objectOf(given).personal === 'sign_in' && !sign_in)
+      throw errorAt(['credentials', scheme, 'personal'], 'This needs "sign_in".')
+  }
+}
+
 function checkConsumers(config: Config): void {
-  const { consumers = {}, oauth, errorAt } = config
+  const { consumers = {}, oauth, sign_in, errorAt } = config
   const owners = new Map<string, string>()
   for (const [name, consumer] of Object.entries(consumers)) {
     for (const kind of ['client_ids', 'groups', 'people'] as const) {
-      if (consumer[kind].length > 0 && !oauth) throw errorAt(['consumers', name, kind], 'This needs "oauth".')
+      if (consumer[kind].length === 0 || oauth || (sign_in && kind !== 'client_ids')) continue
+      throw errorAt(['consumers', name, kind], `This needs ${kind === 'client_ids' ? '' : '"sign_in" or '}"oauth".`)
     }
+    checkOwnCredentials(config, name, consumer.credentials ?? {})
     for (const kind of ['keys', 'client_ids'] as const) {
       for (const [index, value] of consumer[kind].entries()) {
         const owner = owners.get(`${kind} ${value}`) ?? name
@@ -90,6 +111,7 @@ function checkApis(config: Config, mistakes: Mistakes): void {
   for (const [name, api] of Object.entries(config.apis)) {
     const errorAt = errorsUnder(config.errorAt, 'apis', name)
     mistakes.attempt(() => checkCallerHosts(api, errorAt))
+    mistakes.attempt(() => checkPersonal(api, config, errorAt))
     if (guarded.some(({ apis }) => ownValue(apis, name))) mistakes.attempt(() => checkForwarding(api, errorAt))
     if (!config.oauth) mistakes.attempt(() => checkNoExchange(api, errorAt))
   }
@@ -100,15 +122,16 @@ export function checkAcrossKeys(config: Config): void {
   const mistakes = new Mistakes(config.errorAt)
   mistakes.attempt(() => checkServers(config))
   mistakes.attempt(() => checkConsumers(config))
+  mistakes.attempt(() => checkSignIn(config))
   checkApis(config, mistakes)
   mistakes.assertNone()
 }
 
 /** The rules of a gateway that listens. */
-export function checkExposure({ listen, servers, consumers, oauth, errorAt }: Config): void {
+export function checkExposure({ listen, servers, consumers, oauth, sign_in, errorAt }: Config): void {
   const { host } = listen
   if (isLoopback(host)) return
-  const open = Object.entries(servers).find(([, server]) => !server.public && !consumers && !oauth)
+  const open = Object.entries(servers).find(([, server]) => !server.public && !(consumers ?? oauth ?? sign_in))
   if (open) {
     const remedy = 'Add "consumers" or "oauth" to a config file, or mean it with "public: true" (--public).'
     throw errorAt(['listen', 'host'], `Anyone who can reach ${host} could call the server "${open[0]}". ${remedy}`)

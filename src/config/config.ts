@@ -4,6 +4,7 @@ import { type ErrorAt, errorsUnder, FerruleError } from '../base/error.ts'
 import type { KeyPath } from '../base/yaml.ts'
 import { mapValues, objectOf, ownValue } from '../json/value.ts'
 import { checkNames } from './checks.ts'
+import { type CredentialContext, credentialContexts } from './credentials.ts'
 import { explainIssues, wordIssue } from './explain.ts'
 import { withLocations } from './locations.ts'
 import { Mistakes } from './mistakes.ts'
@@ -17,11 +18,12 @@ type Parsed = z.output<typeof configSchema>
 type ParsedServer = z.output<typeof serverSchema>
 
 /** Its `openapi` and `overlays` are URLs, and the paths in its `tls` are absolute. */
-export type ApiConfig = Parsed['apis'][string] & {
-  openapi: string
-  unchecked_calls: 'allow' | 'deny'
-  secrets: string[]
-}
+export type ApiConfig = Parsed['apis'][string] &
+  CredentialContext & {
+    openapi: string
+    unchecked_calls: 'allow' | 'deny'
+    secrets: string[]
+  }
 
 export interface ServerConfig extends ParsedServer {
   apis: NonNullable<ParsedServer['apis']>
@@ -52,20 +54,20 @@ export function keysOf(path: KeyPath): string {
   return path.map((key, index) => (typeof key === 'number' ? `[${key}]` : `${index ? '.' : ''}${String(key)}`)).join('')
 }
 
-function readsCredentials(name: string, server: ParsedServer, { consumers, oauth }: Parsed): boolean {
-  if (!server.public) return (consumers ?? oauth) !== undefined
+function readsCredentials(name: string, server: ParsedServer, { consumers, oauth, sign_in }: Parsed): boolean {
+  if (!server.public) return (consumers ?? oauth ?? sign_in) !== undefined
   return [...Object.values(consumers ?? {}), oauth].some((holder) => holder && ownValue(holder.subscriptions, name))
 }
 
 /** An operator who restricts an API relies on its document, so by default no call may then differ from it. */
-function isRestricted(name: string, { apis, consumers, oauth }: Parsed, servers: ServerConfig[]): boolean {
+function isRestricted(name: string, { apis, consumers, oauth, sign_in }: Parsed, servers: ServerConfig[]): boolean {
   const restricts = (server: ServerConfig): boolean => {
     const selection = ownValue(server.apis, name)
     if (!selection) return false
     if (server.rules.length > 0) return true
     return server.public || selection.read_only || selection.include !== undefined || selection.exclude.length > 0
   }
-  return Boolean(consumers ?? oauth ?? apis[name]?.overlays.length) || servers.some(restricts)
+  return Boolean(consumers ?? oauth ?? sign_in ?? apis[name]?.overlays.length) || servers.some(restricts)
 }
 
 export function parseConfig({ value, folder, placeOf, isSingle }: WrittenConfig): Config {
@@ -78,6 +80,7 @@ export function parseConfig({ value, folder, placeOf, isSingle }: WrittenConfig)
   mistakes.assertNone()
   const data = parsed.data as Parsed
   const secrets = secretsIn(value)
+  const contextOf = credentialContexts(data)
   const servers = mapValues(data.servers ?? mapValues(data.apis, () => serverSchema.parse({})), (server, name) => ({
     ...server,
     apis: server.apis ?? { [name]: { exclude: [], read_only: false } },
@@ -88,6 +91,7 @@ export function parseConfig({ value, folder, placeOf, isSingle }: WrittenConfig)
     ...withLocations(api, folder, errorsUnder(errorAt, 'apis', name)),
     unchecked_calls: api.unchecked_calls ?? (isRestricted(name, data, Object.values(servers)) ? 'deny' : 'allow'),
     secrets,
+    ...contextOf(name, api.credentials),
   }))
   const store = data.store && { ...data.store, path: resolve(folder, data.store.path) }
   const audit = data.audit && { ...data.audit, path: resolve(folder, data.audit.path) }

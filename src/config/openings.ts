@@ -139,15 +139,25 @@ function subscriptions(scopes: Rule): Rule<Entries> {
 }
 
 const CONSUMER = grant(
-  fields({ keys: grants, client_ids: grants, groups: grants, people: grants, subscriptions: subscriptions(grants) }),
+  fields({
+    keys: grants,
+    client_ids: grants,
+    groups: grants,
+    people: grants,
+    credentials: each(each(restriction) as Rule<unknown>),
+    subscriptions: subscriptions(grants),
+  }),
 )
 
 const PROVIDERS = fields({
   oauth: provider(
-    ['issuer', 'jwks_uri', 'audience', 'audience_claim'],
+    ['issuer', 'jwks_uri', 'audience', 'audience_claim', 'groups_claim'],
     fields({ subscriptions: subscriptions(ceiling) }),
   ),
-  sign_in: provider(['issuer', 'authorize_url', 'user_url'], fields({})),
+  sign_in: provider(
+    ['issuer', 'authorize_url', 'user_url', 'subject_claim', 'groups_claim'],
+    fields({ trusted_client_hosts: grants }),
+  ),
 })
 
 const TOOLS = each(

@@ -2,7 +2,9 @@ import * as z from 'zod'
 import { MAX_NAME_LENGTH } from '../base/names.ts'
 import { httpUrl, listenHost, origin, publicUrl, redisUrl } from './addresses.ts'
 import { apiSchema } from './api.ts'
+import { sharedCredentials } from './credentials.ts'
 import { approvalsSchema, approveWritesSchema, auditSchema, rulesSchema } from './rules.ts'
+import { signInSchema } from './sign-in.ts'
 import { storeSchema } from './store.ts'
 import { duration, flag, memoryTotal, name, parsed, port, rate, scopes, size, text, whole } from './values.ts'
 
@@ -71,6 +73,10 @@ const consumer = z.strictObject({
   client_ids: z.array(text).default([]).describe('OAuth clients that count as this consumer.'),
   groups: z.array(text).default([]).describe('People in any of these groups count as this consumer.'),
   people: z.array(text).default([]).describe('Subjects, or verified email addresses, that count as this consumer.'),
+  credentials: z
+    .record(z.string(), sharedCredentials)
+    .optional()
+    .describe("By API: backend credentials that replace the API's own."),
   subscriptions,
 })
 
@@ -147,5 +153,6 @@ export const configSchema = z.strictObject({
   apis: z.record(name, apiSchema).refine((apis) => Object.keys(apis).length > 0, 'Name at least one API.'),
   servers: z.record(name, serverSchema).optional().describe('Default: each API is a server of the same name.'),
   consumers: z.record(z.string(), consumer).optional().describe('Who may call.'),
+  sign_in: signInSchema.optional().describe("Lets people sign in, through the company's identity provider."),
   oauth: oauth.optional().describe('Admits the bearers of access tokens.'),
 })

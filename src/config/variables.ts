@@ -1,13 +1,13 @@
 import { messageOf } from '../base/error.ts'
 import { isSecret } from '../base/secret.ts'
-import { isConstant, type Template } from '../base/template.ts'
+import { type CallerField, headersIn, isConstant, type Template } from '../base/template.ts'
 import type { KeyPath } from '../base/yaml.ts'
 import { isObject, mapValues, stringOf } from '../json/value.ts'
 import type { Mistakes } from './mistakes.ts'
 
 const VARIABLE = /(\$\$\{|\$\{[^}]*\}?)/
 const ENVIRONMENT = /^\$\{env\.(\w+)\}$/
-const WITHOUT_BRACES = /\$(env\.|http_)\w/
+const WITHOUT_BRACES = /\$(env\.|http_|caller\.)\w/
 /** As a shell takes it, alone or after a word such as "Bearer". */
 const SHELL_VARIABLE = /^(?:\w+ )?\$([A-Z][A-Z\d_]+)$/
 const USAGE = 'A variable is ${env.NAME} or ${http_header_name}.'
@@ -21,6 +21,11 @@ function readVariable(variable: string): Template[number] {
   if (variable === '$${') return '${'
   const header = /^\$\{http_(\w+)\}$/.exec(variable)?.[1]
   if (header) return { header: header.toLowerCase().replaceAll('_', '-') }
+  if (variable.startsWith('${caller')) {
+    const caller = /^\$\{caller\.(name|subject|email)\}$/.exec(variable)?.[1]
+    if (caller) return { caller: caller as CallerField }
+    throw new Error("A caller's variables are ${caller.name}, ${caller.subject} and ${caller.email}.")
+  }
   const name = ENVIRONMENT.exec(variable)?.[1]
   // The text is not quoted, since it may be part of a password.
   if (!name) throw new Error(`${USAGE} Write $\${ for a literal \${.`)
@@ -59,6 +64,7 @@ export function expandVariables(value: unknown, report: Mistakes['add'], path: K
   try {
     const template = parseTemplate(value)
     if (isConstant(template)) return template.join('')
+    if (headersIn(template).length === 0) throw new Error('${caller.*} can be used only in headers.')
     throw new Error("A caller's header can be used only in base_url and headers.")
   } catch (error) {
     report(path, messageOf(error))

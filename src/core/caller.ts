@@ -1,4 +1,5 @@
-import type { ApiConfig } from '../config/config.ts'
+import type { SharedCredentials } from '../config/credentials.ts'
+import type { PersonalStore } from '../credentials/personal.ts'
 
 export interface RateLimit {
   calls: number
@@ -59,7 +60,11 @@ export interface Caller {
   /** Whom its sessions, approvals, connections and kept results belong to, on any server. See `ownerOf`. */
   readonly owner: string | undefined
   /** Its consumer's own credentials for backends, by API. */
-  readonly credentials?: Readonly<Record<string, ApiConfig['credentials']>>
+  readonly credentials?: Readonly<Record<string, SharedCredentials>>
+  /** Where a person who has signed in keeps their own credentials. */
+  readonly personalStore?: PersonalStore
+  /** Whether it is the operator, or anyone on a server that only this machine reaches. It uses `ferrule login`'s. */
+  readonly isLocal?: boolean
   /** The one decision behind listing, searching, describing and calling. */
   may(tool: Restrictions): boolean
   /** The caller as the first of its consumers that may call a tool. Throws a refusal if none may. */

@@ -23,6 +23,7 @@ function reasonIn(error: unknown): Reason | undefined {
 
 /** The result for a failure that an agent can act on. Any other is thrown on. */
 export function failureResult(error: unknown): ToolResult {
+  if (error instanceof InputRequired) return error
   if (!(error instanceof FerruleError)) throw error
   const { code, message } = error
   const text = code === 'invalid_arguments' ? `Invalid arguments, so nothing was sent: ${message}` : message

@@ -1,5 +1,6 @@
 import type { ReceivedHeaders } from '../base/http.ts'
 import { clip } from '../base/text.ts'
+import type { PersonalCredential } from '../credentials/personal.ts'
 import type { Select } from '../json/select/index.ts'
 import type { JsonObject } from '../json/value.ts'
 import type { CallLimiter } from './call-limiter.ts'
@@ -25,6 +26,8 @@ export interface Source {
   readonly tools: readonly SourceTool[]
   /** The names of the caller's headers that its requests use. */
   readonly callerHeaders: readonly string[]
+  /** Those that each person connects for themselves. */
+  readonly personalCredentials?: readonly PersonalCredential[]
   /** Makes one of its tools for one server. */
   createTool(tool: SourceTool, options: ToolOptions): ApiTool
   /** Throws a refusal if a caller's headers would point it somewhere that it may not go. */

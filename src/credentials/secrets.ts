@@ -1,7 +1,7 @@
 import { percentEncode } from '../base/http.ts'
 import { isSecret } from '../base/secret.ts'
 import { isConstant, type Template } from '../base/template.ts'
-import type { Credential } from '../sources/openapi/backend/credentials.ts'
+import type { Credential } from './credential.ts'
 import { Masker } from './mask.ts'
 
 interface Settings {
@@ -31,7 +31,7 @@ export function maskerFor({ base_url = [], headers, secrets }: Settings, credent
     possible: [...secrets, ...sent.flatMap((one) => one.secrets)],
     certain: sent.filter(({ name }) => !isIdentifierName(name)).flatMap((one) => one.secrets),
     queryPairs: credentials
-      .filter((one) => one.in === 'query')
+      .filter((one) => one.in === 'query' && typeof one.value === 'string')
       .map(({ name, value }) => `${percentEncode(name)}=${value}`),
   })
 }

@@ -1,6 +1,9 @@
-import { type HttpRequest, headerOf, percentEncode, type ReceivedHeaders, withQuery } from '../base/http.ts'
-import type { Template } from '../base/template.ts'
-import type { Credential } from '../sources/openapi/backend/credentials.ts'
+import { FerruleError } from '../base/error.ts'
+import { type HttpRequest, headerOf, percentEncode, withQuery } from '../base/http.ts'
+import type { CallerField, Template } from '../base/template.ts'
+import { consumerOf, type Identity } from '../core/caller.ts'
+import type { CallContext } from '../core/tool.ts'
+import type { Credential } from '../credentials/credential.ts'
 import { USER_AGENT } from './download.ts'
 import type { Outgoing } from './exchange.ts'
 import type { Target } from './target.ts'
@@ -9,13 +12,27 @@ function addCookie(headers: Record<string, string>, cookie: string): void {
   headers.cookie = headers.cookie ? `${cookie}; ${headers.cookie}` : cookie
 }
 
+type Sender = Pick<CallContext, 'caller' | 'headers'>
+
+const FIELDS = { name: 'a consumer', subject: 'a signed-in person', email: 'a person with a verified email address' }
+
+/** Without the header, or with one that is read as other text, a backend would take the call for someone else's. */
+function callerValue(field: CallerField, identity: Identity | undefined): string {
+  const value = field === 'name' ? identity && consumerOf(identity) : identity?.person?.[field]
+  if (value && /^[!-~]([ -~]*[!-~])?$/.test(value)) return value
+  const reason = value ? `your ${field} is not plain ASCII, which its header needs` : `it needs ${FIELDS[field]}`
+  throw new FerruleError('backend_failed', `This API is told who calls it, and ${reason}. Nothing was sent.`)
+}
+
 /** The caller's text is put in once, and never read as a template again. A missing header gives nothing. */
-function fill(template: Template, caller: ReceivedHeaders): string | undefined {
-  let text = ''
+function fill(template: Template, sender: Sender | undefined): string | undefined {
+  let text: string | undefined = ''
   for (const part of template) {
-    const value = typeof part === 'string' ? part : headerOf(caller, part.header)
-    if (value === undefined) return undefined
-    text += value
+    let value: string | undefined
+    if (typeof part === 'string') value = part
+    else if ('caller' in part) value = callerValue(part.caller, sender?.caller.identity)
+    else value = sender && headerOf(sender.headers, part.header)
+    text = text === undefined || value === undefined ? undefined : text + value
   }
   return text
 }
@@ -25,12 +42,12 @@ export function address(
   request: HttpRequest,
   target: Target,
   configured: readonly [string, Template][],
-  caller: ReceivedHeaders,
+  sender: Sender | undefined,
 ): Outgoing {
   const { method, headers, body } = request
   headers['user-agent'] ??= USER_AGENT
   for (const [name, template] of configured) {
-    const value = fill(template, caller)
+    const value = fill(template, sender)
     if (value === undefined) continue
     // A content type goes only with a body, and must not displace a multipart's boundary.
     if (name === 'content-type' && (body === undefined || headers[name]?.startsWith('multipart/'))) continue

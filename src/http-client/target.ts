@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer'
 import { isUnsafeSegment, percentEncode, type ReceivedHeaders } from '../base/http.ts'
-import { isConstant, type Template, type UrlPart, urlPartAfter } from '../base/template.ts'
+import { headersIn, isConstant, type Template, type UrlPart, urlPartAfter } from '../base/template.ts'
 import { Refusal } from '../core/refusal.ts'
 import { type HostPattern, isListed, isPlainHttpUrl } from './allowed-hosts.ts'
 
@@ -43,12 +43,13 @@ export function compileTarget(baseUrl: Template, allowed: readonly HostPattern[]
   const parts = baseUrl.map((part, index): ((headers: ReceivedHeaders) => string) => {
     if (typeof part === 'string') return () => part
     const fill = FILLERS[urlPartAfter(baseUrl.slice(0, index)) as UrlPart]
+    const [name = ''] = headersIn([part])
     return (headers) => {
-      const value = headers[part.header]
+      const value = headers[name]
       const text = typeof value === 'string' ? fill(value) : undefined
       if (text !== undefined) return text
       const fault = value === undefined ? 'is missing' : "cannot go into the backend's URL"
-      throw new Refusal('bad_target', `The header ${part.header} ${fault}.`)
+      throw new Refusal('bad_target', `The header ${name} ${fault}.`)
     }
   })
   return (headers) => toTarget(parts.map((part) => part(headers)).join(''), allowed)

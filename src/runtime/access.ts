@@ -6,6 +6,7 @@ import { remember } from '../base/lazy.ts'
 import type { Config, ServerConfig } from '../config/config.ts'
 import { download } from '../http-client/download.ts'
 import type { Pools } from '../http-client/pools.ts'
+import type { SignIn } from '../sign-in/sign-in.ts'
 import type { Services } from './services.ts'
 
 const ISSUER_LIMITS = { timeout: 5000, maxSize: 2 ** 20, sizeSetting: 'a key set' }
@@ -28,6 +29,7 @@ type GateOf = (server: string) => Gate
 export class Access {
   readonly #services: Services
   readonly #byConfig = new WeakMap<Config, Promise<GateOf>>()
+  readonly #signIns = new Map<string, Promise<SignIn>>()
   #tokens: TokenVerifier | undefined
 
   constructor(services: Services) {
@@ -38,11 +40,22 @@ export class Access {
     return (await remember(this.#byConfig, config, () => this.#build(config)))(server)
   }
 
+  /** The same one for the same settings, so that what it revokes, it also forgets. */
+  signInFor({ sign_in, listen }: Config): Promise<SignIn> | undefined {
+    // An edit that adds the store takes a restart, and until then nobody signs in.
+    if (!sign_in || !this.#services.store.hasSecret) return undefined
+    return remember(this.#signIns, JSON.stringify([sign_in, listen.public_url]), async () => {
+      const { SignIn } = await import('../sign-in/sign-in.ts')
+      return new SignIn(sign_in, listen.public_url as string, this.#services)
+    })
+  }
+
   /** What all the gates of a config share. */
   async #build(config: Config): Promise<GateOf> {
     const services = {
       counters: this.#services.counters,
       tokens: await this.#verifierFor(config),
+      signIn: await this.signInFor(config),
     }
     const gates = new Map<string, Gate>()
     return (name) => remember(gates, name, () => new Gate(name, config.servers[name] as ServerConfig, config, services))

@@ -20,7 +20,7 @@ const SETTINGS_FIXED_AT_START: Record<string, (config: Config) => unknown> = {
   'listen.host': ({ listen }) => listen.host,
   'listen.port': ({ listen }) => listen.port,
   admin: ({ admin }) => admin,
-  store: ({ store }) => store,
+  store: ({ store, redis }) => store && [store, redis],
 }
 
 function sourcesOf({ servers }: LoadedSnapshot): Source[] {
@@ -75,6 +75,8 @@ export class Reloader {
   async start(): Promise<void> {
     await this.#steps.run(async () => {
       this.#edits.onChange = () => this.#readEdit(false)
+      // A wrong secret should stop the start, and not each sign-in.
+      if (this.#edits.accepted.sign_in) await this.#services.store.open()
       await this.apis.start(this.#edits.accepted)
       this.#hasChanges = false
       const servers = await updateServers(this.#edits, this.apis)
@@ -133,11 +135,11 @@ export class Reloader {
     this.#warmUpSoon()
   }
 
-  #applyCallLimits({ apis, servers, consumers = {}, oauth }: Config): void {
+  #applyCallLimits({ apis, servers, consumers = {}, oauth, sign_in }: Config): void {
     const callers = Object.keys(consumers).length + Number(Object.values(servers).some((server) => server.public))
     for (const { name, calls } of this.apis.states.values()) {
       calls.limit = (apis[name] as ApiConfig).max_calls_in_flight
-      calls.isShared = oauth !== undefined || callers > 1
+      calls.isShared = (oauth ?? sign_in) !== undefined || callers > 1
     }
   }
 

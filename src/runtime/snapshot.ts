@@ -31,5 +31,16 @@ export async function buildSnapshot(
     const server = { name, catalog, telemetry, ...(await oversight.partsOf(name, config, own)) }
     endpoints.set(path, { path, server, gate, scopes })
   }
-  return { config, servers, endpoints, listen: config.listen, limits: config.limits, telemetry, users: new UseCount() }
+  const signIn = await access.signInFor(config)
+  if (signIn) signIn.served = endpoints
+  return {
+    signIn,
+    config,
+    servers,
+    endpoints,
+    listen: config.listen,
+    limits: config.limits,
+    telemetry,
+    users: new UseCount(),
+  }
 }

@@ -6,14 +6,11 @@ export interface StoreOptions {
   redis?: string
 }
 
-/** For a store that holds no token, and so needs no secret. */
-const NO_SECRET = { secret: 'none' }
-
 /** In Redis if there is one, else in the file of `store`, else in memory. Nothing is loaded until its first use. */
 export function createStore({ store, redis }: StoreOptions): Store {
   return new Store(async () => {
     if (redis) return new (await import('./redis-driver.ts')).RedisDriver(redis, store ? 'store' : 'plain')
     if (store) return new (await import('./file-driver.ts')).FileDriver(store.path)
     return new (await import('./memory-driver.ts')).MemoryDriver()
-  }, store ?? NO_SECRET)
+  }, store)
 }

@@ -20,18 +20,26 @@ export interface Secrets {
 
 /** What the gateway keeps: encrypted records in tables. It opens at its first use. */
 export class Store {
+  /** Without one, whoever can read the store can decrypt it, so it must hold no token. */
+  readonly hasSecret: boolean
   readonly #driver: () => Promise<Driver>
   readonly #secrets: Secrets
   #opened: Driver | undefined
   #key: DataKey | undefined
   #check: { key: Promise<DataKey>; until: number } | undefined
 
-  constructor(connect: () => Promise<Driver>, secrets: Secrets) {
-    this.#secrets = secrets
+  constructor(connect: () => Promise<Driver>, secrets: Secrets | undefined) {
+    this.hasSecret = secrets !== undefined
+    this.#secrets = secrets ?? { secret: 'none' }
     this.#driver = lazy(async () => {
       this.#opened = await connect()
       return this.#opened
     })
+  }
+
+  /** How long what was read may be reused, in milliseconds, though another process may have changed it. */
+  get cacheTime(): number {
+    return this.#opened?.cacheTime ?? 0
   }
 
   /** Values go through JSON. The name may hold anything, such as a caller's `owner`. */

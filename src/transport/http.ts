@@ -39,7 +39,7 @@ export class HttpTransport {
   constructor(snapshot: () => Snapshot, listeners: Listeners, questions: Questions) {
     this.mcp = new StreamableHttp(snapshot, listeners, questions)
     this.#snapshot = snapshot
-    this.#routes = [this.mcp.route, this.#probeRoute, metadataRoute]
+    this.#routes = [this.mcp.route, this.#probeRoute, metadataRoute, (path, { signIn }) => signIn?.route(path)]
   }
 
   /** A request for a path that is not the gateway's goes to `next`, if there is one. */

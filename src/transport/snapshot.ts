@@ -1,6 +1,7 @@
 import type { Gate } from '../access/gate.ts'
 import type { Server } from '../core/catalog.ts'
 import type { Telemetry } from '../core/telemetry.ts'
+import type { SignIn } from '../sign-in/sign-in.ts'
 
 /** One server as clients reach it. */
 export interface Endpoint {
@@ -26,6 +27,7 @@ export interface Snapshot {
     request_timeout: number
   }
   telemetry: Telemetry
+  signIn?: SignIn
   /** The messages that it is answering. Its sources stay open until there are none. */
   users: UseCount
 }

@@ -5,6 +5,7 @@ import { remember } from '../../base/lazy.ts'
 import { headersIn } from '../../base/template.ts'
 import type { ApiConfig } from '../../config/config.ts'
 import type { ApiTool, Source, SourceTool, ToolOptions } from '../../core/source.ts'
+import type { PersonalCredential } from '../../credentials/personal.ts'
 import { Backend } from './backend/backend.ts'
 import { Digests } from './digest.ts'
 import type { Description } from './document/description.ts'
@@ -60,6 +61,10 @@ export class OpenApiSource implements Source {
     this.schemas = remember(schemasOf, description, () => new Schemas(description))
     this.backend = new Backend(config, description, dispatcher, errorAt)
     this.maxJsonDepth = maxJsonDepth
+  }
+
+  get personalCredentials(): readonly PersonalCredential[] {
+    return this.backend.personalCredentials
   }
 
   createTool(tool: NamedOperation, options: ToolOptions): ApiTool {

@@ -5,32 +5,28 @@ import { plural } from '../../../base/text.ts'
 import { NO_ROOM_FOR_REQUEST } from '../../../core/memory.ts'
 import { Refusal } from '../../../core/refusal.ts'
 import type { CallContext, Preview } from '../../../core/tool.ts'
-import { MASK } from '../../../credentials/mask.ts'
+import { CredentialValues } from '../../../credentials/credential.ts'
+import { MASK, type Masker } from '../../../credentials/mask.ts'
 import { address, authorize } from '../../../http-client/address.ts'
 import { exchange, type Outgoing } from '../../../http-client/exchange.ts'
 import { ExchangeFailure } from '../../../http-client/failure.ts'
 import { MAX_REDIRECTS, redirected } from '../../../http-client/redirect.ts'
 import type { Backend, Channel } from './backend.ts'
 
-const NONE: readonly string[] = []
-
 function addressed(backend: Backend, channel: Channel, request: HttpRequest, call: CallContext): Outgoing {
-  return address(request, channel.findTarget(call.headers), backend.headers, call.headers)
+  return address(request, channel.findTarget(call.headers), backend.headers, call)
 }
 
-function credentialValues({ credentials }: Channel, token: string | undefined): readonly string[] {
-  if (credentials.length === 0) return NONE
-  return credentials.map(({ value }) => (typeof value === 'string' ? value : `Bearer ${token}`))
-}
-
-function show(backend: Backend, { supplied }: Channel, outgoing: Outgoing): Preview {
-  return backend.masker.request(outgoing, supplied.header, supplied.cookie)
+function show(masker: Masker, { supplied }: Channel, outgoing: Outgoing, secrets: readonly string[]): Preview {
+  const shown = masker.request(outgoing, supplied.header, supplied.cookie)
+  return { ...shown, url: masker.text(shown.url, secrets) }
 }
 
 /** The request as it would be sent. No token is fetched for it. */
 export function preview(backend: Backend, channel: Channel, request: HttpRequest, call: CallContext): Preview {
-  const outgoing = addressed(backend, channel, request, call)
-  return show(backend, channel, authorize(outgoing, channel.credentials, credentialValues(channel, MASK)))
+  const { credentials, masker } = backend.authorizationFor(call.caller, channel)
+  const { values } = new CredentialValues(credentials, [], MASK)
+  return show(masker, channel, authorize(addressed(backend, channel, request, call), credentials, values), [])
 }
 
 function explain(
@@ -74,6 +70,11 @@ export async function send(
   const { timeout, max_response_size: maxSize } = backend.options
   // The first call loads the HTTP client, which must not use up the backend's time.
   const { dispatcher } = backend
+  const { credentials, fixed, masker } = backend.authorizationFor(call.caller, channel)
+  let outgoing = addressed(backend, channel, request, call)
+  // Nor must a person who is connecting their account.
+  const fetching = fixed ?? CredentialValues.of(credentials, call)
+  let shown = fetching instanceof Promise ? await fetching : fetching
   const bounds = {
     deadline: performance.now() + timeout,
     maxSize,
@@ -83,19 +84,14 @@ export async function send(
     onEvents:
       call.progress && ((count: number): void => call.progress?.({ progress: count, message: plural(count, 'event') })),
   }
-  const tokens = channel.credentials.map(({ value }) => value).find((value) => typeof value !== 'string')
-  let outgoing = addressed(backend, channel, request, call)
-  let [mayReconnect, mayRenew, redirects] = [isRepeatable, isRepeatable, 0]
+  let [mayReconnect, isFirstTry, redirects] = [isRepeatable, true, 0]
   if (call.memory?.request.take(request.path.length + (request.body?.length ?? 0)) === false) {
     throw NO_ROOM_FOR_REQUEST
   }
-  // It goes to a token endpoint in exchange for another, and never to a backend.
-  const callerToken = call.caller.identity.token
-  let token = tokens && (await tokens.get(callerToken))
   for (;;) {
-    const authorized = authorize(outgoing, channel.credentials, credentialValues(channel, token))
+    const authorized = authorize(outgoing, credentials, shown.values)
     const endRequest = call.span?.traceRequest(authorized)
-    call.observer?.request(show(backend, channel, authorized))
+    call.observer?.request(show(masker, channel, authorized, shown.secrets))
     let reply: HttpReply
     try {
       reply = await exchange(dispatcher, authorized, bounds)
@@ -109,14 +105,15 @@ export async function send(
       mayReconnect = false
       continue
     }
-    const masked = backend.masker.reply(reply, token ? [token] : NONE)
+    const masked = masker.reply(reply, shown.secrets)
     if (!isRepeatable && outgoing.method !== request.method) masked.followsWrite = true
-    call.observer?.reply(masked, token)
-    if (reply.status === 401 && tokens && token) {
-      tokens.discard(callerToken, token)
-      if (!mayRenew) return masked
-      mayRenew = false
-      token = await tokens.get(callerToken)
+    call.observer?.reply(masked, shown.secrets[0])
+    // After a write's redirect, a 401 does not say that the write was refused.
+    if (reply.status === 401 && !fixed && !masked.followsWrite) {
+      const renewed = await shown.renew(call, isRepeatable, isFirstTry)
+      if (!renewed) return masked
+      shown = renewed
+      isFirstTry = false
       continue
     }
     const next = redirects < MAX_REDIRECTS ? redirected(outgoing, reply) : undefined

@@ -2,6 +2,7 @@ import { arrayOf, type JsonObject, objectOf, stringOf } from '../../../json/valu
 import { type References, referenceName } from './references.ts'
 
 export interface OAuthFlow {
+  authorizationUrl: string | undefined
   tokenUrl: string | undefined
   scopes: string[]
 }
@@ -16,13 +17,25 @@ export type SecurityScheme = { description: string } & (
 /** Schemes that are needed together, each with its scopes. */
 export type SecurityRequirement = ReadonlyMap<string, string[]>
 
+const SWAGGER_FLOWS = new Map<unknown, string>([
+  ['application', 'clientCredentials'],
+  ['accessCode', 'authorizationCode'],
+])
+
 /** By their names in OpenAPI 3. A Swagger 2.0 scheme is itself its one flow. */
 function readFlows(node: JsonObject): Map<string, OAuthFlow> {
-  const flows = node.flows ?? { [node.flow === 'application' ? 'clientCredentials' : String(node.flow)]: node }
+  const flows = node.flows ?? { [SWAGGER_FLOWS.get(node.flow) ?? String(node.flow)]: node }
   return new Map(
     Object.entries(objectOf(flows)).map(([name, written]) => {
-      const { tokenUrl, scopes } = objectOf(written)
-      return [name, { tokenUrl: stringOf(tokenUrl) || undefined, scopes: Object.keys(objectOf(scopes)) }]
+      const { authorizationUrl, tokenUrl, scopes } = objectOf(written)
+      return [
+        name,
+        {
+          authorizationUrl: stringOf(authorizationUrl) || undefined,
+          tokenUrl: stringOf(tokenUrl) || undefined,
+          scopes: Object.keys(objectOf(scopes)),
+        },
+      ]
     }),
   )
 }
