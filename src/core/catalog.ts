@@ -1,7 +1,8 @@
+import { hash } from 'node:crypto'
 import { LRUCache } from 'lru-cache'
 import type { ReceivedHeaders } from '../base/http.ts'
-import { remember } from '../base/lazy.ts'
-import { forEachPaced } from '../base/pace.ts'
+import { lazy, remember } from '../base/lazy.ts'
+import { forEachPaced, waitForSlice } from '../base/pace.ts'
 import { didYouMean } from '../base/suggest.ts'
 import { clip } from '../base/text.ts'
 import { toWire, type Wire, wireArray } from '../json/wire.ts'
@@ -92,6 +93,20 @@ export class Catalog {
       })
       return wireArray(definitions)
     })
+  }
+
+  readonly #digests = lazy(async (): Promise<[Tool, string][]> => {
+    const digestOf = (tool: Tool): [Tool, string] => [tool, hash('sha256', toWire(tool.definition()), 'base64')]
+    const digests = Array.from(this.builtins.values(), digestOf)
+    await forEachPaced(this.#listed, (tool) => tool.unlessBroken(() => digests.push(digestOf(tool))))
+    return digests
+  })
+
+  /** The same for equal lists. Unlike the list itself, it is cheap to make and to keep for each of many callers. */
+  async digestOfList(caller: Caller): Promise<string> {
+    const digests = await this.#digests()
+    await waitForSlice(this)
+    return hash('sha256', digests.map(([tool, digest]) => (caller.may(tool) ? digest : '')).join(''))
   }
 
   /** Does ahead of time what would hold up the first call or search. */

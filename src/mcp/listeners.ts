@@ -1,3 +1,4 @@
+import { forEachPaced } from '../base/pace.ts'
 import { Refusal } from '../core/refusal.ts'
 import { objectOf } from '../json/value.ts'
 import { toWire, type Wire, wire } from '../json/wire.ts'
@@ -6,8 +7,8 @@ import { META } from './revisions.ts'
 
 /** A client's standing stream. */
 export interface Stream {
-  /** The tools that its caller sees now. Rejects once the caller is no longer admitted. */
-  currentList(): Promise<Wire>
+  /** Of the tools that its caller sees now. Rejects once the caller is no longer admitted. */
+  digestOfList(): Promise<string>
   send(message: Wire): void
   end(): void
 }
@@ -17,15 +18,15 @@ interface Listener {
   /** The id of its `subscriptions/listen`; a client of an earlier revision has none. */
   id: Wire | undefined
   wantsChanges: boolean
-  seen: Promise<Wire | undefined>
+  seen: Promise<string | undefined>
 }
 
 function metaOf(id: Wire): Wire {
   return wire`"_meta":{${toWire(META.subscription)}:${id}}`
 }
 
-function listOf(stream: Stream): Promise<Wire | undefined> {
-  return stream.currentList().catch(() => undefined)
+function digestOf(stream: Stream): Promise<string | undefined> {
+  return stream.digestOfList().catch(() => undefined)
 }
 
 /** The clients that wait to hear that the tool list changed. */
@@ -37,14 +38,14 @@ export class Listeners {
     throw new Refusal('unavailable', 'Too many streams are open (max_streams).', { retryAfterSeconds: 5 })
   }
 
-  /** Gives the function that stops listening. */
+  /** Returns the function that stops listening. */
   add(stream: Stream, request?: Request): () => void {
     const wantsChanges = !request || objectOf(request.params.notifications).toolsListChanged === true
     if (request) {
       const params = wire`{"notifications":${toWire(wantsChanges ? { toolsListChanged: true } : {})},${metaOf(request.id)}}`
       stream.send(wire`{"jsonrpc":"2.0","method":"notifications/subscriptions/acknowledged","params":${params}}`)
     }
-    const listener = { stream, id: request?.id, wantsChanges, seen: listOf(stream) }
+    const listener = { stream, id: request?.id, wantsChanges, seen: digestOf(stream) }
     this.#listeners.add(listener)
     return () => this.#listeners.delete(listener)
   }
@@ -53,14 +54,16 @@ export class Listeners {
   async announce(): Promise<void> {
     const tell = async (listener: Listener): Promise<void> => {
       const before = listener.seen
-      listener.seen = listOf(listener.stream)
+      listener.seen = digestOf(listener.stream)
       const [was, is] = await Promise.all([before, listener.seen])
       if (is === undefined) return this.#end(listener)
       if (is === was || !listener.wantsChanges || !this.#listeners.has(listener)) return
       const params = listener.id ? wire`,"params":{${metaOf(listener.id)}}` : wire``
       listener.stream.send(wire`{"jsonrpc":"2.0","method":"notifications/tools/list_changed"${params}}`)
     }
-    await Promise.all(Array.from(this.#listeners, tell))
+    const telling: Promise<void>[] = []
+    await forEachPaced([...this.#listeners], (listener) => telling.push(tell(listener)))
+    await Promise.all(telling)
   }
 
   #end(listener: Listener): void {

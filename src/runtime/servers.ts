@@ -4,8 +4,9 @@ import type { Config, ServerConfig } from '../config/config.ts'
 import { narrow } from '../config/openings.ts'
 import { serverSchema } from '../config/schema.ts'
 import type { Catalog } from '../core/catalog.ts'
+import { compilePattern } from '../core/patterns.ts'
 import type { Api } from '../core/source.ts'
-import { ownValue } from '../json/value.ts'
+import { mapValues, ownValue } from '../json/value.ts'
 import type { Apis } from './apis.ts'
 import { type BuiltCatalog, type Choice, updateCatalog } from './catalogs.ts'
 import type { Lock } from './lock.ts'
@@ -109,12 +110,23 @@ class Update {
     if (!options) return undefined
     const apis = state.whole.built.catalog.apis.filter((api) => ownValue(options.apis, api.name))
     const choices = apis.map((api) => ({ name: api.name, newest: api, earlier: api }))
-    const request = { name, config, choices, served: previous?.catalog.tools, isLenient: true }
+    const servers = { [name]: withoutEmptyIncludes(options, state.config.servers[name] as ServerConfig, apis) }
+    const request = { name, config: { ...config, servers }, choices, served: previous?.catalog.tools, isLenient: true }
     const narrowed = await updateCatalog(request, previous?.narrowed).catch(
       () => previous?.narrowed ?? state.whole.built,
     )
     return { ...state, catalog: narrowed.catalog, config, narrowed }
   }
+}
+
+/** An `include` that matches nothing at all is a slip, and not a wish to serve nothing. */
+function withoutEmptyIncludes(options: ServerConfig, earlier: ServerConfig, apis: readonly Api[]): ServerConfig {
+  const selections = mapValues(options.apis, (selection, name) => {
+    const tools = apis.find((api) => api.name === name)?.source.tools ?? []
+    const isEmpty = selection.include?.every((pattern) => !tools.some(compilePattern(pattern)))
+    return isEmpty ? { ...selection, include: earlier.apis[name]?.include } : selection
+  })
+  return { ...options, apis: selections }
 }
 
 /** A new server whose config does not fit has nothing to fall back on. */

@@ -157,10 +157,10 @@ export class StdioTransport {
   }
 
   #announce(end: () => void, request?: Request): () => void {
-    const currentList = async (): Promise<Wire> => {
+    const digestOfList = async (): Promise<string> => {
       const { server, gate } = this.#endpoint()
-      return server.catalog.list(gate.operator)
+      return server.catalog.digestOfList(gate.operator)
     }
-    return this.#listeners.add({ currentList, send: this.#writer.send, end }, request)
+    return this.#listeners.add({ digestOfList, send: this.#writer.send, end }, request)
   }
 }

@@ -7,7 +7,6 @@ import { MemoryPool, NO_ROOM_FOR_REQUEST } from '../core/memory.ts'
 import { Refusal } from '../core/refusal.ts'
 import { asRefusal } from '../core/telemetry.ts'
 import { PARSING_STEP } from '../json/large.ts'
-import type { Wire } from '../json/wire.ts'
 import { InFlight } from '../mcp/in-flight.ts'
 import type { Listeners } from '../mcp/listeners.ts'
 import { parseLargeMessage, parseMessage, type Request } from '../mcp/message.ts'
@@ -135,9 +134,9 @@ export class StreamableHttp {
     if (this.isDraining) throw new Refusal('unavailable', 'The gateway is shutting down.', { retryAfterSeconds: 5 })
     this.#listeners.assertHasRoom(this.#snapshot().limits.max_streams)
     if (response.req.socket.destroyed) return
-    const currentList = (): Promise<Wire> =>
-      this.readmit(response.req, path, ({ server }, caller) => server.catalog.list(caller))
-    response.on('close', this.#listeners.add({ ...openEvents(response), currentList }, request))
+    const digestOfList = (): Promise<string> =>
+      this.readmit(response.req, path, ({ server }, caller) => server.catalog.digestOfList(caller))
+    response.on('close', this.#listeners.add({ ...openEvents(response), digestOfList }, request))
   }
 }
 
