@@ -1,9 +1,9 @@
 import { isatty } from 'node:tty'
-import { setFlagsFromString } from 'node:v8'
 import { FerruleError } from '../base/error.ts'
 import { type Flags, flagSource } from '../config/flags.ts'
 import { Gateway } from '../runtime/gateway.ts'
 import { chooseServer } from './inspect.ts'
+import { tuneV8 } from './v8.ts'
 
 interface ServeFlags extends Flags {
   stdio?: boolean
@@ -38,29 +38,20 @@ export function obeySignals(gateway: Gateway, stop: () => unknown): void {
   reloadOnHangUp(gateway)
 }
 
-/**
- * Under load V8 takes some of a call's objects for long-lived, and from then on carries a kilobyte of each call into
- * the old generation. That costs a tenth of the speed and doubles the slowest calls' time.
- */
-function keepCallsYoung(): void {
-  setFlagsFromString('--no-allocation-site-pretenuring')
-}
-
 export async function serve(document: string | undefined, flags: ServeFlags): Promise<void> {
   if (flags.server && !flags.stdio) {
     throw new FerruleError('invalid_usage', '--server goes with --stdio. HTTP serves every server.')
   }
+  tuneV8()
   const gateway = await Gateway.open(flagSource(document, flags), flags.stdio ? process.stderr : process.stdout)
   if (!flags.stdio) {
     obeySignals(gateway, () => gateway.close().then(exitSoon))
     await gateway.listen()
-    keepCallsYoung()
     return
   }
   try {
     const { path } = chooseServer(new Map(Object.entries(gateway.reloader.snapshot.config.servers)), flags.server)
     obeySignals(gateway, () => process.stdin.destroy())
-    keepCallsYoung()
     await gateway.serveStdio(path, process.stdin, process.stdout)
   } finally {
     await gateway.close()

@@ -106,11 +106,11 @@ test.each([
   [{ OTEL_TRACES_EXPORTER: 'none' }, false],
   [{ OTEL_EXPORTER_OTLP_PROTOCOL: 'grpc' }, true],
 ])('with %o, no trace header goes to a backend', async (env, isLoaded) => {
-  const { as, backend, stop, running } = await runTraced({ ...env, NODE_DEBUG: 'module' })
+  const { as, backend, stop, running } = await runTraced({ ...env, NODE_DEBUG: 'esm' })
   await as({ traceparent }).request('tools/call', { name: 'list', _meta: { traceparent } })
   expect(backend.requests[0]?.headers).not.toHaveProperty('traceparent')
   expect(await stop()).toEqual([])
-  expect(/node_modules.@opentelemetry/.test(running.stderr)).toBe(isLoaded)
+  expect(/chunks.exporter-/.test(running.stderr)).toBe(isLoaded)
   expect(running.stdout.includes('Tracing is off')).toBe(isLoaded)
 })
 

@@ -8,6 +8,8 @@ export interface Select {
   /** Past `stepLimit` it throws `TooHeavy`, which asks the caller to run it where it holds up nobody. */
   (data: unknown, stepLimit?: number): unknown
   expression: string
+  /** The same, applied to each item of a list. */
+  ofEach(): Select
   /** A likely mistake in the expression, valid though it is. */
   caution?: string
 }
@@ -29,6 +31,7 @@ export function compileSelect(expression: string): Select {
       return selected
     })
   select.expression = expression
+  select.ofEach = () => compileSelect(`map(&(${expression}), @)`)
   if (COMPARES_WITH_QUOTED_KEY.test(expression)) select.caution = QUOTES_CAUTION
   return select
 }

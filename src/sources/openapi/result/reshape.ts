@@ -1,7 +1,7 @@
 import { FerruleError } from '../../../base/error.ts'
 import { clip } from '../../../base/text.ts'
 import { eventsOf } from '../../../http-client/events.ts'
-import { compileSelect, type Select } from '../../../json/select/index.ts'
+import type { Select } from '../../../json/select/index.ts'
 import { shorten } from '../../../json/shorten/index.ts'
 import type { Advice } from '../../../json/shorten/note.ts'
 import { isObject, printJson } from '../../../json/value.ts'
@@ -88,7 +88,7 @@ function reshapeData(data: unknown, shaping: Shaping): Envelope {
 function reshapeFixed(body: Body, fixedSelect: Select, shaping: Shaping): Envelope {
   const events = body.kind === 'text' && eventsOf(body.text)
   const outcome = events
-    ? attempt(compileSelect(`map(&(${fixedSelect.expression}), @)`), events, shaping)
+    ? attempt(fixedSelect.ofEach(), events, shaping)
     : body.kind === 'json' && attempt(fixedSelect, exactValue(body), shaping)
   if (!outcome || 'reason' in outcome) return UNSELECTABLE
   return reshapeData(outcome.selected, { ...shaping, advice: undefined })
