@@ -68,7 +68,10 @@ describe('ferrule call', () => {
     backend.reply = json({ why: 'gone' }, 404)
     const { code, stdout } = await ferrule(`call zoo.json getBird ${args} --json`)
     const content = [{ type: 'text', text: expect.stringContaining('"status":404') }]
-    expect([code, JSON.parse(stdout)]).toEqual([1, { content, isError: true }])
+    expect([code, JSON.parse(stdout)]).toMatchObject([
+      1,
+      { content, isError: true, structuredContent: { _http: { status: 404 } } },
+    ])
   })
 
   test('--dry-run sends nothing, and prints the request that a call sends, with secrets masked', async () => {
