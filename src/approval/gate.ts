@@ -175,8 +175,7 @@ class Attempt {
     const { call } = this.#held
     const approvers = await this.#options.ledger.resume(id)
     if (!approvers || !call.client) throw invalid()
-    const { capabilities, isStateless } = call.client
-    call.client = { capabilities, isStateless, answers: { ...answers, state: undefined, ...inner } }
+    call.client.answers = { ...answers, state: undefined, ...inner }
     return this.#send(approvers)
   }
 

@@ -1,13 +1,14 @@
 import { forEachPaced } from '../base/pace.ts'
-import { clip } from '../base/text.ts'
 import type { RuleConfig } from '../config/rules.ts'
 import { Catalog } from '../core/catalog.ts'
+import type { Provider } from '../core/features.ts'
 import { type Selection, type SelectionOptions, selectTools } from '../core/selection.ts'
 import type { Api, ApiTool } from '../core/source.ts'
 import { toWire } from '../json/wire.ts'
 import { callTools } from './call-tools.ts'
-import { CALL_READ, CALL_WRITE, DESCRIBE, SEARCH } from './definitions.ts'
 import { describeTool } from './describe-tool.ts'
+import { instructionsFor } from './instructions.ts'
+import { personalCatalogs } from './personal-catalogs.ts'
 import { searchTool } from './search-tool.ts'
 
 /** The part of a server's config that decides its catalog. */
@@ -17,10 +18,10 @@ interface CatalogConfig extends Selection {
   discovery: 'auto' | 'list' | 'search'
   instructions?: string
   max_result_size: number
+  mcpSources?: number
 }
 
 const MOST_LISTED = { tools: 100, bytes: 200_000 }
-const LONGEST_INTRODUCTION = 300
 
 async function isTooLargeToList(tools: ReadonlyMap<string, ApiTool>): Promise<boolean> {
   if (tools.size > MOST_LISTED.tools) return true
@@ -32,19 +33,31 @@ async function isTooLargeToList(tools: ReadonlyMap<string, ApiTool>): Promise<bo
   return bytes > MOST_LISTED.bytes
 }
 
-function introduce({ source: { title, about } }: Api): string {
-  const opening = about.split(/\n\s*\n/).find((paragraph) => !paragraph.startsWith('#')) ?? ''
-  return clip(`${title}${opening && ': '}${opening}`.replace(/\s+/g, ' '), LONGEST_INTRODUCTION)
-}
-
-/** What an agent is told about a server, in a few lines. They name no tool that its caller might not be shown. */
-function instructionsFor(apis: readonly Api[], isSearched: boolean): string {
-  const guide = isSearched
-    ? `Find an operation with ${SEARCH}, read it with ${DESCRIBE}, then call it with ${CALL_READ} or ${CALL_WRITE}. Pass "select" (JMESPath) to get only the fields that you need.`
-    : 'Each tool is one operation of this REST API.'
-  const common =
-    'Parameters go under their own names and the body under "requestBody". A failed call gives {status, statusText, headers, data}.'
-  return [...apis.map(introduce), guide, common].join('\n')
+/** Resources and prompts would get round a restriction on the tools, so they are then off unless the config says so. */
+function providersOf(config: CatalogConfig, apis: readonly Api[], tools: ReadonlyMap<string, ApiTool>): Provider[] {
+  return apis.flatMap((api) => {
+    const { name, source } = api
+    const selection = config.apis[name]
+    if (!source.features || !selection) return []
+    const isRestricted =
+      selection.include !== undefined ||
+      selection.exclude.length > 0 ||
+      [...tools.values()].some(
+        (tool) => tool.api === api && (tool.scopes.length > 0 || tool.isRuled || tool.settings.select),
+      )
+    const { prefix = '', resources = !isRestricted, prompts = !isRestricted } = selection
+    const { features } = source
+    const { capabilities } = features
+    return {
+      name,
+      api,
+      features,
+      prefix,
+      isRestricted,
+      resources: resources && 'resources' in capabilities,
+      prompts: prompts && 'prompts' in capabilities,
+    }
+  })
 }
 
 /** A server's catalog: the tools that its config selects, and those of the gateway's own that they need. */
@@ -62,6 +75,15 @@ export async function buildCatalog(
   const isSearched = config.discovery === 'auto' ? await isTooLargeToList(tools) : config.discovery === 'search'
   const options = { tools, maxResultSize: config.max_result_size, maxJsonDepth }
   const builtins = isSearched ? [searchTool(options), describeTool(options), ...callTools(options)] : []
-  const instructions = config.instructions ?? instructionsFor(apis, isSearched)
-  return new Catalog({ apis, tools, builtins, isSearched, instructions })
+  const providers = providersOf(config, apis, tools)
+  const { errorAt } = selectionOptions
+  const isPersonal = apis.some(({ source }) => source.forCaller)
+  const instructions = config.instructions ?? instructionsFor(apis, providers, isSearched)
+  const forCaller = isPersonal
+    ? personalCatalogs(apis, (own) =>
+        buildCatalog(config, own, maxJsonDepth, { errorAt, served: tools, isLenient: true }),
+      )
+    : undefined
+  const awaitsMcpSource = providers.length < (config.mcpSources ?? 0)
+  return new Catalog({ apis, tools, builtins, isSearched, instructions, providers, awaitsMcpSource, forCaller })
 }

@@ -4,6 +4,7 @@ import { CONNECTION_HEADERS, isHeaderValue, isToken } from '../base/http.ts'
 import { sampleUrl, type Template, urlPartAfter } from '../base/template.ts'
 import { hostPattern, parseHttpUrl } from './addresses.ts'
 import { credentials } from './credentials.ts'
+import { mcpKeys } from './mcp.ts'
 import { duration, flag, scalar, size, text, whole } from './values.ts'
 import { parseTemplate } from './variables.ts'
 
@@ -58,6 +59,7 @@ const headerTemplate = template((parts) =>
 export const apiSchema = z
   .strictObject({
     openapi: text.optional().describe('The document: a URL, or a path relative to this file.'),
+    ...mcpKeys,
     overlays: z.array(text).default([]).describe('OpenAPI Overlay documents, applied in order.'),
     refresh: duration.prefault('5m').describe('How often a URL is checked again. Files are watched.'),
     document_headers: headers(text.refine(isHeaderValue, UNSENDABLE))
@@ -78,7 +80,9 @@ export const apiSchema = z
       .refine(({ cert, key }) => (cert === undefined) === (key === undefined), 'Give both cert and key, or neither.')
       .optional()
       .describe('Paths of PEM files: a private CA, and a client certificate with its key.'),
-    timeout: duration.prefault('30s').describe("From a call's start to the last byte of its answer."),
+    timeout: duration
+      .prefault('30s')
+      .describe("From a call's start to the last byte of its answer. For an MCP server: 5m, begun anew by progress."),
     max_response_size: size.prefault('10MiB').describe('After decoding.'),
     max_total_response_size: size.prefault('256MiB').describe('Of all large answers being received at once.'),
     max_calls_in_flight: whole(1).default(512).describe('Further calls get 503 at once.'),
@@ -99,4 +103,4 @@ export const apiSchema = z
       .default('auto')
       .describe('What output schemas state: shape alone, also what is required, or nothing.'),
   })
-  .meta({ anyOf: [{ required: ['openapi'] }, { required: ['wildcard', 'base_url'] }] })
+  .meta({ anyOf: [{ required: ['openapi'] }, { required: ['mcp'] }, { required: ['wildcard', 'base_url'] }] })

@@ -7,6 +7,7 @@ import { checkNames } from './checks.ts'
 import { type CredentialContext, credentialContexts } from './credentials.ts'
 import { explainIssues, wordIssue } from './explain.ts'
 import { withLocations } from './locations.ts'
+import { withMcpDefaults } from './mcp.ts'
 import { Mistakes } from './mistakes.ts'
 import { configSchema, serverSchema } from './schema.ts'
 import { expandVariables, secretsIn } from './variables.ts'
@@ -23,11 +24,15 @@ export type ApiConfig = Parsed['apis'][string] &
     openapi: string
     unchecked_calls: 'allow' | 'deny'
     secrets: string[]
+    /** Set for an MCP server that only this machine's user can call, whose callers may therefore share a session. */
+    hasSoleUser: boolean
   }
 
 export interface ServerConfig extends ParsedServer {
   apis: NonNullable<ParsedServer['apis']>
   path: string
+  /** How many of its APIs are MCP servers. */
+  mcpSources?: number
   /** False where a key or a token would change nothing: without access control, or public with no subscriber. */
   readsCredentials: boolean
 }
@@ -84,11 +89,22 @@ export function parseConfig({ value, folder, placeOf, isSingle }: WrittenConfig)
   const servers = mapValues(data.servers ?? mapValues(data.apis, () => serverSchema.parse({})), (server, name) => ({
     ...server,
     apis: server.apis ?? { [name]: { exclude: [], read_only: false } },
+    mcpSources: Object.keys(server.apis ?? { [name]: {} }).filter((api) => ownValue(data.apis, api)?.mcp).length,
     path: isSingle ? '/mcp' : `/${name}/mcp`,
     readsCredentials: readsCredentials(name, server, data),
   }))
+  const written = objectOf(objectOf(value).apis)
+  const locate = (api: Parsed['apis'][string], name: string): ReturnType<typeof withLocations> => {
+    const errorAtApi = errorsUnder(errorAt, 'apis', name)
+    return withLocations(withMcpDefaults(api, objectOf(written[name]), folder, errorAtApi), folder, errorAtApi)
+  }
   const apis = mapValues(data.apis, (api, name) => ({
-    ...withLocations(api, folder, errorsUnder(errorAt, 'apis', name)),
+    ...locate(api, name),
+    hasSoleUser:
+      api.mcp !== undefined &&
+      !Object.values(servers).some(
+        (server) => ownValue(server.apis, name) && (server.public || server.readsCredentials),
+      ),
     unchecked_calls: api.unchecked_calls ?? (isRestricted(name, data, Object.values(servers)) ? 'deny' : 'allow'),
     secrets,
     ...contextOf(name, api.credentials),

@@ -35,7 +35,10 @@ function backendHeadersFor(document: URL, { base_url, headers }: ParsedApi): Rec
 function documentOf({ openapi, wildcard, base_url }: ParsedApi, errorAt: ErrorAt): string {
   if (!wildcard) {
     if (openapi !== undefined) return openapi
-    throw errorAt([], '"openapi" is required. For an API with no document, set "wildcard: true".')
+    throw errorAt(
+      [],
+      '"openapi" is required. For an API with no document, set "wildcard: true"; for an MCP server, "mcp".',
+    )
   }
   if (openapi !== undefined) throw errorAt(['wildcard'], 'Give an OpenAPI document or this, not both.')
   if (!base_url) throw errorAt(['wildcard'], 'An API with no document needs base_url (--base-url).')
@@ -58,6 +61,8 @@ export function withLocations(api: ParsedApi, folder: string, errorAt: ErrorAt):
     if (username || password) throw errorAt(['overlays', index], "An overlay's URL cannot have user info.")
     return href
   })
+  const tls = api.tls && mapValues(api.tls, (path) => path && resolve(folder, path))
+  if (api.mcp !== undefined) return { ...api, openapi: '', tls }
   const openapi = urlOf(documentOf(api, errorAt), ['openapi'])
   const { username, password } = openapi
   // Left in the URL, user info would pass to every relative server URL of the document.
@@ -70,6 +75,6 @@ export function withLocations(api: ParsedApi, folder: string, errorAt: ErrorAt):
     openapi: Object.assign(openapi, { username: '', password: '' }).href,
     overlays,
     document_headers: Object.keys(own).length > 0 ? own : backendHeadersFor(openapi, api),
-    tls: api.tls && mapValues(api.tls, (path) => path && resolve(folder, path)),
+    tls,
   }
 }

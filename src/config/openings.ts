@@ -64,6 +64,13 @@ function permitsIf(open: unknown): Rule<unknown> {
   }
 }
 
+/** A switch whose default depends on other settings, so that leaving out `false` may turn it on. */
+const switchedOn: Rule<boolean | undefined> = (before, after, key, openings) => {
+  const isOpened = before !== after && (after === true || before === false)
+  if (isOpened) openings.push(`${key} ${after ? 'becomes true' : 'is removed'}`)
+  return isOpened ? before : after
+}
+
 /** A setting that restricts for as long as it is there. */
 const restriction: Rule<unknown> = (before, after, key, openings) => {
   if (before !== undefined && after === undefined) openings.push(`${key} is removed`)
@@ -192,14 +199,29 @@ const SERVER = grant(
   fields({
     public: permitsIf(true),
     readsCredentials: (before: boolean, after: boolean) => before || after,
-    apis: each(grant(fields({ include: patterns, exclude: restrictions, read_only: permitsIf(false) }))),
+    apis: each(
+      grant(
+        fields({
+          include: patterns,
+          exclude: restrictions,
+          read_only: permitsIf(false),
+          resources: switchedOn,
+          prompts: switchedOn,
+        }),
+      ),
+    ),
     tools,
     rules,
     approve_writes: permitsIf(false),
   }),
 )
 
-const API = fields({ allowed_hosts: patterns, overlays: restrictions, unchecked_calls: permitsIf('allow') })
+const API = fields({
+  sessions: fields({ shared: permitsIf(true) }),
+  allowed_hosts: patterns,
+  overlays: restrictions,
+  unchecked_calls: permitsIf('allow'),
+})
 
 const GATEWAY = fields({ listen: fields({ allowed_origins: grants }), audit: restriction })
 

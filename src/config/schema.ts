@@ -3,6 +3,7 @@ import { MAX_NAME_LENGTH } from '../base/names.ts'
 import { httpUrl, listenHost, origin, publicUrl, redisUrl } from './addresses.ts'
 import { apiSchema } from './api.ts'
 import { sharedCredentials } from './credentials.ts'
+import { mcpSelectionKeys } from './mcp.ts'
 import { approvalsSchema, approveWritesSchema, auditSchema, rulesSchema } from './rules.ts'
 import { signInSchema } from './sign-in.ts'
 import { storeSchema } from './store.ts'
@@ -16,6 +17,7 @@ const selection = z.strictObject({
     .describe('Patterns: a tool name, tag:NAME or METHOD /path, with globs. Default: all.'),
   exclude: z.array(text).default([]).describe('Patterns of operations that are left out. It wins over include.'),
   read_only: flag.default(false).describe('Leaves out every tool that is not read-only.'),
+  ...mcpSelectionKeys,
   prefix: z
     .string()
     .regex(/^[\w-]{1,32}$/, 'A prefix has up to 32 letters, digits, "_" and "-".')

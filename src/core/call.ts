@@ -25,7 +25,10 @@ export async function callTool(name: string, args: JsonObject, call: CallContext
   call.span = call.trace && server.telemetry.startSpan?.(call.trace)
   try {
     if (call.isBulky) await waitForTimeSlice(call)
-    const result = await runTool(server.catalog.find(name, caller), args, call)
+    if (server.catalog.forCaller && !server.catalog.tools.has(name)) {
+      call.server = { ...server, catalog: await server.catalog.forCaller(call) }
+    }
+    const result = await runTool(call.server.catalog.find(name, caller), args, call)
     const isKept = memory?.reply.take(sizeOfResult(result)) ?? true
     const kept = isKept ? result : { ...errorResult(NO_ROOM_FOR_RESULT, 'limit_exceeded'), status: result.status }
     ending = endingOfResult(kept, call.client)
@@ -71,7 +74,7 @@ export async function runTool(tool: Tool, args: JsonObject, call: CallContext): 
 }
 
 /** A call that comes back with its answers was charged when it asked. */
-function charge(tool: Restrictions, { caller, client }: CallContext): Promise<void> | undefined {
+export function charge(tool: Restrictions, { caller, client }: CallContext): Promise<void> | undefined {
   return client?.answers?.isFirst ? undefined : caller.charge(tool)
 }
 
@@ -80,7 +83,7 @@ function send(tool: Tool, prepared: PreparedCall, call: CallContext): Promise<To
   return audit && tool.api && !tool.isReadOnly ? audit.begin(call).then(() => prepared.run(call)) : prepared.run(call)
 }
 
-function record(call: CallContext, ending: Ending, milliseconds: number): void {
+export function record(call: CallContext, ending: Ending, milliseconds: number): void {
   const { server, caller, tool, cancellation } = call
   const { outcome, reason } = cancellation.isCancelled && ending.outcome !== 'internal' ? CANCELLED : ending
   const record: CallRecord = {

@@ -7,11 +7,13 @@ import { didYouMean } from '../base/suggest.ts'
 import { clip } from '../base/text.ts'
 import { toWire, type Wire, wireArray } from '../json/wire.ts'
 import type { Caller, Restrictions } from './caller.ts'
+import type { Provider, Requester } from './features.ts'
 import { Refusal } from './refusal.ts'
 import type { ApprovalGate, Audit } from './rules.ts'
 import type { Api, ApiTool, SourceTool } from './source.ts'
 import type { Telemetry } from './telemetry.ts'
-import type { Tool } from './tool.ts'
+import type { Definition, Tool } from './tool.ts'
+import { Uris } from './uris.ts'
 
 /** An entry under `servers` in the config: one MCP server as agents see it. */
 export interface Server {
@@ -34,6 +36,9 @@ interface CatalogParts {
   builtins: readonly BuiltinTool[]
   isSearched: boolean
   instructions: string
+  providers: readonly Provider[]
+  awaitsMcpSource: boolean
+  forCaller?: (call: Requester) => Promise<Catalog>
 }
 
 const MAX_CACHED_LISTS = 16
@@ -49,21 +54,45 @@ export class Catalog {
   /** Whether agents search for the tools of its APIs, of which the list then holds only the pinned. */
   readonly isSearched: boolean
   readonly instructions: string
+  /** Its MCP sources. */
+  readonly providers: readonly Provider[]
+  /** Whether one of its MCP sources is not loaded. */
+  readonly awaitsMcpSource: boolean
+  readonly uris: Uris
+  /** Present where a source is listed for each caller. Gives this catalog with the caller's own tools added. */
+  readonly forCaller: CatalogParts['forCaller']
   readonly #listed: ApiTool[]
   readonly #scoped: ApiTool[]
   /** By whether a caller may write, and which of the scoped tools it sees. */
   readonly #lists = new LRUCache<string, Promise<Wire>>({ max: MAX_CACHED_LISTS })
 
-  constructor({ apis, tools, builtins, isSearched, instructions }: CatalogParts) {
+  constructor({
+    apis,
+    tools,
+    builtins,
+    isSearched,
+    instructions,
+    providers,
+    awaitsMcpSource,
+    forCaller,
+  }: CatalogParts) {
     this.apis = apis
     this.tools = tools
     this.builtins = new Map(builtins.map((tool) => [tool.name, tool]))
     this.isSearched = isSearched
     this.instructions = instructions
+    this.providers = providers
+    this.awaitsMcpSource = awaitsMcpSource
+    this.uris = new Uris(providers)
+    this.forCaller = forCaller
     this.#listed = [...tools.values()].filter(
       ({ name, settings }) => (!isSearched || settings.pinned) && !this.builtins.has(name),
     )
     this.#scoped = this.#listed.filter(({ scopes }) => scopes.length > 0)
+  }
+
+  async of(call: Requester): Promise<Catalog> {
+    return this.forCaller?.(call) ?? this
   }
 
   /** Throws a refusal, which suggests only names that the caller may see. */
@@ -81,14 +110,14 @@ export class Catalog {
   }
 
   /** The array of definitions that a caller sees, written once for all who see the same. */
-  list(caller: Caller): Promise<Wire> {
+  list(caller: Caller, isLegacy = false): Promise<Wire> {
     const view = [ANY_WRITE, ...this.#scoped].map((tool) => Number(caller.may(tool))).join('')
-    return remember(this.#lists, view, async () => {
+    return remember(this.#lists, isLegacy && this.providers.length > 0 ? `legacy ${view}` : view, async () => {
       const definitions = [...this.builtins.values()]
         .filter((tool) => caller.may(tool))
         .map((tool) => toWire(tool.definition()))
       await forEachPaced(this.#listed, (tool) => {
-        const definition = caller.may(tool) && tool.unlessBroken(() => toWire(tool.definition()))
+        const definition = caller.may(tool) && tool.unlessBroken(() => toWire(this.#definitionOf(tool, isLegacy)))
         if (definition) definitions.push(definition)
       })
       return wireArray(definitions)
@@ -107,6 +136,11 @@ export class Catalog {
     const digests = await this.#digests()
     await waitForSlice(this)
     return hash('sha256', digests.map(([tool, digest]) => (caller.may(tool) ? digest : '')).join(''))
+  }
+
+  #definitionOf(tool: ApiTool, isLegacy: boolean): Definition {
+    const definition = tool.definition(isLegacy)
+    return definition._meta ? { ...definition, _meta: this.uris.rewrite(tool.api.name, definition._meta) } : definition
   }
 
   /** Does ahead of time what would hold up the first call or search. */

@@ -2,6 +2,7 @@
 import type { Reason } from '../base/reason.ts'
 import type { Spliced } from '../json/splice.ts'
 import { isObject, type JsonObject, objectOf } from '../json/value.ts'
+import type { Replicas } from '../store/replicas.ts'
 import { errorResult, type ToolResult } from './result.ts'
 
 /** A request to the client, as MCP writes it: `elicitation/create`, `sampling/createMessage` or `roots/list`. */
@@ -37,7 +38,14 @@ export interface Client {
   /** Whether it takes a call back to repeat it, as 2026-07-28 does, so that the repeat may reach another replica. */
   readonly isStateless: boolean
   /** Present on a repeat. */
-  readonly answers?: Answers
+  answers?: Answers
+  /** The request's `_meta`. */
+  readonly meta: JsonObject | undefined
+  /** The least severe level of log messages that it has asked for. */
+  readonly logLevel: string | undefined
+  readonly replicas: Replicas
+  /** Passes on the params of a log message, if the client wants it. */
+  log(params: JsonObject): void
 }
 
 /** The end of a run that needs answers. For a caller that cannot give them, it is a failed result with this text. */
@@ -59,7 +67,10 @@ export class InputRequired implements ToolResult {
 }
 
 /** Whether the client has declared what the request needs. */
-export function canAnswer(client: Client | undefined, { method, params = {} }: InputRequest): boolean {
+export function canAnswer(
+  client: Pick<Client, 'capabilities'> | undefined,
+  { method, params = {} }: InputRequest,
+): boolean {
   const { elicitation, sampling, roots } = client?.capabilities ?? {}
   if (method === 'roots/list') return isObject(roots)
   if (method === 'sampling/createMessage') return isObject(params.tools ? objectOf(sampling).tools : sampling)

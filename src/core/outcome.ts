@@ -45,6 +45,9 @@ export function endingOfResult(result: ToolResult, client: Client | undefined): 
 }
 
 export function endingOfError(error: unknown): Ending {
+  if (error instanceof Refusal && error.kind === 'upstream_error') {
+    return { outcome: 'error', reason: 'tool_error', status: undefined }
+  }
   const outcome = error instanceof Refusal ? error.kind : 'internal'
   const named = error instanceof Refusal ? error.details.reason : undefined
   return { outcome, reason: named ?? (isReason(outcome) ? outcome : 'invalid_request'), status: undefined }

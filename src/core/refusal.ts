@@ -21,6 +21,8 @@ export type RefusalKind =
   | 'rate_limited'
   | 'unavailable'
   | 'internal'
+  | 'upstream_error'
+  | 'missing_capability'
 
 interface RefusalDetails {
   retryAfterSeconds?: number
@@ -30,6 +32,8 @@ interface RefusalDetails {
   scopes?: readonly string[]
   /** The JSON-RPC error's `data`. */
   data?: unknown
+  /** The code of an MCP source's own error, which is passed on. */
+  code?: number
 }
 
 /** A request that is turned away before it becomes a tool result. It takes no stack trace, so floods stay cheap. */

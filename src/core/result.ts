@@ -10,6 +10,9 @@ export interface ToolResult {
   isError: boolean
   /** The backend's status, where it gave one. */
   status: number | undefined
+  /** Of an MCP source's result: the members of its `_meta`, and its members that have no place above. */
+  meta?: Wire
+  others?: Wire
   /** Why it is an error, where its status does not say. `approval_waiting` marks a call that is held. */
   reason?: Reason
 }
@@ -34,13 +37,15 @@ export function structuredResult(json: Wire, escaped: Wire, status?: number, aft
 }
 
 /** The members of the result as MCP writes it, without braces. */
-export function resultMembers({ content, structured, isError }: ToolResult): Spliced {
-  const members = structured
+export function resultMembers({ content, structured, isError, meta, others }: ToolResult): Spliced {
+  let members = structured
     ? splice`"content":${content},"structuredContent":${structured}`
     : splice`"content":${content}`
+  if (others) members = splice`${members},${others}`
+  if (meta) members = splice`${members},"_meta":{${meta}}`
   return isError ? splice`${members},"isError":true` : members
 }
 
-export function sizeOfResult({ content, structured }: ToolResult): number {
-  return sizeOf(content) + (structured ? sizeOf(structured) : 0)
+export function sizeOfResult({ content, structured, meta, others }: ToolResult): number {
+  return sizeOf(content) + (structured?.length ?? 0) + (meta?.length ?? 0) + (others?.length ?? 0)
 }

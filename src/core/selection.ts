@@ -13,6 +13,8 @@ interface ApiSelection {
   exclude: string[]
   read_only: boolean
   prefix?: string
+  resources?: boolean
+  prompts?: boolean
 }
 
 /** The part of a server's config that says which tools it has. */
@@ -33,6 +35,7 @@ export interface SelectionOptions {
 /** A pattern that matches nothing is an error, since a misspelt `exclude` would expose a tool. */
 function filterByPatterns(api: Api, selection: ApiSelection, { errorAt, isLenient }: SelectionOptions): SourceTool[] {
   const all = api.source.tools
+  if (api.source.forCaller || api.source.isPlaceholder) return [...all]
   function matching(key: 'include' | 'exclude', patterns: string[], compile: typeof compilePattern): Set<SourceTool> {
     const matches = patterns.flatMap((pattern, index) => {
       const matched = all.filter(compile(pattern))
@@ -139,7 +142,8 @@ export async function selectTools(
   options: SelectionOptions,
 ): Promise<Map<string, ApiTool>> {
   const selected = await selectAndName(selection, apis, options)
-  const isLenient = options.isLenient || apis.length < Object.keys(selection.apis).length
+  const isLenient =
+    options.isLenient || apis.filter(({ source }) => !source.forCaller).length < Object.keys(selection.apis).length
   const allSettings = await settingsOf(selected, selection, { ...options, isLenient })
   const tools = new Map<string, ApiTool>()
   const isRestrictedIn = restrictedRoutes(tools)

@@ -5,6 +5,7 @@ import type { Select } from '../json/select/index.ts'
 import type { JsonObject } from '../json/value.ts'
 import type { CallLimiter } from './call-limiter.ts'
 import type { RateLimit, SharedLimit } from './caller.ts'
+import type { Features, Requester } from './features.ts'
 import type { ArgumentShape, ToolRules } from './rules.ts'
 import type { Definition, PreparedCall, Tool } from './tool.ts'
 
@@ -28,6 +29,12 @@ export interface Source {
   readonly callerHeaders: readonly string[]
   /** Those that each person connects for themselves. */
   readonly personalCredentials?: readonly PersonalCredential[]
+  /** Present for an MCP server. */
+  readonly features?: Features
+  /** Whether it only stands in for a caller's own list, which cannot be read yet. No pattern leaves its tool out. */
+  readonly isPlaceholder?: boolean
+  /** Present where it is listed for each caller. It never rejects. */
+  forCaller?(call: Requester): Promise<Source>
   /** Makes one of its tools for one server. */
   createTool(tool: SourceTool, options: ToolOptions): ApiTool
   /** Throws a refusal if a caller's headers would point it somewhere that it may not go. */
@@ -140,7 +147,7 @@ export abstract class ApiTool implements Tool {
 
   abstract readonly description: string
   abstract readonly inputSchema: JsonObject
-  abstract definition(): Definition
+  abstract definition(isLegacy?: boolean): Definition
   abstract prepare(args: JsonObject): PreparedCall | Promise<PreparedCall>
   abstract argumentShape(): ArgumentShape
   abstract searchable(): Searchable

@@ -18,6 +18,7 @@ export interface Definition {
   description?: string
   inputSchema: JsonObject
   outputSchema?: JsonObject
+  _meta?: unknown
   annotations?: { readOnlyHint?: boolean; destructiveHint?: boolean; idempotentHint?: boolean; openWorldHint?: boolean }
 }
 
@@ -29,7 +30,8 @@ export interface Tool extends Restrictions {
   readonly isReadOnly: boolean
   /** Present if rules look at its calls. */
   readonly rules?: ToolRules
-  definition(): Definition
+  /** With `isLegacy`, as a client of a revision with a handshake can take it. */
+  definition(isLegacy?: boolean): Definition
   /** Checks and coerces the arguments, and sends nothing. Throws a `FerruleError` if they do not fit. */
   prepare(args: JsonObject): PreparedCall | Promise<PreparedCall>
 }
@@ -78,7 +80,8 @@ export interface HttpObserver {
 
 /** One call: who makes it, where, and how to reach them while it runs. */
 export interface CallContext {
-  readonly server: Server
+  /** Along the call path it may become the server as this caller sees it. */
+  server: Server
   /** Once a tool is authorized, a person in several consumers is the one that the call runs as. */
   caller: Caller
   /** Absent where no MCP client could be asked anything, as on the command line. */

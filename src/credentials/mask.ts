@@ -78,7 +78,7 @@ export class Masker {
   reply(reply: HttpReply, tokens: readonly string[]): HttpReply {
     if (this.#secrets.length === 0 && tokens.length === 0 && !this.#queryPair) return reply
     const mask = (text: string): string => this.text(text, tokens)
-    const body = reply.status >= 300 ? rewritten(reply.body, mask) : this.#maskData(reply.body, tokens)
+    const body = reply.status >= 300 ? rewritten(reply.body, mask) : this.data(reply.body, tokens)
     const statusText = mask(reply.statusText)
     const isChanged = (text: string): boolean => mask(text) !== text
     const names = Object.keys(reply.headers).filter((name) => isChanged(headerOf(reply.headers, name) ?? ''))
@@ -89,7 +89,7 @@ export class Masker {
   }
 
   /** Data stays exact but for what can only be a secret. It seldom holds one, so its bytes are searched undecoded. */
-  #maskData(body: Buffer, tokens: readonly string[]): Buffer {
+  data(body: Buffer, tokens: readonly string[]): Buffer {
     const forms = [...this.#unmistakable, ...tokens.filter(isDistinctive).flatMap(formsOf)]
     const found = forms.filter((form) => body.includes(form))
     if (found.length === 0 && !this.#queryPairs.some((pair) => body.includes(pair))) return body

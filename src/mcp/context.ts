@@ -1,12 +1,14 @@
 import type { Cancellation } from '../base/cancellation.ts'
 import type { ReceivedHeaders } from '../base/http.ts'
 import type { Caller } from '../core/caller.ts'
-import type { Server } from '../core/catalog.ts'
+import type { Catalog, Server } from '../core/catalog.ts'
+import type { Requester } from '../core/features.ts'
 import type { MemoryReservation } from '../core/memory.ts'
 import type { HttpObserver } from '../core/tool.ts'
 import type { ParsedText } from '../json/repeated-keys.ts'
 import type { JsonObject } from '../json/value.ts'
 import type { Wire } from '../json/wire.ts'
+import type { Feeds } from './feeds.ts'
 import type { InFlight } from './in-flight.ts'
 import type { Request } from './message.ts'
 import type { Questions } from './questions.ts'
@@ -20,6 +22,8 @@ export interface RequestContext {
   readonly caller: Caller
   readonly inFlight: InFlight
   readonly questions: Questions
+  /** Absent where the client has no stream. */
+  readonly feeds?: Feeds
   /** Tells this client from others, as far as a transport without sessions can. */
   readonly sender: string
   /** As the HTTP header states it, or as the handshake on stdio agreed it. */
@@ -43,4 +47,24 @@ export interface RequestContext {
   onInitialized?(): void
   /** Arranges for a call to be cancelled if its client hangs up. */
   cancelOnHangUp?(cancellation: Cancellation): void
+}
+
+export const NO_HEADERS: ReceivedHeaders = {}
+
+export function requesterOf({ caller, headers = NO_HEADERS }: Pick<RequestContext, 'caller' | 'headers'>): Requester {
+  return { caller, headers }
+}
+
+/** The server's catalog as the caller sees it. */
+export function catalogOf(context: RequestContext): Promise<Catalog> {
+  return context.server.catalog.of(requesterOf(context))
+}
+
+/** Names a client with a handshake across its requests, which a new token must not change. */
+export function clientKeyOf(context: Pick<RequestContext, 'server' | 'caller' | 'headers' | 'sender'>): string {
+  return JSON.stringify([
+    context.server.name,
+    context.caller.owner,
+    context.headers?.['mcp-session-id'] ?? context.sender,
+  ])
 }

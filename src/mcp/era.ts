@@ -13,8 +13,8 @@ export function assertSupported(revision = UNSTATED): void {
   throw new Refusal('unsupported_version', message, { data })
 }
 
-/** A name that a header cannot hold is sent as `=?base64?…?=`. */
-function decodeName(value: string): string {
+/** A value that a header cannot hold is sent as `=?base64?…?=`. */
+export function decodeHeader(value: string): string {
   const encoded = /^=\?base64\?(.*)\?=$/.exec(value)?.[1]
   if (encoded === undefined) return value
   const bytes = Buffer.from(encoded, 'base64')
@@ -26,7 +26,7 @@ function assertMirrored(headers: ReceivedHeaders, name: string, stated: string):
   const value = headerOf(headers, name)
   if (value === stated) return
   if (value === undefined) throw new Refusal('header_mismatch', `The header ${name} is missing.`)
-  if (name === 'mcp-name' && decodeName(value) === stated) return
+  if (name === 'mcp-name' && decodeHeader(value) === stated) return
   throw new Refusal('header_mismatch', `The header ${name} differs from the body.`)
 }
 
@@ -50,6 +50,8 @@ export function revisionOf({ method, params }: Request, { headers, revision }: R
   if (!isObject(meta[META.capabilities])) throw lacking(META.capabilities)
   if (!headers) return MODERN
   assertMirrored(headers, 'mcp-method', method)
-  if (method === 'tools/call' && typeof params.name === 'string') assertMirrored(headers, 'mcp-name', params.name)
+  const name =
+    method === 'tools/call' || method === 'prompts/get' ? params.name : method === 'resources/read' && params.uri
+  if (typeof name === 'string') assertMirrored(headers, 'mcp-name', name)
   return MODERN
 }

@@ -1,6 +1,7 @@
 // Puts a run's questions to the client, in the way of its revision, and runs it again with the answers.
 import { randomUUID } from 'node:crypto'
 import { Cancellation } from '../base/cancellation.ts'
+import { isAtLeast, LOG_LEVELS } from '../core/features.ts'
 import {
   type Answers,
   type Client,
@@ -10,15 +11,17 @@ import {
   type Question,
 } from '../core/input.ts'
 import { digestOf } from '../json/digest.ts'
-import { defineValue, type JsonObject, objectOf } from '../json/value.ts'
-import type { RequestContext } from './context.ts'
+import { defineValue, isObject, type JsonObject, objectOf } from '../json/value.ts'
+import { toWire } from '../json/wire.ts'
+import type { Replicas } from '../store/replicas.ts'
+import { clientKeyOf, type RequestContext } from './context.ts'
 import type { CheckedRequest } from './message.ts'
 import type { Answer } from './methods.ts'
 import { membersOf } from './response.ts'
 import { META, MODERN } from './revisions.ts'
 
-/** As many as the official client goes through. */
-const MAX_ROUNDS = 10
+/** A server with a handshake may sample in a loop, and each of its requests is a round. */
+const MAX_ROUNDS = 100
 
 export interface Run<Result> {
   /** One attempt. A repeat gets the context as it is by then, so that it has no right that was taken away meanwhile. */
@@ -29,7 +32,7 @@ export interface Run<Result> {
 }
 
 class RequestClient implements Client {
-  readonly answers: Answers | undefined
+  answers: Answers | undefined
   readonly #request: CheckedRequest
   readonly #context: RequestContext
 
@@ -47,6 +50,28 @@ class RequestClient implements Client {
     return objectOf(
       this.isStateless ? objectOf(this.#request.params._meta)[META.capabilities] : this.#context.capabilities,
     )
+  }
+
+  get meta(): JsonObject | undefined {
+    const { _meta } = this.#request.params
+    return isObject(_meta) ? _meta : undefined
+  }
+
+  get logLevel(): string | undefined {
+    if (this.isStateless) return LOG_LEVELS.find((level) => level === this.meta?.[META.logLevel])
+    const levels = this.#context.feeds?.logLevels
+    return levels?.size ? levels.get(clientKeyOf(this.#context)) : undefined
+  }
+
+  get replicas(): Replicas {
+    return this.#context.questions.replicas
+  }
+
+  /** A stateless client gets none unless it names a level, and any other gets all until it does. */
+  log(params: JsonObject): void {
+    const least = this.logLevel
+    if (least ? !isAtLeast(params.level, least) : this.isStateless) return
+    this.#context.notify(toWire({ jsonrpc: '2.0', method: 'notifications/message', params }))
   }
 }
 
@@ -104,7 +129,10 @@ export async function runWithInput<Result>(
     if (!(result instanceof InputRequired) || !canAnswerAll(client, result.question)) break
     if (client.isStateless) return handBack(result.question, request, context)
     const answers = await askOnStream(result.question, context, cancellation)
-    if (!answers) return { kind: 'cancelled' }
+    if (!answers) {
+      cancellation.cancel()
+      break
+    }
     result = await context.withCurrent((current) => run(new RequestClient(request, context, answers), current))
   }
   return cancellation.isCancelled ? { kind: 'cancelled' } : finish(result)

@@ -26,7 +26,7 @@ export function refused(id: Wire | undefined, refusal: Refusal, revision: string
 /** The reply to a message that is refused without being parsed. */
 export function refuseUnread({ id, isCall }: UnreadMessage, refusal: Refusal, context: RequestContext): Reply {
   const answer = id && isCall ? resultFor(refusal, context) : undefined
-  if (id && answer && 'members' in answer) return { kind: 'response', json: resultResponse(id, answer.members, false) }
+  if (id && answer && 'members' in answer) return { kind: 'response', json: resultResponse(id, answer, false) }
   return refused(id, refusal, context.revision)
 }
 
@@ -58,10 +58,8 @@ async function respondToOne(value: unknown, context: RequestContext, isBatched =
     if (isBatched && (isModern || method === 'initialize')) {
       throw new Refusal('invalid_request', 'This request cannot be part of a batch. Send it alone.')
     }
-    const answer = await handlerOf(request)(request, context)
-    return 'members' in answer
-      ? { kind: 'response', json: resultResponse(request.id, answer.members, isModern, answer.resultType) }
-      : answer
+    const answer = await handlerOf(request, context)(request, context)
+    return 'members' in answer ? { kind: 'response', json: resultResponse(request.id, answer, isModern) } : answer
   } catch (error) {
     return refused(id, asRefusal(error, context.server.telemetry), context.revision)
   }

@@ -15,6 +15,8 @@ export const CODES: Record<RefusalKind, number> = {
   invalid_params: -32602,
   missing_meta: -32602,
   internal: -32603,
+  upstream_error: -32603,
+  missing_capability: -32021,
   header_mismatch: -32020,
   unsupported_version: -32022,
   bad_target: 400,
@@ -30,6 +32,9 @@ export const CODES: Record<RefusalKind, number> = {
   unavailable: 503,
 }
 
+/** A reload can change a list at any time, and what a caller sees depends on its credentials. */
+export const CACHING = { ttlMs: 5000, cacheScope: 'private' }
+
 /** An object's members without its braces, ready to be joined to others. */
 export function membersOf(object: object): Wire {
   return toWire(object).slice(1, -1) as Wire
@@ -41,19 +46,23 @@ const ENDINGS = {
   input_required: membersOf({ resultType: 'input_required', _meta }),
 }
 
-export function resultResponse(
-  id: Wire,
-  members: Spliced,
-  isModern: boolean,
-  resultType: keyof typeof ENDINGS = 'complete',
-): Spliced {
-  return isModern
-    ? splice`{"jsonrpc":"2.0","id":${id},"result":{${members},${ENDINGS[resultType]}}}`
-    : splice`{"jsonrpc":"2.0","id":${id},"result":{${members}}}`
+/** The members of a result without their braces, and apart from them those of its `_meta`. */
+export interface Result {
+  members: Spliced
+  meta?: Wire
+  resultType?: 'input_required'
+}
+
+export function resultResponse(id: Wire, { members, meta, resultType }: Result, isModern: boolean): Spliced {
+  if (!isModern && !meta) return splice`{"jsonrpc":"2.0","id":${id},"result":{${members}}}`
+  const own = ENDINGS[resultType ?? 'complete']
+  // The ending closes with its `_meta`, which takes the result's own members.
+  const ending = !meta ? own : isModern ? wire`${own.slice(0, -1) as Wire},${meta}}` : wire`"_meta":{${meta}}`
+  return splice`{"jsonrpc":"2.0","id":${id},"result":{${members},${ending}}}`
 }
 
 export function errorResponse(id: Wire | undefined, { kind, message, details }: Refusal, revision?: string): Wire {
-  const error = toWire({ code: CODES[kind], message, data: details.data })
+  const error = toWire({ code: details.code ?? CODES[kind], message, data: details.data })
   if (id === undefined && !hasNullIds(revision)) return wire`{"jsonrpc":"2.0","error":${error}}`
   return wire`{"jsonrpc":"2.0","id":${id ?? toWire(null)},"error":${error}}`
 }

@@ -24,6 +24,10 @@ export function hasAudio(revision: string): boolean {
   return revision >= '2025-03-26'
 }
 
+export function hasLinks(revision: string): boolean {
+  return revision >= '2025-06-18'
+}
+
 export function hasBatches(revision = UNSTATED): boolean {
   return revision < '2025-06-18'
 }
@@ -37,6 +41,8 @@ export function hasNullIds(revision = UNSTATED): boolean {
 export const META = {
   version: 'io.modelcontextprotocol/protocolVersion',
   capabilities: 'io.modelcontextprotocol/clientCapabilities',
+  clientInfo: 'io.modelcontextprotocol/clientInfo',
+  logLevel: 'io.modelcontextprotocol/logLevel',
   serverInfo: 'io.modelcontextprotocol/serverInfo',
   subscription: 'io.modelcontextprotocol/subscriptionId',
 } as const

@@ -6,13 +6,13 @@ import { isObject, type JsonObject } from '../json/value.ts'
 /** The capabilities that let a client answer requests, with their options. */
 const OPTIONS = Object.entries({ elicitation: ['form', 'url'], sampling: ['context', 'tools'], roots: [] })
 
-/** Returns nothing for a client that can answer no request. */
-export function sessionIdFor(capabilities: JsonObject): string | undefined {
+/** Returns nothing for a client that can answer no request, unless it must be told from others. */
+export function sessionIdFor(capabilities: JsonObject, mustIdentify: boolean): string | undefined {
   const words = OPTIONS.flatMap(([name, options]) => {
     const declared = capabilities[name]
     return isObject(declared) ? [name, ...options.filter((option) => isObject(declared[option]))] : []
   })
-  return words.length > 0 ? [randomUUID(), ...words].join('.') : undefined
+  return words.length > 0 || mustIdentify ? [randomUUID(), ...words].join('.') : undefined
 }
 
 export function capabilitiesIn(sessionId = ''): JsonObject {

@@ -9,5 +9,10 @@ export type CreateLoader = (config: ApiConfig, context: LoaderContext) => Promis
 /** The one place that knows the kinds of source. */
 export function loaderFactory(pools: Pools, isServing: () => boolean): CreateLoader {
   const documents = new Documents(pools, isServing)
-  return async (config, context) => new OpenApiLoader(config, context, documents)
+  return async (config, context) => {
+    const { mcp } = config
+    if (mcp === undefined) return new OpenApiLoader(config, context, documents)
+    const { McpLoader } = await import('../sources/mcp/loader.ts')
+    return new McpLoader({ ...config, mcp }, context)
+  }
 }

@@ -6,7 +6,8 @@ import type { Server } from '../core/catalog.ts'
 import type { MemoryReservation } from '../core/memory.ts'
 import type { JsonObject } from '../json/value.ts'
 import type { Wire } from '../json/wire.ts'
-import type { RequestContext } from '../mcp/context.ts'
+import { clientKeyOf, type RequestContext } from '../mcp/context.ts'
+import type { Feeds } from '../mcp/feeds.ts'
 import type { InFlight } from '../mcp/in-flight.ts'
 import type { Request } from '../mcp/message.ts'
 import type { Questions } from '../mcp/questions.ts'
@@ -68,12 +69,17 @@ export class HttpContext implements RequestContext {
     return this.#transport.questions
   }
 
+  get feeds(): Feeds {
+    return this.#transport.listeners.feeds
+  }
+
   get capabilities(): JsonObject {
     return capabilitiesIn(headerOf(this.headers, 'mcp-session-id'))
   }
 
   onInitialize(_: string, capabilities: JsonObject): void {
-    const sessionId = sessionIdFor(capabilities)
+    const { providers, awaitsMcpSource } = this.server.catalog
+    const sessionId = sessionIdFor(capabilities, providers.length > 0 || awaitsMcpSource)
     if (sessionId) this.#response.setHeader('mcp-session-id', sessionId)
   }
 
@@ -87,8 +93,8 @@ export class HttpContext implements RequestContext {
     return sendAhead(this.#response, message)
   }
 
-  listen(request: Request): void {
-    this.#transport.openStream(this.#response, this.#path, request)
+  listen(request?: Request): void {
+    this.#transport.openStream(this.#response, this.#path, clientKeyOf(this), request)
   }
 
   cancelOnHangUp(cancellation: Cancellation): void {

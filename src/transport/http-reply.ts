@@ -15,6 +15,8 @@ import type { Reply } from '../mcp/respond.ts'
 const STATUSES: Record<RefusalKind, number> = {
   invalid_params: 200,
   unknown_legacy_method: 200,
+  upstream_error: 200,
+  missing_capability: 400,
   parse_error: 400,
   invalid_request: 400,
   missing_meta: 400,

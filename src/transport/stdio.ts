@@ -6,9 +6,9 @@ import { Refusal } from '../core/refusal.ts'
 import { asRefusal } from '../core/telemetry.ts'
 import type { JsonObject } from '../json/value.ts'
 import type { Wire } from '../json/wire.ts'
-import { MAX_NOTIFICATION_BACKLOG, type RequestContext } from '../mcp/context.ts'
+import { clientKeyOf, MAX_NOTIFICATION_BACKLOG, NO_HEADERS, type RequestContext } from '../mcp/context.ts'
 import { InFlight } from '../mcp/in-flight.ts'
-import type { Listeners } from '../mcp/listeners.ts'
+import type { Listeners, Stream } from '../mcp/listeners.ts'
 import { parseMessage, type Request } from '../mcp/message.ts'
 import { readEdges } from '../mcp/message-buffer.ts'
 import type { Questions } from '../mcp/questions.ts'
@@ -108,6 +108,7 @@ export class StdioTransport {
       caller: gate.operator,
       inFlight: this.#inFlight,
       questions: this.#questions,
+      feeds: this.#listeners.feeds,
       sender,
       memory,
       revision: this.#revision,
@@ -157,10 +158,13 @@ export class StdioTransport {
   }
 
   #announce(end: () => void, request?: Request): () => void {
-    const digestOfList = async (): Promise<string> => {
+    const withViewer: Stream['withViewer'] = async (step) => {
       const { server, gate } = this.#endpoint()
-      return server.catalog.digestOfList(gate.operator)
+      return step({ catalog: server.catalog, caller: gate.operator, headers: NO_HEADERS })
     }
-    return this.#listeners.add({ digestOfList, send: this.#writer.send, end }, request)
+    const { server, gate } = this.#endpoint()
+    const client = clientKeyOf({ server, caller: gate.operator, sender })
+    const isBehind = (): boolean => this.#writer.backlog > MAX_NOTIFICATION_BACKLOG
+    return this.#listeners.add({ client, withViewer, isBehind, send: this.#writer.send, end }, request)
   }
 }

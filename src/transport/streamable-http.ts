@@ -7,8 +7,9 @@ import { MemoryPool, NO_ROOM_FOR_REQUEST } from '../core/memory.ts'
 import { Refusal } from '../core/refusal.ts'
 import { asRefusal } from '../core/telemetry.ts'
 import { PARSING_STEP } from '../json/large.ts'
+import { MAX_NOTIFICATION_BACKLOG } from '../mcp/context.ts'
 import { InFlight } from '../mcp/in-flight.ts'
-import type { Listeners } from '../mcp/listeners.ts'
+import type { Listeners, Stream } from '../mcp/listeners.ts'
 import { parseLargeMessage, parseMessage, type Request } from '../mcp/message.ts'
 import { readEdges, type UnreadMessage } from '../mcp/message-buffer.ts'
 import type { Questions } from '../mcp/questions.ts'
@@ -54,14 +55,14 @@ export class StreamableHttp {
   pause: Promise<void> | undefined
   readonly inFlight = new InFlight()
   readonly questions: Questions
+  readonly listeners: Listeners
   readonly #snapshot: () => Snapshot
-  readonly #listeners: Listeners
   readonly #memory: MemoryPool
 
   constructor(snapshot: () => Snapshot, listeners: Listeners, questions: Questions) {
     this.questions = questions
     this.#snapshot = snapshot
-    this.#listeners = listeners
+    this.listeners = listeners
     this.#memory = new MemoryPool(() => snapshot().limits)
   }
 
@@ -81,7 +82,8 @@ export class StreamableHttp {
       if (request.method === 'OPTIONS') return answerPreflight(request, response)
       const admitting = admit(request, snapshot, endpoint)
       caller = admitting instanceof Promise ? await admitting : admitting
-      if (asksForLegacyStream(request)) return this.openStream(response, endpoint.path)
+      if (asksForLegacyStream(request))
+        return new HttpContext(this, endpoint, caller, memory, response, revision).listen()
       if (request.method !== 'POST') throw new Refusal('method_not_allowed', 'Send MCP messages with POST.')
       const body = await readBody(request, snapshot.limits.max_request_size, memory.request, isLegacy(revision))
       if (!body) return
@@ -130,13 +132,15 @@ export class StreamableHttp {
   }
 
   /** Turns a response into a stream of list changes. The caller is admitted anew at each reload. */
-  openStream(response: ServerResponse, path: string, request?: Request): void {
+  openStream(response: ServerResponse, path: string, client: string, request?: Request): void {
     if (this.isDraining) throw new Refusal('unavailable', 'The gateway is shutting down.', { retryAfterSeconds: 5 })
-    this.#listeners.assertHasRoom(this.#snapshot().limits.max_streams)
+    this.listeners.assertHasRoom(this.#snapshot().limits.max_streams)
     if (response.req.socket.destroyed) return
-    const digestOfList = (): Promise<string> =>
-      this.readmit(response.req, path, ({ server }, caller) => server.catalog.digestOfList(caller))
-    response.on('close', this.#listeners.add({ ...openEvents(response), digestOfList }, request))
+    const { req } = response
+    const withViewer: Stream['withViewer'] = (step) =>
+      this.readmit(req, path, ({ server }, caller) => step({ catalog: server.catalog, caller, headers: req.headers }))
+    const isBehind = (): boolean => response.writableLength > MAX_NOTIFICATION_BACKLOG
+    response.on('close', this.listeners.add({ ...openEvents(response), client, withViewer, isBehind }, request))
   }
 }
 

@@ -4,8 +4,8 @@ import { References } from './document/references.ts'
 import { compileFixedValidation, type Validate } from './request/validate.ts'
 import { Schemas } from './schema/schemas.ts'
 
-/** Checks and coerces arguments as an operation's are, against a JSON Schema that stands in no document. */
-export function compileArgumentCheck(inputSchema: JsonObject, maxDepth: number): Validate {
+/** The schemas of a JSON Schema that stands in no document. */
+export function schemasOf(inputSchema: JsonObject): Schemas {
   const url = 'ferrule:schema'
   const description: Description = {
     url,
@@ -19,5 +19,10 @@ export function compileArgumentCheck(inputSchema: JsonObject, maxDepth: number):
     references: new References({ url, value: inputSchema, hasFarReferences: false }),
     diagnostics: [],
   }
-  return compileFixedValidation(inputSchema, new Schemas(description), maxDepth)
+  return new Schemas(description)
+}
+
+/** Checks and coerces arguments as an operation's are. */
+export function compileArgumentCheck(inputSchema: JsonObject, maxDepth: number): Validate {
+  return compileFixedValidation(inputSchema, schemasOf(inputSchema), maxDepth)
 }
