@@ -33,6 +33,7 @@ class EventCounter {
   /** Whether there is text outside the objects and arrays of a `json` stream. */
   hasScalars = false
   readonly #framing: Framing
+  readonly #onEnd: ((end: number) => void) | undefined
   #read = 0
   #lineStart = 0
   /** Whether the event that has begun holds anything. */
@@ -40,8 +41,9 @@ class EventCounter {
   #depth = 0
   #isInString = false
 
-  constructor(framing: Framing) {
+  constructor(framing: Framing, onEnd?: (end: number) => void) {
     this.#framing = framing
+    this.#onEnd = onEnd
   }
 
   /** `body` is all that has come so far. Only what is new is read. */
@@ -55,6 +57,7 @@ class EventCounter {
     if (this.#hasData) this.count += 1
     this.#hasData = false
     this.end = end
+    this.#onEnd?.(end)
   }
 
   #readLines(body: Buffer): void {
@@ -105,19 +108,33 @@ export function isJsonSeries(body: Buffer): boolean {
   return count > 1 && !hasScalars && body.subarray(end).every((byte) => byte <= SPACE)
 }
 
-/** The values of a stream whose events are all JSON, one to a line or to an SSE event. Of any other text, nothing. */
-export function eventsOf(text: string): unknown[] | undefined {
-  const lines = text.replaceAll('\x1e', '').replace(/\r\n?/g, '\n')
+function dataOfEvents(text: string): string[] {
   const dataOf = (event: string): string =>
     event
       .split('\n')
       .flatMap((line) => (line.startsWith('data:') ? line.slice('data:'.length) : []))
       .join('\n')
-  const events = /(^|\n)data:/.test(lines) ? lines.split('\n\n').map(dataOf) : lines.split('\n')
+  return text.replace(/\r\n?/g, '\n').split('\n\n').map(dataOf)
+}
+
+function splitValues(text: string): string[] {
+  const body = Buffer.from(text.replaceAll('\x1e', ''))
+  const starts = [0]
+  new EventCounter('json', (end) => starts.push(end)).read(body)
+  return starts.map((start, index) => body.toString('utf8', start, starts[index + 1]))
+}
+
+/** The values of a stream of JSON events, or nothing for other text. SSE may have plain words, such as pings, among them. */
+export function eventsOf(text: string): unknown[] | undefined {
+  const isSse = /^data:/m.test(text)
+  // Some streams of model output end in "[DONE]".
+  const events = (isSse ? dataOfEvents(text) : splitValues(text))
+    .map((event) => event.trim())
+    .filter((event) => event !== '' && event !== '[DONE]')
+  const isJson = (event: string): boolean => /^[{[]/.test(event)
+  const keepsWords = isSse && events.some(isJson)
   try {
-    // Some streams of model output end in this word.
-    const values = events.map((event) => event.trim()).filter((event) => event !== '' && event !== '[DONE]')
-    return values.map((value) => parseJson(Buffer.from(value), Infinity))
+    return events.map((event) => (keepsWords && !isJson(event) ? event : parseJson(Buffer.from(event), Infinity)))
   } catch {
     return undefined
   }
@@ -163,6 +180,6 @@ export class Stream {
     if (count === 0 && !isQuiet) return undefined
     const limit = isTimeout ? 'timeout' : 'max_response_size'
     const note = `The answer is a stream that had not ended when it reached ${limit}. The data is its ${plural(count, 'whole event')} so far.`
-    return { body: body.subarray(0, this.#counter.end), note }
+    return { body: body.subarray(0, count === 0 ? 0 : this.#counter.end), note }
   }
 }

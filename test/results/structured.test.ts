@@ -287,3 +287,17 @@ describe.each([{ api: { output_schema: 'strict' } }, { server: { tools: { probe:
     )
   },
 )
+
+test.each([text, true])(
+  'an alternative with other properties of %j may use a name that another declares',
+  async (others) => {
+    const tag = { anyOf: [shape({ size: int }), { ...shape({ name: text }), additionalProperties: others }] }
+    const body = { tag: { name: 'a', size: 'XL' } }
+    expect((await answerTo(json(body), shape({ tag }))).result.structuredContent).toEqual(body)
+  },
+)
+
+test('a 2xx of a line break alone has no body', async () => {
+  const { result } = await answerTo(json('\r\n'))
+  expect([result.isError, envelopeOf(result).data]).toEqual([undefined, null])
+})

@@ -25,6 +25,8 @@ export interface Reading {
   maxJsonDepth: number
   /** Whether a body is read as JSON even if it is labelled as text. */
   expectsJson: boolean
+  /** Keeps a stream as text, even if its one event would pass for a JSON body. */
+  isStream?: boolean
   /** The output schema's, if there is one. Only then is `compact` kept. */
   shape?: Shape
 }
@@ -33,7 +35,7 @@ export type Body =
   | JsonBody
   | { kind: 'empty' }
   | { kind: 'too-deep' }
-  | { kind: 'text'; text: string }
+  | { kind: 'text'; type: string; text: string }
   | { kind: 'binary'; type: string; bytes: Buffer }
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: text does not hold these.
@@ -86,10 +88,11 @@ export function readBody({ headers, body: bytes }: HttpReply, reading: Reading):
   const utf8 = isLabelledText || !isBinaryType(type) ? asUtf8(bytes, isJson, charset) : undefined
   // Some servers label JSON with no media type at all, or with `*`.
   const mayBeJson = isJson || reading.expectsJson || (!type.includes('/') && (utf8?.[0] === 0x7b || utf8?.[0] === 0x5b))
-  const json = utf8 && mayBeJson ? readJson(utf8, reading) : undefined
+  const json = utf8 && mayBeJson && !reading.isStream ? readJson(utf8, reading) : undefined
   if (json) return json
   const text = utf8?.toString()
-  if (text !== undefined && (isLabelledText || !CONTROL.test(text))) return { kind: 'text', text }
+  if (mayBeJson && text?.trim() === '') return { kind: 'empty' }
+  if (text !== undefined && (isLabelledText || !CONTROL.test(text))) return { kind: 'text', type, text }
   return { kind: 'binary', type: essenceOf(type) || BYTES_TYPE, bytes }
 }
 

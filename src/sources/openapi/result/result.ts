@@ -41,6 +41,10 @@ function isSuccess({ status }: HttpReply): boolean {
   return status >= 200 && status < 300
 }
 
+function isStream(reply: HttpReply): boolean {
+  return isSuccess(reply) && (reply.cutOff !== undefined || isStreamType(reply.headers))
+}
+
 /** Some APIs put errors in a 200, so this claims no success. */
 export function answeredNote({ status }: HttpReply, { isReadOnly }: ResultOptions, reason = ''): string {
   const caution = isReadOnly ? '' : ', so the request may have taken effect; check before you repeat it'
@@ -59,7 +63,9 @@ function enveloped(
 ): ToolResult {
   const { isReadOnly, maxJsonDepth } = options
   if (shaping) assertLight(reply, limit)
-  const body = readBody(reply, { maxJsonDepth, expectsJson: shaping?.fixedSelect !== undefined })
+  const expectsJson = shaping?.fixedSelect !== undefined
+  const selects = expectsJson || shaping?.select !== undefined
+  const body = readBody(reply, { maxJsonDepth, expectsJson, isStream: selects && isStream(reply) })
   if (body.kind === 'text') assertLight(reply, limit)
   const isError = reply.status >= (isReadOnly ? 400 : 300) || body.kind === 'too-deep'
   const whole = (): Envelope => envelopeOf(body, maxJsonDepth)
@@ -101,8 +107,7 @@ function asksForOtherType({ accept, headers }: HttpReply): boolean {
 
 function structured(reply: HttpReply, schema: ShapeSchema, options: ResultOptions, limit: WorkLimit): ToolResult {
   const { maxJsonDepth, isStrict } = options
-  const isStream = reply.cutOff !== undefined || isStreamType(reply.headers)
-  const expectsJson = isSuccess(reply) && !isStream && !asksForOtherType(reply)
+  const expectsJson = isSuccess(reply) && !isStream(reply) && !asksForOtherType(reply)
   const shape = expectsJson ? remember(shapes, schema, () => compileShape(schema, HTTP_KEY)) : ANYTHING
   const reading = { maxJsonDepth, expectsJson, shape }
   const body = readBody(reply, reading)

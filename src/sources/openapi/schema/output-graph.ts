@@ -204,8 +204,12 @@ export class OutputGraph {
     const valuesOf = (map: JsonObject): unknown => (map.patternProperties ? true : map.additionalProperties)
     for (const [key, schemas] of declared) {
       if (isHidden(key)) continue
-      // An alternative that is a map of its own may have this key too.
-      const inMaps = maps.filter((map) => !hasProperties(map) && !map.oneOf && !map.anyOf).map(valuesOf)
+      // An alternative that says it has other properties may have this one among them.
+      const inMaps = maps
+        .filter(
+          (map) => !Object.hasOwn(objectOf(map.properties), key) && !map.oneOf && !map.anyOf && !map.discriminator,
+        )
+        .map(valuesOf)
       children.push({ keyword: 'properties', key, node: this.nodeOf([...schemas, ...inMaps], !required.includes(key)) })
     }
     const keywords: JsonObject = children.length > 0 ? { properties: {} } : {}
