@@ -1,5 +1,6 @@
 // A condition must see the arguments as the backend will. Those that could be read in two ways are refused.
 import { FerruleError } from '../base/error.ts'
+import { baseName, foldCase } from '../base/field-names.ts'
 import { remember } from '../base/lazy.ts'
 import { clip } from '../base/text.ts'
 import type { ArgumentShape } from '../core/rules.ts'
@@ -7,7 +8,6 @@ import type { ApiTool } from '../core/source.ts'
 import type { CallContext, PreparedCall } from '../core/tool.ts'
 import { isObject, type JsonObject } from '../json/value.ts'
 import { UNCHECKED_ARGUMENT } from '../sources/openapi/request/argument.ts'
-import { baseName, foldCase } from './values.ts'
 
 const foldedNames = new WeakMap<ArgumentShape, Map<string, string>>()
 

@@ -1,5 +1,6 @@
 // JSON as CEL sees it. CEL calls values of different types unequal and a missing key absent, but a backend may well
 // read "7" as 7 and "Amount" as "amount". So wherever a spelling could slip past a condition, it fails instead.
+import { baseName, foldCase } from '../base/field-names.ts'
 import { ExactNumber, isObject, type JsonObject } from '../json/value.ts'
 
 /** Why a condition cannot be evaluated. It holds none of the arguments' values. */
@@ -21,17 +22,6 @@ const TOO_LARGE = new ConditionError('The arguments are too large for it')
 export function spend(steps: number): void {
   stepsLeft -= steps
   if (stepsLeft < 0) throw TOO_LARGE
-}
-
-/** Go's JSON reader also takes the Kelvin sign for "k" and the long s for "s". */
-export function foldCase(name: string): string {
-  return name.toUpperCase().toLowerCase()
-}
-
-/** In a form or a query, `a[b]` sets `a`. */
-export function baseName(name: string): string {
-  const bracket = name.indexOf('[')
-  return foldCase(bracket > 0 ? name.slice(0, bracket) : name)
 }
 
 /** An object whose members are converted as they are read. */
@@ -75,8 +65,15 @@ function kindOf(value: unknown): unknown {
   return typeof value === 'bigint' ? Number : (value as object).constructor
 }
 
-export function equals(left: unknown, right: unknown): boolean {
+/** The library makes a plain object of a map that is written in the condition. */
+function asMap(value: unknown): unknown {
+  const isLiteral = isObject(value) && [null, Object.prototype].includes(Object.getPrototypeOf(value))
+  return isLiteral ? new Map(Object.entries(value)) : value
+}
+
+export function equals(first: unknown, second: unknown): boolean {
   spend(1)
+  const [left, right] = [asMap(first), asMap(second)]
   if (left === null || right === null) return left === right
   if (typeof left === 'string' && typeof right === 'string') return left === right
   const kind = kindOf(left)
@@ -96,7 +93,8 @@ export function equals(left: unknown, right: unknown): boolean {
 
 export function hasMember(object: unknown, key: unknown): boolean {
   if (object === null) return false
-  if (object instanceof Map) return object.get(key) !== undefined
+  const map = asMap(object)
+  if (map instanceof Map) return map.get(key) !== undefined
   throw new ConditionError('It looks for a key in a value that is no object')
 }
 

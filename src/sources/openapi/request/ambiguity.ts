@@ -1,4 +1,6 @@
 // A rule judges arguments, and a backend reads what they are written as. These checks keep the two the same.
+
+import { baseName, foldCase } from '../../../base/field-names.ts'
 import type { HttpRequest } from '../../../base/http.ts'
 import { essenceOf, FORM_TYPE } from '../../../base/media-type.ts'
 import { isObject, type JsonObject, objectOf, ownValue } from '../../../json/value.ts'
@@ -35,48 +37,41 @@ function checkValue(key: string, value: unknown, parameter: Parameter): void {
 }
 
 /** The members of an exploded object become names of their own, and so could set a field that a rule reads. */
-function checkNames(encoded: string, fields: Iterable<[name: string, value: unknown]>): void {
+function checkNames(encoded: () => string, fields: [name: string, value: unknown][]): void {
+  const objects = fields.filter(([, value]) => isObject(value))
+  if (objects.length === 0) return
   const counts = new Map<string, number>()
-  for (const name of new URLSearchParams(encoded).keys()) {
-    counts.set(name.toLowerCase(), (counts.get(name.toLowerCase()) ?? 0) + 1)
-  }
-  for (const [name, value] of fields) {
-    const folded = name.toLowerCase()
-    const own = value === undefined ? 0 : [isObject(value) ? [0, ...Object.values(value)] : value].flat(2).length
-    if (counts.has(folded)) counts.set(folded, (counts.get(folded) as number) - own)
-  }
-  for (const [name] of fields) {
-    if ((counts.get(name.toLowerCase()) ?? 0) > 0)
-      throw badArgument(name, `must not be set by another argument, ${BECAUSE}`)
+  for (const name of new URLSearchParams(encoded()).keys()) counts.set(name, (counts.get(name) ?? 0) + 1)
+  const values = new Map(fields)
+  const names = new Map(fields.map(([name]) => [foldCase(name), name]))
+  for (const [owner, object] of objects) {
+    for (const key of Object.keys(objectOf(object))) {
+      const name = names.get(foldCase(key)) ?? names.get(baseName(key))
+      const isLeaked = (counts.get(key) ?? 0) > [values.get(key) ?? []].flat().length
+      if (name && name !== owner && isLeaked) throw badArgument(name, `must not be set by another argument, ${BECAUSE}`)
+    }
   }
 }
 
 /** The arguments in the one spelling that rules see. Throws where the backend could read them in another way. */
 export function unambiguousArguments(
-  { operation, parameters }: Signature,
+  { parameters }: Signature,
   args: JsonObject,
   request: HttpRequest,
   bodyNames: ReadonlySet<string>,
 ): JsonObject {
   const given = parameters.filter(({ key, parameter }) => Object.hasOwn(args, key) && !parameter.content)
   for (const { key, parameter } of given) checkValue(key, args[key], parameter)
-  if (parameters.some(({ key, parameter }) => isObject(args[key]) || (parameter.in === 'querystring' && key in args))) {
-    const inQuery = parameters.filter(({ parameter }) => parameter.in === 'query')
-    const query = request.path.slice(`${request.path}?`.indexOf('?') + 1)
-    checkNames(
-      query,
-      inQuery.map(({ key, parameter }) => [parameter.name, ownValue(args, key)]),
-    )
-  }
-  if (
-    operation.body &&
-    isObject(args[BODY_ARGUMENT]) &&
-    essenceOf(request.headers['content-type'] ?? '') === FORM_TYPE
-  ) {
+  const inQuery = parameters.filter(({ parameter }) => parameter.in === 'query')
+  checkNames(
+    () => request.path.replace(/^[^?]*/, ''),
+    inQuery.map(({ key, parameter }) => [parameter.name, ownValue(args, key)]),
+  )
+  if (request.body !== undefined && essenceOf(request.headers['content-type'] ?? '') === FORM_TYPE) {
     const body = objectOf(args[BODY_ARGUMENT])
     const names = new Set([...bodyNames, ...Object.keys(body)])
     checkNames(
-      String(request.body),
+      () => String(request.body),
       Array.from(names, (name) => [name, ownValue(body, name)]),
     )
   }
