@@ -46,7 +46,7 @@ export interface SignInServices {
 
 const CALLBACK = '/callback'
 const METADATA = /^\/\.well-known\/(oauth-authorization-server|openid-configuration)/
-/** For each kind of request by which anyone at all can make the store write, in each process. */
+/** For each kind of request by which anyone at all can make the gateway write or fetch, in each process. */
 const OPEN_RATE = { calls: 100, seconds: 5 }
 
 function queryOf({ url = '' }: IncomingMessage): URLSearchParams {
@@ -72,8 +72,10 @@ export class SignIn implements SignInService {
   constructor(config: SignInConfig, url: string, { store, pools, log }: SignInServices) {
     const fetchTrusted = fetchThrough(pools.for('sign_in'))
     const fetchPublic = fetchThrough(lazy(createPublicDispatcher))
-    const fetch: Fetch = (target, init) =>
-      (isListed(config.trusted_client_hosts, new URL(target)) ? fetchTrusted : fetchPublic)(target, init)
+    const fetch: Fetch = async (target, init) => {
+      this.#count('fetch')
+      return (isListed(config.trusted_client_hosts, new URL(target)) ? fetchTrusted : fetchPublic)(target, init)
+    }
     this.url = url
     this.#store = store
     this.#log = log
