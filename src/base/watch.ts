@@ -1,4 +1,4 @@
-import { unwatchFile, watchFile } from 'node:fs'
+import { type Stats, unwatchFile, watchFile } from 'node:fs'
 
 /** A description may have thousands of files, so all but the first few are looked at less often. */
 const FEW = 16
@@ -17,7 +17,9 @@ export class Watcher {
     this.#onChange = onChange
   }
 
-  readonly #notice = (): void => {
+  readonly #notice = (now: Stats, before: Stats): void => {
+    // Node reports a file that is missing from the start as if it had changed.
+    if (now.nlink === 0 && before.nlink === 0) return
     clearTimeout(this.#settling)
     this.#settling = setTimeout(this.#onChange, SETTLING_MS).unref()
   }

@@ -9,7 +9,7 @@ import type { Config, GatewayConfig } from './config.ts'
 import { parse } from './parse.ts'
 
 /** A smaller config is parsed within a few milliseconds. */
-const LARGE = { characters: 32 * 1024, entries: 200 }
+const LARGE = { characters: 16 * 1024, entries: 200 }
 
 /** Where the config comes from, at the start and at each reload. */
 export interface ConfigSource {

@@ -6,7 +6,15 @@ import { didYouMean } from '../base/suggest.ts'
 import { compilePattern, compileRestriction, explainUnmatched } from './patterns.ts'
 import type { ServerRules } from './rules.ts'
 import type { Api, ApiTool, Route, SourceTool, ToolSettings } from './source.ts'
-import { assertNamesStay, giveNames, keysOf, mergeSettings, restrictionsIn, type Selected } from './tool-names.ts'
+import {
+  assertNamesStay,
+  assertRestrictedStay,
+  giveNames,
+  keysOf,
+  mergeSettings,
+  restrictionsIn,
+  type Selected,
+} from './tool-names.ts'
 
 interface ApiSelection {
   include?: string[]
@@ -144,6 +152,9 @@ export async function selectTools(
   const selected = await selectAndName(selection, apis, options)
   const isLenient =
     options.isLenient || apis.filter(({ source }) => !source.forCaller).length < Object.keys(selection.apis).length
+  if (!options.isLenient && apis.length < Object.keys(selection.apis).length) {
+    assertRestrictedStay(apis, options.served?.values() ?? [])
+  }
   const allSettings = await settingsOf(selected, selection, { ...options, isLenient })
   const tools = new Map<string, ApiTool>()
   const isRestrictedIn = restrictedRoutes(tools)

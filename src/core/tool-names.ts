@@ -1,5 +1,6 @@
 // How a server names the tools of its APIs, and which entries under `tools` apply to each.
 import { FerruleError } from '../base/error.ts'
+import { lazy } from '../base/lazy.ts'
 import { shortName, uniqueName } from '../base/names.ts'
 import type { Api, ApiTool, Naming, SourceTool, ToolSettings } from './source.ts'
 
@@ -26,6 +27,22 @@ export function assertNamesStay(api: Api, selected: readonly SourceTool[], serve
     throw new FerruleError('invalid_document', `The name "${name}" would move from ${was} to ${is}. ${remedy}`, {
       at: api.name,
     })
+  }
+}
+
+/**
+ * Throws if a restricted tool has lost its name. Otherwise the entry or rule that names it would be an error, but while
+ * another API is not loaded, it would be taken for one of that API's.
+ */
+export function assertRestrictedStay(apis: readonly Api[], served: Iterable<ApiTool>): void {
+  const namesIn = new Map(
+    apis.map(({ name, source }) => [name, lazy(() => new Set(source.tools.map((tool) => tool.name)))]),
+  )
+  for (const { name, api, origin, settings, isRuled } of served) {
+    if (!isRuled && Object.keys(restrictionsIn(settings)).length === 0) continue
+    if (namesIn.get(api.name)?.().has(origin.name) ?? true) continue
+    const message = `The restricted tool "${name}" is gone or renamed. This waits until the server's other APIs have loaded.`
+    throw new FerruleError('invalid_document', message, { at: api.name })
   }
 }
 

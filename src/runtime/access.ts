@@ -1,4 +1,5 @@
 // Who may call. It is built from the config alone, so no API's trouble can delay it.
+import { Directory } from '../access/directory.ts'
 import { Gate } from '../access/gate.ts'
 import type { FetchJson } from '../access/issuer-keys.ts'
 import type { TokenVerifier } from '../access/tokens.ts'
@@ -52,6 +53,7 @@ export class Access {
 
   /** What all the gates of a config share. */
   async #build(config: Config): Promise<GateOf> {
+    await Directory.prepare(config.consumers)
     const services = {
       counters: this.#services.counters,
       tokens: await this.#verifierFor(config),

@@ -1,7 +1,10 @@
 import { isDeepStrictEqual } from 'node:util'
+import { Directory } from '../access/directory.ts'
+import { FerruleError, messageOf } from '../base/error.ts'
 import { waitForSlice } from '../base/pace.ts'
 import { coalesce, Queue } from '../base/queue.ts'
 import type { ApiConfig, Config } from '../config/config.ts'
+import { InvalidConfig } from '../config/mistakes.ts'
 import { narrow } from '../config/openings.ts'
 import type { Source } from '../core/source.ts'
 import { Access } from './access.ts'
@@ -30,10 +33,12 @@ function sourcesOf({ servers }: LoadedSnapshot): Source[] {
 
 /** At the start there is nothing to fall back on, so a config that does not fit a loaded API ends it. */
 function assertAllFit(servers: ReadonlyMap<string, ServerState>): void {
-  for (const { mistake, heldBack } of servers.values()) {
-    const [failure = mistake] = heldBack.values()
-    if (failure) throw failure
-  }
+  const failures = [...servers.values()].flatMap(({ mistake, heldBack }) =>
+    [mistake ?? [], ...heldBack.values()].flat(),
+  )
+  const lines = new Set(failures.flatMap((failure) => (failure instanceof FerruleError ? failure.lines : [])))
+  if (lines.size > 1) throw new InvalidConfig([...lines])
+  if (failures.length > 0) throw failures[0]
 }
 
 /** Keeps the served snapshot in step with the config and the APIs: it builds a new one, then swaps. */
@@ -53,6 +58,7 @@ export class Reloader {
   /** The present snapshot, and earlier ones that still answer messages. */
   readonly #inUse = new Set<LoadedSnapshot>()
   #closing: Promise<unknown> = Promise.resolve()
+  #announcing: Promise<void> | undefined
   #warming: NodeJS.Timeout | undefined
   #hasChanges = false
   #isStopped = false
@@ -90,6 +96,7 @@ export class Reloader {
     await this.#readEdit(true)
     await this.apis.loaded()
     await this.#swapSoon()
+    await this.#announcing
     return this.status
   }
 
@@ -104,10 +111,15 @@ export class Reloader {
 
   readonly #swapSoon = coalesce(() => this.#step(async () => (this.#hasChanges ? this.#swap() : undefined)))
 
+  readonly #announce = coalesce(() => this.#services.listeners.announce().catch(this.#onBug))
+
+  readonly #onBug = (error: unknown): void => {
+    this.#services.telemetry.reportBug(error)
+    this.status = { ...this.status, problems: [...this.status.problems, `Unexpected: ${messageOf(error)}`] }
+  }
+
   #step(run: () => Promise<void>): Promise<void> {
-    return this.#steps
-      .run(async () => (this.snapshot && !this.#isStopped ? run() : undefined))
-      .catch((error) => this.#services.telemetry.reportBug(error))
+    return this.#steps.run(async () => (this.snapshot && !this.#isStopped ? run() : undefined)).catch(this.#onBug)
   }
 
   async #swap(): Promise<void> {
@@ -115,7 +127,8 @@ export class Reloader {
     const isLoading = [...this.apis.states.values()].some((api) => api.isLoading)
     await this.#serve(await updateServers(this.#edits, this.apis, this.snapshot.servers))
     this.reloadedAt = new Date()
-    await this.#services.listeners.announce()
+    // Telling many clients takes a while, and the next edit may take a key away.
+    this.#announcing = this.#announce()
     if (!isLoading && !this.status.held && this.status.problems.length === 0) this.#services.log.info('Reloaded.')
   }
 
@@ -135,8 +148,8 @@ export class Reloader {
     this.#warmUpSoon()
   }
 
-  #applyCallLimits({ apis, servers, consumers = {}, oauth, sign_in }: Config): void {
-    const callers = Object.keys(consumers).length + Number(Object.values(servers).some((server) => server.public))
+  #applyCallLimits({ apis, servers, consumers, oauth, sign_in }: Config): void {
+    const callers = Directory.of(consumers).size + Number(Object.values(servers).some((server) => server.public))
     for (const { name, calls } of this.apis.states.values()) {
       calls.limit = (apis[name] as ApiConfig).max_calls_in_flight
       calls.isShared = (oauth ?? sign_in) !== undefined || callers > 1

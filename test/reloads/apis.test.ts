@@ -47,6 +47,16 @@ test('an API that arrives late takes no name, and loses no restriction', async (
   expect([await names('boss'), await names('bot')]).toEqual([['list', 'late_list', 'wipe', 'ping'], ['ping']])
 })
 
+test('a restricted operation cannot shed its name while another API is down', async () => {
+  const servers = { all: { apis: { zoo: {}, late: {} }, tools: { wipe: { scopes: ['admin'] } } } }
+  const { config, write } = await withLateApi({ servers })
+  write('zoo.json', offering('list', 'wipe'))
+  const { origin, gateway } = await startGateway(config)
+  write('zoo.json', offering('list', 'wipe_all'))
+  await gateway.reload().catch(() => {})
+  expect(await clientOf(`${origin}/all/mcp`).names()).toEqual(['list'])
+})
+
 test('a document that no longer fits holds back no other, even on its own server', async () => {
   const site = await writeSite()
   const api = (name: string) => ({
