@@ -27,6 +27,7 @@ export interface Passed {
 const HOP_KEYS = ['resultType', 'ttlMs', 'cacheScope', '_meta']
 
 function asRefusal(error: unknown): unknown {
+  if (error instanceof InputRequired) return new Refusal('upstream_error', error.text)
   return error instanceof FerruleError ? new Refusal('upstream_error', error.message) : error
 }
 

@@ -49,9 +49,9 @@ export class Connections {
     const { sessions, hasSoleUser } = this.#config
     if (!hasOwnHeaders && (sessions?.shared || hasSoleUser || this.isStateless)) return undefined
     const owner = this.ownerOf(call)
-    if (typeof owner !== 'string' || this.#callerHeaders.length === 0) return owner
-    // One caller may act for several people, each with their own token.
-    return owner + JSON.stringify(this.#callerHeaders.map((name) => call.headers[name]))
+    if (typeof owner !== 'string' || !hasOwnHeaders) return owner
+    // One caller may act for several people, each with their own token, and one person as several consumers.
+    return owner + JSON.stringify([call.caller.identity.name, ...this.#callerHeaders.map((name) => call.headers[name])])
   }
 
   find(key: unknown): Connection | undefined {

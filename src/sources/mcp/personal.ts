@@ -94,7 +94,8 @@ export class PersonalSource extends McpSource {
   async forCaller(call: Requester): Promise<Source> {
     const upstream = this.notifier
     try {
-      await upstream.credentials.headersFor(call)
+      // Without its client, so that only the call itself waits for a person who is connecting.
+      await upstream.credentials.headersFor({ caller: call.caller, headers: call.headers })
       const connection = upstream.connections.take(upstream.keyOf(call))
       let reading = this.#readings.get(connection)
       if (!reading || reading.expiresAt < performance.now()) {

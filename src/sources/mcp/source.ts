@@ -4,6 +4,7 @@ import type { Features, ListName, Requester } from '../../core/features.ts'
 import type { InputRequired } from '../../core/input.ts'
 import type { ApiTool, Source, SourceTool, ToolOptions } from '../../core/source.ts'
 import type { CallContext } from '../../core/tool.ts'
+import type { PersonalCredential } from '../../credentials/personal.ts'
 import { digestOf } from '../../json/digest.ts'
 import type { Member } from '../../json/members.ts'
 import { type JsonObject, objectOf } from '../../json/value.ts'
@@ -60,6 +61,10 @@ export class McpSource implements Source, Features {
     this.protocol = protocol
     this.notifier = upstream
     this.#warnings = warnings
+  }
+
+  get personalCredentials(): readonly PersonalCredential[] {
+    return this.notifier.credentials.personal
   }
 
   get sessions(): number {

@@ -151,8 +151,9 @@ export class Upstream implements Notifier {
           return await step(session, connection, headers)
         } catch (error) {
           if (!(error instanceof UpstreamFailure)) throw error
-          const { status, remedy = status === 401 && this.credentials.discard(call, headers) ? 'renew' : '' } =
-            error.details
+          const isRenewed =
+            error.details.status === 401 && (await this.credentials.renew(call, headers, !tried.includes('renew')))
+          const { remedy = isRenewed ? 'renew' : '' } = error.details
           if (remedy === 'reopen' && session) connection.drop(session)
           if (tried.includes(remedy) || (remedy === 'reconnect' && !isRepeatable)) throw error
           tried += remedy
