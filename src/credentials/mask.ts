@@ -1,9 +1,11 @@
 import { isUtf8 } from 'node:buffer'
-import { type HttpReply, headerOf, percentEncode } from '../base/http.ts'
+import { type HttpReply, headerOf } from '../base/http.ts'
+import { isTextType } from '../base/media-type.ts'
 import { escapeRegExp } from '../base/text.ts'
 import type { Preview } from '../core/tool.ts'
 import type { Outgoing } from '../http-client/exchange.ts'
 import { mapValues } from '../json/value.ts'
+import { type Echo, echoOf } from './echo.ts'
 
 export const MASK = '***'
 
@@ -24,41 +26,36 @@ interface Secrets {
   queryPairs: readonly string[]
 }
 
-/** How a secret may stand in a backend's answer. Some JSON writers escape slashes. */
-function formsOf(secret: string): string[] {
-  if (secret.length < SHORTEST_SECRET) return []
-  if (/^[\w.~-]+$/.test(secret)) return [secret]
-  const inJson = JSON.stringify(secret).slice(1, -1)
-  return [secret, percentEncode(secret), inJson, inJson.replaceAll('/', '\\/')]
-}
-
 /** The longest come first, since one may hold another. */
-function allFormsOf(secrets: readonly string[]): string[] {
-  return [...new Set(secrets.flatMap(formsOf))].sort((a, b) => b.length - a.length)
+function echoesOf(secrets: readonly string[]): Echo[] {
+  const searched = [...new Set(secrets)].filter((secret) => secret.length >= SHORTEST_SECRET)
+  return searched.sort((a, b) => b.length - a.length).map(echoOf)
 }
 
-function maskAll(text: string, forms: readonly string[]): string {
-  return forms.reduce((rest, form) => rest.replaceAll(form, MASK), text)
+function maskAll(text: string, echoes: readonly Echo[]): string {
+  return echoes.reduce((rest, echo) => (rest.includes(echo.core) ? rest.replace(echo.pattern(), MASK) : rest), text)
 }
 
-function rewritten(body: Buffer, rewrite: (text: string) => string): Buffer {
-  if (!isUtf8(body)) return body
-  const text = body.toString()
+/** Most other charsets extend ASCII, and Latin-1 keeps their bytes. A file that is not text stays whole. */
+function rewritten(body: Buffer, type: string, rewrite: (text: string) => string): Buffer {
+  const encoding = isUtf8(body) ? 'utf8' : 'latin1'
+  if (encoding === 'latin1' && !isTextType(type)) return body
+  const text = body.toString(encoding)
   const changed = rewrite(text)
-  return changed === text ? body : Buffer.from(changed)
+  return changed === text ? body : Buffer.from(changed, encoding)
 }
 
 /** Keeps the gateway's secrets out of what it shows and passes on. */
 export class Masker {
-  readonly #secrets: string[]
+  readonly #secrets: Echo[]
   /** Those that are masked even in the data of a successful answer. */
-  readonly #unmistakable: string[]
+  readonly #unmistakable: Echo[]
   readonly #queryPairs: readonly string[]
   readonly #queryPair: RegExp | undefined
 
   constructor({ possible, certain, queryPairs }: Secrets) {
-    this.#secrets = allFormsOf(possible)
-    this.#unmistakable = allFormsOf(certain.filter(isDistinctive))
+    this.#secrets = echoesOf(possible)
+    this.#unmistakable = echoesOf(certain.filter(isDistinctive))
     this.#queryPairs = queryPairs
     const pairs = queryPairs.map(escapeRegExp).join('|')
     this.#queryPair = pairs ? new RegExp(`(?<=[?&;]|\\\\u0026)(?:${pairs})(?![\\w%.~-])`, 'g') : undefined
@@ -71,14 +68,16 @@ export class Masker {
   text(text: string, tokens: readonly string[] = []): string {
     // Most texts are headers, far shorter than a token.
     const fitting = tokens.filter((token) => token.length <= text.length)
-    return maskAll(maskAll(this.#maskLinks(text), this.#secrets), fitting.flatMap(formsOf))
+    const masked = maskAll(this.#maskLinks(text), this.#secrets)
+    return fitting.length > 0 ? maskAll(masked, echoesOf(fitting)) : masked
   }
 
   /** Backends echo credentials in headers, links, errors and data. */
   reply(reply: HttpReply, tokens: readonly string[]): HttpReply {
     if (this.#secrets.length === 0 && tokens.length === 0 && !this.#queryPair) return reply
     const mask = (text: string): string => this.text(text, tokens)
-    const body = reply.status >= 300 ? rewritten(reply.body, mask) : this.data(reply.body, tokens)
+    const type = headerOf(reply.headers, 'content-type') ?? ''
+    const body = reply.status >= 300 ? rewritten(reply.body, type, mask) : this.data(reply.body, tokens, type)
     const statusText = mask(reply.statusText)
     const isChanged = (text: string): boolean => mask(text) !== text
     const names = Object.keys(reply.headers).filter((name) => isChanged(headerOf(reply.headers, name) ?? ''))
@@ -89,11 +88,11 @@ export class Masker {
   }
 
   /** Data stays exact but for what can only be a secret. It seldom holds one, so its bytes are searched undecoded. */
-  data(body: Buffer, tokens: readonly string[]): Buffer {
-    const forms = [...this.#unmistakable, ...tokens.filter(isDistinctive).flatMap(formsOf)]
-    const found = forms.filter((form) => body.includes(form))
+  data(body: Buffer, tokens: readonly string[], type = ''): Buffer {
+    const echoes = [...this.#unmistakable, ...echoesOf(tokens.filter(isDistinctive))]
+    const found = echoes.filter(({ core }) => body.includes(core))
     if (found.length === 0 && !this.#queryPairs.some((pair) => body.includes(pair))) return body
-    return rewritten(body, (text) => maskAll(this.#maskLinks(text), found))
+    return rewritten(body, type, (text) => maskAll(this.#maskLinks(text), found))
   }
 
   /** Adds the headers that the HTTP client will, and hides those that the config supplies. */

@@ -50,3 +50,25 @@ test.each([
   expect(result.structuredContent).toEqual(wanted)
   expect(result.content[1] && JSON.parse(result.content[1].text)).toEqual(result.structuredContent._http)
 })
+
+describe.each([200, 401])('in a %i, a key with signs', (status) => {
+  const api = { headers: { 'X-Api-Key': 'zk7+Qw2/Lp9Xv4Rt1B==' } }
+
+  test.each([
+    ['Gson', String.raw`zk7+Qw2/Lp9Xv4Rt1B\u003d\u003d`],
+    ['.NET', String.raw`zk7\u002BQw2/Lp9Xv4Rt1B==`],
+    ['JSON inside JSON', String.raw`zk7+Qw2\\\/Lp9Xv4Rt1B==`],
+    ['Python in a URL', 'zk7%2BQw2/Lp9Xv4Rt1B%3D%3D'],
+    ['a URL inside a URL', 'zk7%252bQw2%252fLp9Xv4Rt1B%253d%253d'],
+    ['HTML', 'zk7&#43;Qw2&#x2F;Lp9Xv4Rt1B&#x3D;&#061;'],
+  ])('is masked as %s writes it', async (_, echo) => {
+    const { result } = await callOnce('GET /x', {}, {}, { api, reply: json(`{"key":"${echo}"}`, status) })
+    expect(envelopeOf(result)).toMatchObject({ data: { key: '***' }, note: NOTE })
+  })
+
+  test('is masked in Latin-1 text', async () => {
+    const body = Buffer.from(`Clé ${api.headers['X-Api-Key']}`, 'latin1')
+    const reply = { status, headers: { 'content-type': 'text/plain; charset=iso-8859-1' }, body }
+    expect(envelopeOf((await callOnce('GET /x', {}, {}, { api, reply })).result).data).toBe('Clé ***')
+  })
+})
