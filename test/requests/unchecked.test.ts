@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { textOf } from '../support/client.ts'
-import { bearer, holderOf, type Setup, serveZoo } from '../support/gateway.ts'
+import { bearer, callOnce, holderOf, type Setup, serveZoo } from '../support/gateway.ts'
 import { documentOf, int, param, shape, takes, text } from '../support/openapi.ts'
 import { FORM, MULTIPART, OFFER, sentBy, wholeRefusalOf } from './support.ts'
 
@@ -112,4 +112,10 @@ test('where it is allowed beside a restriction, it reaches no excluded route', a
   const { mcp, backend } = await serveZoo({ document, server, api: { unchecked_calls: 'allow' } })
   for (const id of ['', 'export', 'kite']) await mcp.call('read', { id, _unchecked: true })
   expect(backend.requests.map(({ url }) => url)).toEqual(['/birds/kite'])
+})
+
+test('a file may go in a multipart body that the document does not have', async () => {
+  const requestBody = { photo: { data: 'aGk=', filename: 'a.txt' }, meta: { data: 'aGk=' } }
+  const { sent } = await callOnce('POST /x', {}, { requestBody, _contentType: 'multipart/form-data', _unchecked: true })
+  expect(sent?.text).toMatch(/name="photo"; filename="a.txt"\r\n.*\r\n\r\nhi\r\n[\s\S]*\{"data":"aGk="\}/)
 })

@@ -20,6 +20,13 @@ interface Part {
   content: string | Buffer
 }
 
+const ANY_FILE: FileField = { types: [], isList: false, takesText: false }
+
+/** Under a name that the document does not declare, only the value can say that it is a file. */
+function isNamedFile(value: unknown): boolean {
+  return isObject(value) && typeof value.data === 'string' && typeof value.filename === 'string'
+}
+
 function filePart(name: string, { data, filename, contentType }: JsonObject, field: FileField): Part {
   const argument = `${BODY_ARGUMENT}.${name}`
   const type = checkedType(stringOf(contentType) || likelyType(field.types, String(data), stringOf(filename)), argument)
@@ -70,11 +77,12 @@ function joinParts(parts: Part[], boundary: string): Buffer {
 export function multipartFormat(media: Media, flattener: Flattener): BodyFormat {
   const { schema, fileFieldOf } = offerFiles(media, flattener)
   const writeField = fieldWriter(media, flattener)
+  const declared = flattener.propertiesOf(media.schema)
   const essence = essenceOf(media.type).replace('multipart/*', MULTIPART_TYPE)
 
   function partsOf([name, value]: [string, unknown]): Part[] {
     if (value === null) return []
-    const field = fileFieldOf(name)
+    const field = fileFieldOf(name) ?? (!declared.has(name) && [value].flat().every(isNamedFile) ? ANY_FILE : undefined)
     if (field) {
       return [value].flat().map((one) => (isObject(one) ? filePart(name, one, field) : { name, content: String(one) }))
     }
