@@ -49,10 +49,17 @@ describe('JSON', () => {
 })
 
 describe('a repeated YAML key', () => {
+  const ref = (name: string) => `{$ref: '#/components/schemas/${name}'}`
+  /** The request's parameter has the schema `name`. */
+  const sending = (name: string, ...lines: string[]) => schemas(...lines).replace('type: integer', ref(name))
+  const TAGS = ['Tag: {type: string}', 'Tag: {type: number}']
+
   test.each([
     [schemas('Tag: {type: string, enum: [a]}', "Tag: {enum: ['a'], type: string}"), '"Tag" .* lines 13 and 14'],
     [schemas('Tag: {type: string, title: A}', 'Tag: {type: string, example: b}'), '"Tag" .* lines 13 and 14'],
     [schemas('Tag:', '  example: {id: 1, id: 2}'), '"id" .* line 14'],
+    [`${sending('Id', ...TAGS, 'Id: {}')}  responses: {Tags: {schema: ${ref('Tag')}}}`, '"Tag" .* lines 13 and 14'],
+    [schemas('Tag: {type: string, type: number}'), '"type" .* line 13'],
     [`${YAML}      summary: Old.\n      summary: New.`, '"summary" .* lines 11 and 12'],
     [`${YAML}      responses:\n        200: {content: {}}\n        '200': {}`, '"200" .* lines 12 and 13'],
   ])('that leaves requests alone is a warning (%#)', async (content, warning) => {
@@ -63,9 +70,16 @@ describe('a repeated YAML key', () => {
   test.each([
     [`${YAML}  /birds:\n    post: {}`, '"/birds" .* lines 3 and 11'],
     [`${YAML}          in: header`, '"in" .* lines 8 and 11'],
-    [schemas('Tag:', '  properties:', '    title: {type: string}', '    title: {type: number}'), 'lines 15 and 16'],
-    [schemas('Tag: {properties: {title: {}}}', 'Tag: {properties: {}}'), 'lines 13 and 14'],
-    [schemas('A: &a {type: string}', 'B: &b {type: number}', 'C: *a', 'C: *b'), 'lines 15 and 16'],
+    [
+      sending('Tag', 'Tag:', '  properties:', '    title: {type: string}', '    title: {type: number}'),
+      'lines 15 and 16',
+    ],
+    [sending('Tag', 'Tag: {properties: {title: {}}}', 'Tag: {properties: {}}'), 'lines 13 and 14'],
+    [sending('C', 'A: &a {type: string}', 'B: &b {type: number}', 'C: *a', 'C: *b'), 'lines 15 and 16'],
+    [sending('Tags', ...TAGS, `Tags: {properties: {title: ${ref('Tag')}}}`), 'lines 13 and 14'],
+    [sending('Any', ...TAGS, 'Any: {discriminator: {propertyName: a, mapping: {b: Tag}}}'), 'lines 13 and 14'],
+    [sending('Any', `Tag: {allOf: [${ref('Any')}], type: a, type: b}`, 'Any: {discriminator: a}'), 'line 13'],
+    [sending('Tags', 'Tag: {items: &a {type: a, type: b}}', 'Tags: {items: *a}'), 'line 13'],
   ])('that decides a request is refused with both lines (%#)', async (content, message) => {
     await expect(load('api.yaml', content)).rejects.toThrow(new RegExp(message))
   })
@@ -125,6 +139,7 @@ describe('the URL of a docs page', () => {
     [ui('SwaggerUIBundle({\n// url: "/old.json",\nurl: "\\/v1\\u002Fzoo.json" })')],
     [ui(`const config = JSON.parse('{"urls":[{"url":"../v1/zoo.json","name":"Zoo"}]}')`)],
     ['<html><redoc spec-url="/v1/zoo.json?a=1&amp;b=2"></redoc>'],
+    [ui('var options = { "customOptions": {}, "swaggerUrl": "/v1/zoo.json" }')],
     ["<html><script>Redoc.init('/v1/zoo.json', {})</script>"],
     [INITIALIZED, { '/docs/swagger-initializer.js': 'SwaggerUIBundle({ url: "../v1/zoo.json" })' }],
     [
@@ -135,6 +150,21 @@ describe('the URL of a docs page', () => {
       },
     ],
   ])('leads to its document: %s', async (page, others) => {
+    const { openapi } = await publish(page, others)
+    expect(await (await serveZoo({ api: { openapi } })).mcp.names()).toEqual(['list', 'add'])
+  })
+
+  const EMBEDDED = JSON.stringify({ ...ZOO, info: { title: '"}', contact: { url: '/contact' } } }, null, 2)
+  test.each<[string, string, Record<string, string>?]>([
+    ['the page', ui(`SwaggerUIBundle({ spec: ${EMBEDDED}, dom_id: '#ui' })`)],
+    ["Redoc's call", `<html><script>Redoc.init(${EMBEDDED}, {})</script>`],
+    ["Redoc's state", `<html><script>const __redoc_state = {"menu":{},"spec":{"data":${EMBEDDED}}};</script>`],
+    [
+      'its initializer',
+      INITIALIZED.replace('swagger-initializer', './swagger-ui-init'),
+      { '/docs/swagger-ui-init.js': `var options = {\n  "swaggerDoc": ${EMBEDDED},\n  "customOptions": {}\n};` },
+    ],
+  ])('gives the document that is written into %s', async (_, page, others) => {
     const { openapi } = await publish(page, others)
     expect(await (await serveZoo({ api: { openapi } })).mcp.names()).toEqual(['list', 'add'])
   })

@@ -61,3 +61,12 @@ test.each([
 ])('%j is refused', async (action, reason) => {
   await expect(overlaid([[action]])).rejects.toThrow(new RegExp(`overlay.json: Action 1: .*${reason}`))
 })
+
+test("Overlay 1.0's example of traits updates the operations that list the trait", async () => {
+  const document = documentOf({
+    'GET /a': { summary: 'A.', 'x-oai-traits': ['sorted', 'paged'] },
+    'GET /b': { summary: 'B.', 'x-oai-traits': ['sorted'] },
+  })
+  const action = { target: '$.paths.*.get[?@.x-oai-traits.paged]', update: { parameters: [param('query top')] } }
+  expect(await overlaid([[action]], document)).toEqual(['get_a(top) A.', 'get_b() B.'])
+})

@@ -2,6 +2,7 @@ import { relative } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { FerruleError } from '../../../base/error.ts'
 import { decodeFile } from '../../../base/text.ts'
+import { hasFarReferences } from './links.ts'
 import { parseJsonDocument } from './parse-json.ts'
 import { parseYamlDocument } from './parse-yaml.ts'
 
@@ -44,6 +45,6 @@ export async function parseFile(bytes: Uint8Array, url: string, maxSize: number)
   return {
     url,
     ...(isJson ? await parseJsonDocument(text, name) : parseYamlDocument(text, name, maxSize)),
-    hasFarReferences: /\$(id|anchor|dynamicAnchor)\b|\$ref["']?\s*:\s*["']?[^#"'\s]/.test(text),
+    hasFarReferences: hasFarReferences(text),
   }
 }

@@ -16,6 +16,11 @@ const DATA = /^(example|examples|x-examples?|default|enum|const)$/
 export const NAME_MAPS =
   /^(properties|patternProperties|\$defs|definitions|schemas|responses|parameters|requestBodies)$/
 
+/** Whether a file's text may have a reference that is not a plain pointer into that file. */
+export function hasFarReferences(text: string): boolean {
+  return /\$(id|anchor|dynamicAnchor)\b|\$ref["']?\s*:\s*["']?[^#"'\s]/.test(text)
+}
+
 /** A discriminator's mapping holds references and the bare names of schemas alike. */
 export function isMappedReference(target: string): boolean {
   return /[/#]|\.(json|ya?ml)$/.test(target)

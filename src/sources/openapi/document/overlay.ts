@@ -12,9 +12,18 @@ interface Match {
 
 const jsonPath = new JSONPathEnvironment({ maxRecursionDepth: MAX_DEPTH })
 
+/**
+ * Overlay 1.0's example selects the operations that list a trait with `.*.get[?@.x-oai-traits.paged]`, which in JSONPath
+ * matches nothing. It is read as Overlay 1.1 corrected it.
+ */
+function withTraitsCorrected(expression: string): string {
+  const example = /\.\*\.(get|put|post|delete|patch|head|options|trace)\[\?\(?@\.x-oai-traits\.([\w-]+)\)?\]$/
+  return expression.replace(example, "[?@.$1['x-oai-traits'][?@ == '$2']].$1")
+}
+
 function compile(expression: string): JSONPathQuery {
   try {
-    return jsonPath.compile(expression)
+    return jsonPath.compile(withTraitsCorrected(expression))
   } catch (error) {
     const remedy = "Write a name with signs in it as ['/birds']."
     throw new Error(`"${expression}" is not JSONPath (RFC 9535): ${messageOf(error)}. ${remedy}`)

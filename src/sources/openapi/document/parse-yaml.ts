@@ -1,7 +1,9 @@
 import { FerruleError } from '../../../base/error.ts'
+import { lazy } from '../../../base/lazy.ts'
 import { parseYaml } from '../../../base/yaml.ts'
 import { type Entry, lineCounter, NO_BREAK_SPACE, type Outline, outlineOf, walk } from '../../../base/yaml-outline.ts'
-import { NAME_MAPS } from './links.ts'
+import { hasFarReferences, NAME_MAPS } from './links.ts'
+import { compileUnusedByRequests } from './request-schemas.ts'
 
 /** Keywords under which nothing has a say in what is sent. Some extensions do, or say what an overlay hides. */
 const INERT =
@@ -46,6 +48,8 @@ export function parseYamlDocument(text: string, name: string, maxSize: number): 
   }
   const lineOf = lineCounter(text)
   const warnings: string[] = []
+  // Another file may use any schema of this one.
+  const isUnused = lazy(() => compileUnusedByRequests(hasFarReferences(text) ? undefined : value))
   function examine({ offset, value, earlier, noBreakSpaceAt }: Entry, path: readonly string[]): void {
     if (noBreakSpaceAt !== undefined && !isInert(path)) {
       throw new FerruleError('invalid_document', NO_BREAK_SPACE, { at: `${name}:${lineOf(noBreakSpaceAt)}` })
@@ -53,7 +57,7 @@ export function parseYamlDocument(text: string, name: string, maxSize: number): 
     if (!earlier) return
     const [first, second] = [lineOf(earlier.offset), lineOf(offset)]
     const repeat = `The key "${path.at(-1)}" is repeated, on ${first === second ? 'line' : `lines ${first} and`} ${second}`
-    if (differInEffect(earlier.value, value, path)) {
+    if (differInEffect(earlier.value, value, path) && !isUnused()(path)) {
       const message = `${repeat}, with values that make different requests. Merge them, or remove one.`
       throw new FerruleError('invalid_document', message, { at: `${name}:${second}` })
     }

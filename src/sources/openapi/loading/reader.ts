@@ -9,7 +9,7 @@ import { formatSize } from '../../../base/text.ts'
 import type { ApiConfig } from '../../../config/config.ts'
 import { download, StatusError } from '../../../http-client/download.ts'
 import { type DocumentFile, isMarkup, nameOf } from '../document/file.ts'
-import { documentUrlOn, type Fetched } from './docs-page.ts'
+import { documentOn, type Fetched } from './docs-page.ts'
 import { assertInReach, mayFetch } from './reach.ts'
 
 const LOGIN_HINT =
@@ -57,8 +57,9 @@ export class DocumentReader {
 
   /** Reads the document that a docs page shows. Any other page is left for the parser to refuse. */
   async #readThrough(page: Fetched): Promise<DocumentFile> {
-    const url = await documentUrlOn(page, (next) => this.#readRemote(next))
-    const file = await this.#parse(url ? await this.#readRemote(url) : page)
+    const file = await this.#parse((await documentOn(page, (url) => this.#readRemote(url))) ?? page)
+    // A document that is written into the page has no URL of its own.
+    if (file.url === page.url) return file
     const warning = `This document was found through the page ${nameOf(page.url)}. Give its own URL instead.`
     return { ...file, warnings: [warning, ...(file.warnings ?? [])] }
   }
