@@ -1,6 +1,6 @@
 import { forEachPaced } from '../base/pace.ts'
 import type { RuleConfig } from '../config/rules.ts'
-import { Catalog } from '../core/catalog.ts'
+import { Catalog, type DirectRun } from '../core/catalog.ts'
 import type { Provider } from '../core/features.ts'
 import { type Selection, type SelectionOptions, selectTools } from '../core/selection.ts'
 import type { Api, ApiTool } from '../core/source.ts'
@@ -8,8 +8,12 @@ import { toWire } from '../json/wire.ts'
 import { callTools } from './call-tools.ts'
 import { describeTool } from './describe-tool.ts'
 import { instructionsFor } from './instructions.ts'
+import { runShortened } from './kept-results.ts'
 import { personalCatalogs } from './personal-catalogs.ts'
+import { readResultTool } from './read-result.ts'
+import { runCodeTool } from './run-code.ts'
 import { searchTool } from './search-tool.ts'
+import type { BuiltinLimits } from './tool.ts'
 
 /** The part of a server's config that decides its catalog. */
 interface CatalogConfig extends Selection {
@@ -17,10 +21,13 @@ interface CatalogConfig extends Selection {
   approve_writes: boolean
   discovery: 'auto' | 'list' | 'search'
   instructions?: string
-  max_result_size: number
+  max_result_size?: number
+  code?: 'read' | 'write'
+  public: boolean
   mcpSources?: number
 }
 
+const DEFAULT_RESULT_SIZE = 40_000
 const MOST_LISTED = { tools: 100, bytes: 200_000 }
 
 async function isTooLargeToList(tools: ReadonlyMap<string, ApiTool>): Promise<boolean> {
@@ -64,7 +71,7 @@ function providersOf(config: CatalogConfig, apis: readonly Api[], tools: Readonl
 export async function buildCatalog(
   config: CatalogConfig,
   apis: readonly Api[],
-  maxJsonDepth: number,
+  limits: BuiltinLimits,
   selectionOptions: SelectionOptions,
 ): Promise<Catalog> {
   const hasRules = config.rules.length > 0 || config.approve_writes
@@ -73,17 +80,36 @@ export async function buildCatalog(
     : undefined
   const tools = await selectTools(config, apis, { ...selectionOptions, rules })
   const isSearched = config.discovery === 'auto' ? await isTooLargeToList(tools) : config.discovery === 'search'
-  const options = { tools, maxResultSize: config.max_result_size, maxJsonDepth }
-  const builtins = isSearched ? [searchTool(options), describeTool(options), ...callTools(options)] : []
+  const { code, max_result_size: maxResultSize = DEFAULT_RESULT_SIZE } = config
+  const options = { tools, maxResultSize, isPublic: config.public, isSearched, limits }
+  const shortens = isSearched || config.max_result_size !== undefined
+  const builtins = [
+    ...(isSearched ? [searchTool(options)] : []),
+    ...(isSearched || code ? [describeTool(options)] : []),
+    ...(isSearched ? callTools(options) : []),
+    ...(code ? [runCodeTool(code, options)] : []),
+    ...(shortens || code ? [readResultTool(options)] : []),
+  ]
+  const runDirect: DirectRun | undefined = shortens
+    ? (tool, args, call) => runShortened(tool, args, call, options, { isDirect: true })
+    : undefined
   const providers = providersOf(config, apis, tools)
   const { errorAt } = selectionOptions
   const isPersonal = apis.some(({ source }) => source.forCaller)
-  const instructions = config.instructions ?? instructionsFor(apis, providers, isSearched)
+  const instructions = config.instructions ?? instructionsFor(apis, providers, builtins)
   const forCaller = isPersonal
-    ? personalCatalogs(apis, (own) =>
-        buildCatalog(config, own, maxJsonDepth, { errorAt, served: tools, isLenient: true }),
-      )
+    ? personalCatalogs(apis, (own) => buildCatalog(config, own, limits, { errorAt, served: tools, isLenient: true }))
     : undefined
   const awaitsMcpSource = providers.length < (config.mcpSources ?? 0)
-  return new Catalog({ apis, tools, builtins, isSearched, instructions, providers, awaitsMcpSource, forCaller })
+  return new Catalog({
+    apis,
+    tools,
+    builtins,
+    isSearched,
+    instructions,
+    providers,
+    awaitsMcpSource,
+    forCaller,
+    runDirect,
+  })
 }

@@ -5,6 +5,8 @@ export const SEARCH = 'search_tools'
 export const DESCRIBE = 'describe_tool'
 export const CALL_READ = 'call_read_tool'
 export const CALL_WRITE = 'call_write_tool'
+export const READ_RESULT = 'read_result'
+export const RUN_CODE = 'run_code'
 
 export const DEFAULT_LIMIT = 8
 export const MAX_LIMIT = 50

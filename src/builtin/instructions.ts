@@ -2,28 +2,30 @@
 import { clip } from '../base/text.ts'
 import type { Provider } from '../core/features.ts'
 import type { Api } from '../core/source.ts'
-import { CALL_READ, CALL_WRITE, DESCRIBE, SEARCH } from './definitions.ts'
+import type { Tool } from '../core/tool.ts'
+import { CALL_READ, CALL_WRITE, DESCRIBE, RUN_CODE, SEARCH } from './definitions.ts'
 
 const LONGEST_INTRODUCTION = 300
 /** An MCP server wrote its instructions for agents, so they are kept whole, within reason. */
 const LONGEST_INSTRUCTIONS = 16_000
 
-const SEARCH_GUIDE = `Find an operation with ${SEARCH}, read it with ${DESCRIBE}, then call it with ${CALL_READ} or ${CALL_WRITE}. Pass "select" (JMESPath) to get only the fields that you need.`
+const CODE_GUIDE = `For a job of many calls, write one script for ${RUN_CODE}.`
 const REST_GUIDE =
   'Parameters go under their own names and the body under "requestBody". A failed call gives {status, statusText, headers, data}.'
+
+function searchGuide(listed: readonly string[]): string {
+  if (!listed.includes(SEARCH)) return ''
+  const callers = [CALL_READ, CALL_WRITE].filter((name) => listed.includes(name)).join(' or ')
+  return `Find an operation with ${SEARCH}, read it with ${DESCRIBE}, then call it with ${callers}. Pass "select" (JMESPath) to get only the fields that you need.`
+}
 
 function introduce({ source: { title, about } }: Api): string {
   const opening = about.split(/\n\s*\n/).find((paragraph) => !paragraph.startsWith('#')) ?? ''
   return clip(`${title}${opening && ': '}${opening}`.replace(/\s+/g, ' '), LONGEST_INTRODUCTION)
 }
 
-function restInstructions(apis: readonly Api[], isSearched: boolean, isAlone: boolean): string[] {
-  if (isAlone)
-    return [
-      ...apis.map(introduce),
-      isSearched ? SEARCH_GUIDE : 'Each tool is one operation of this REST API.',
-      REST_GUIDE,
-    ]
+function restInstructions(apis: readonly Api[], guide: string, isAlone: boolean): string[] {
+  if (isAlone) return [...apis.map(introduce), guide || 'Each tool is one operation of this REST API.', REST_GUIDE]
   return apis.length > 0
     ? [
         ...apis.map(introduce),
@@ -40,14 +42,24 @@ function mcpInstructions({ api: { source }, prefix, isRestricted }: Provider, is
   return own ? `${heading}:\n${own}` : heading
 }
 
-export function instructionsFor(apis: readonly Api[], providers: readonly Provider[], isSearched: boolean): string {
+export function instructionsFor(
+  apis: readonly Api[],
+  providers: readonly Provider[],
+  builtins: readonly Tool[],
+): string {
+  const listed = builtins.map(({ name }) => name)
+  const guide = searchGuide(listed)
   const rest = restInstructions(
     apis.filter(({ source }) => !source.features),
-    isSearched,
+    guide,
     providers.length === 0,
   ).join('\n')
-  const guide = isSearched && providers.length > 0 ? SEARCH_GUIDE : ''
-  return [guide, rest, ...providers.map((provider) => mcpInstructions(provider, apis.length === 1))]
+  return [
+    providers.length > 0 && guide,
+    rest,
+    ...providers.map((provider) => mcpInstructions(provider, apis.length === 1)),
+    listed.includes(RUN_CODE) && CODE_GUIDE,
+  ]
     .filter(Boolean)
     .join('\n\n')
 }

@@ -49,6 +49,7 @@ function apiCommand(name: string, summary: string): Command {
     .option('--exclude <pattern>', 'operations to leave out; repeatable', collect)
     .option('--read-only', 'leave out every tool that may change data')
     .option('--discovery <mode>', 'list the tools or let agents search them: auto, list or search')
+    .option('--code <mode>', 'let agents run scripts that call tools: read or write')
 }
 
 // Each command is loaded when it is run, so that none waits for another's dependencies.

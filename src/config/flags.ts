@@ -20,6 +20,7 @@ interface DocumentFlags {
   exclude?: string[]
   readOnly?: boolean
   discovery?: string
+  code?: string
   public?: boolean
 }
 
@@ -40,6 +41,7 @@ const DOCUMENT_FLAGS: Record<keyof DocumentFlags, { flag: string; key: string }>
   exclude: { flag: '--exclude', key: 'exclude' },
   readOnly: { flag: '--read-only', key: 'read_only' },
   discovery: { flag: '--discovery', key: 'discovery' },
+  code: { flag: '--code', key: 'code' },
   public: { flag: '--public', key: 'public' },
 }
 
@@ -65,6 +67,7 @@ function documentSource(document: string | undefined, flags: DocumentFlags): Con
   const server = {
     apis: { [NAME]: { include: flags.include, exclude: flags.exclude, read_only: flags.readOnly } },
     discovery: flags.discovery,
+    code: flags.code,
     public: flags.public,
   }
   const value = { apis: { [NAME]: api }, servers: { [NAME]: server } }

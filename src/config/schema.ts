@@ -5,6 +5,7 @@ import { apiSchema } from './api.ts'
 import { sharedCredentials } from './credentials.ts'
 import { mcpSelectionKeys } from './mcp.ts'
 import { approvalsSchema, approveWritesSchema, auditSchema, rulesSchema } from './rules.ts'
+import { scriptLimitsSchema } from './scripts.ts'
 import { signInSchema } from './sign-in.ts'
 import { storeSchema } from './store.ts'
 import { duration, flag, memoryTotal, name, parsed, port, rate, scopes, size, text, whole } from './values.ts'
@@ -40,7 +41,7 @@ const tool = z.strictObject({
   select: text
     .optional()
     .describe("A JMESPath expression applied to an answer's data. Of an error it leaves the message."),
-  pinned: flag.optional().describe('Lists the tool beside the four search tools.'),
+  pinned: flag.optional().describe('Lists the tool beside the search tools.'),
 })
 
 export const serverSchema = z.strictObject({
@@ -50,7 +51,10 @@ export const serverSchema = z.strictObject({
   approve_writes: approveWritesSchema,
   discovery: z.enum(['auto', 'list', 'search']).default('auto').describe('Whether tools are listed or searched for.'),
   instructions: text.optional().describe('What agents are told about the server. Default: from its APIs.'),
-  max_result_size: whole(1000).default(40_000).describe('In characters; a longer call_read_tool result is shortened.'),
+  max_result_size: whole(1000)
+    .optional()
+    .describe('In characters; a longer result is shortened. Default: 40000 in search mode and for scripts, else none.'),
+  code: z.enum(['read', 'write']).optional().describe('Adds run_code, whose scripts call the read-only tools, or all.'),
   public: flag.default(false).describe('Admits callers with no credentials.'),
 })
 
@@ -111,6 +115,9 @@ const limits = z.strictObject({
   max_unread_size: memoryTotal(1 / 4, 256 * 2 ** 20).describe(
     'Of all large replies that clients have yet to read. Default: 1/4 of the heap, up to 256MiB.',
   ),
+  max_kept_size: memoryTotal(1 / 16, 128 * 2 ** 20).describe(
+    'Of all shortened results that are kept for read_result. Default: 1/16 of the heap, up to 128MiB.',
+  ),
   max_json_depth: whole(8, 1000).default(128).describe("Of a message, and of a backend's answer."),
   max_document_size: size.prefault('128MiB').describe('Of a document with all its files.'),
   max_streams: whole(0).default(1024).describe('Open streams of list changes.'),
@@ -118,6 +125,7 @@ const limits = z.strictObject({
   request_timeout: duration
     .prefault('30s')
     .describe('How long a client may take to send a request, or stop reading a large reply.'),
+  scripts: scriptLimitsSchema.prefault({}).describe('Of the scripts of run_code.'),
 })
 
 /** The one definition of the config file: its validation, its defaults, its type and its JSON Schema. */

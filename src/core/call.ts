@@ -5,8 +5,10 @@ import type { Restrictions } from './caller.ts'
 import { answersTo } from './input.ts'
 import { NO_ROOM_FOR_RESULT } from './memory.ts'
 import { type Ending, endingOfError, endingOfResult, failureResult } from './outcome.ts'
+import { Refusal } from './refusal.ts'
 import { errorResult, sizeOfResult, type ToolResult } from './result.ts'
 import { APPROVAL_ASKER } from './rules.ts'
+import { ApiTool } from './source.ts'
 import type { CallRecord } from './telemetry.ts'
 import type { CallContext, PreparedCall, Preview, Tool } from './tool.ts'
 
@@ -28,7 +30,11 @@ export async function callTool(name: string, args: JsonObject, call: CallContext
     if (server.catalog.forCaller && !server.catalog.tools.has(name)) {
       call.server = { ...server, catalog: await server.catalog.forCaller(call) }
     }
-    const result = await runTool(call.server.catalog.find(name, caller), args, call)
+    const { catalog } = call.server
+    const tool = catalog.find(name, caller, !call.parent)
+    const result = await (catalog.runDirect && call.client && tool instanceof ApiTool
+      ? catalog.runDirect(tool, args, call)
+      : runTool(tool, args, call))
     const isKept = memory?.reply.take(sizeOfResult(result)) ?? true
     const kept = isKept ? result : { ...errorResult(NO_ROOM_FOR_RESULT, 'limit_exceeded'), status: result.status }
     ending = endingOfResult(kept, call.client)
@@ -112,6 +118,9 @@ export function authorize(tool: Tool, call: CallContext): void {
   call.tool = tool
   call.prepared = undefined
   call.caller = call.caller.authorize(tool)
+  if (call.parent?.tool?.isReadOnly && !tool.isReadOnly) {
+    throw new Refusal('forbidden', 'Scripts on this server may only read (code: read), and this tool may change data.')
+  }
 }
 
 /** Await this before a step of a call that may take long. Callers take turns; an anonymous one is its message. */

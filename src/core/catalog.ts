@@ -5,14 +5,16 @@ import { lazy, remember } from '../base/lazy.ts'
 import { forEachPaced, waitForSlice } from '../base/pace.ts'
 import { didYouMean } from '../base/suggest.ts'
 import { clip } from '../base/text.ts'
+import type { JsonObject } from '../json/value.ts'
 import { toWire, type Wire, wireArray } from '../json/wire.ts'
 import type { Caller, Restrictions } from './caller.ts'
 import type { Provider, Requester } from './features.ts'
 import { Refusal } from './refusal.ts'
+import type { ToolResult } from './result.ts'
 import type { ApprovalGate, Audit } from './rules.ts'
 import type { Api, ApiTool, SourceTool } from './source.ts'
 import type { Telemetry } from './telemetry.ts'
-import type { Definition, Tool } from './tool.ts'
+import type { CallContext, Definition, Tool } from './tool.ts'
 import { Uris } from './uris.ts'
 
 /** An entry under `servers` in the config: one MCP server as agents see it. */
@@ -30,7 +32,11 @@ export interface BuiltinTool extends Tool {
   warmUp?(): Promise<unknown>
 }
 
+/** Runs an API's tool that an agent has called by its own name. */
+export type DirectRun = (tool: ApiTool, args: JsonObject, call: CallContext) => Promise<ToolResult>
+
 interface CatalogParts {
+  runDirect?: DirectRun
   apis: readonly Api[]
   tools: ReadonlyMap<string, ApiTool>
   builtins: readonly BuiltinTool[]
@@ -54,6 +60,8 @@ export class Catalog {
   /** Whether agents search for the tools of its APIs, of which the list then holds only the pinned. */
   readonly isSearched: boolean
   readonly instructions: string
+  /** Present where long results are shortened. */
+  readonly runDirect: DirectRun | undefined
   /** Its MCP sources. */
   readonly providers: readonly Provider[]
   /** Whether one of its MCP sources is not loaded. */
@@ -75,12 +83,14 @@ export class Catalog {
     providers,
     awaitsMcpSource,
     forCaller,
+    runDirect,
   }: CatalogParts) {
     this.apis = apis
     this.tools = tools
     this.builtins = new Map(builtins.map((tool) => [tool.name, tool]))
     this.isSearched = isSearched
     this.instructions = instructions
+    this.runDirect = runDirect
     this.providers = providers
     this.awaitsMcpSource = awaitsMcpSource
     this.uris = new Uris(providers)
@@ -96,10 +106,12 @@ export class Catalog {
   }
 
   /** Throws a refusal, which suggests only names that the caller may see. */
-  find(name: string, caller: Caller): Tool {
-    const tool = this.builtins.get(name) ?? this.tools.get(name)
+  find(name: string, caller: Caller, hasBuiltins = true): Tool {
+    const tool = (hasBuiltins && this.builtins.get(name)) || this.tools.get(name)
     if (tool) return tool
-    const visible = [...this.tools.values(), ...this.builtins.values()].filter((known) => caller.may(known))
+    const visible = [...this.tools.values(), ...(hasBuiltins ? this.builtins.values() : [])].filter((known) =>
+      caller.may(known),
+    )
     const hint = didYouMean(
       name,
       visible.map((known) => known.name),

@@ -2,6 +2,16 @@ import type { Reason } from '../base/reason.ts'
 import { type Spliced, sizeOf, splice } from '../json/splice.ts'
 import { escapeWire, toWire, type Wire } from '../json/wire.ts'
 
+/** What an envelope's note tells an agent, for code that must act on it. */
+export interface EnvelopeFacts {
+  /** Whether the data is less than the answer: a stream that was cut off, or a body that is left out. */
+  isPartial: boolean
+  /** Whether a secret was masked in the data. */
+  isMasked: boolean
+  /** The data before it was shortened, if `Shaping.keeping` asked for it. */
+  whole?: Wire
+}
+
 /** A tool's result, with its JSON already written. */
 export interface ToolResult {
   /** The array of content blocks. */
@@ -10,6 +20,8 @@ export interface ToolResult {
   isError: boolean
   /** The backend's status, where it gave one. */
   status: number | undefined
+  /** Present where the first block is the envelope: `{status, statusText, headers, data}`. */
+  envelope?: EnvelopeFacts
   /** Of an MCP source's result: the members of its `_meta`, and its members that have no place above. */
   meta?: Wire
   others?: Wire

@@ -2,11 +2,13 @@ import type { Cancellation } from '../base/cancellation.ts'
 import type { HttpReply, ReceivedHeaders } from '../base/http.ts'
 import type { ParsedText } from '../json/repeated-keys.ts'
 import type { Select } from '../json/select/index.ts'
+import type { Advice } from '../json/shorten/note.ts'
 import type { JsonObject } from '../json/value.ts'
 import type { Caller, Restrictions } from './caller.ts'
 import type { Server } from './catalog.ts'
 import type { Client } from './input.ts'
 import type { MemoryReservation } from './memory.ts'
+import type { Refusal } from './refusal.ts'
 import type { ToolResult } from './result.ts'
 import type { ToolRules } from './rules.ts'
 import type { Api } from './source.ts'
@@ -69,6 +71,12 @@ export interface Shaping {
   select?: Select
   /** In characters. */
   maxSize?: number
+  /** The id under which a shortened result's whole will be kept, if it has at most this many bytes. */
+  keeping?: { id: string; maxSize: number }
+  /** What a shortened result advises if its whole is not kept. */
+  advice?: Advice
+  /** Whether the tool was called by its own name, so that the result must still fit its output schema. */
+  isDirect?: boolean
 }
 
 /** Sees each request and reply of a call, redirects and retries included, with the gateway's secrets masked. */
@@ -76,7 +84,12 @@ export interface HttpObserver {
   request(request: Preview): void
   /** `token` is the one that was fetched for the request, which a successful answer may still hold. */
   reply(reply: HttpReply, token: string | undefined): void
+  /** Told of each call that a script starts. What it returns sees that call's requests, and then its end. */
+  innerCall?(name: string, args: JsonObject): HttpObserver & { end(outcome: ToolResult | Refusal | undefined): void }
 }
+
+/** A caller on a server, as one version of the config admits it. */
+export type Admission = Pick<CallContext, 'server' | 'caller'>
 
 /** One call: who makes it, where, and how to reach them while it runs. */
 export interface CallContext {
@@ -90,6 +103,8 @@ export interface CallContext {
   readonly parent?: CallContext
   /** The JSON that the arguments came in. */
   readonly message?: ParsedText
+  /** Runs a step as the message would be admitted now, after any reloads. Throws a `Refusal` if it would not be. */
+  readonly request?: { withCurrent<T>(step: (now: Admission) => Promise<T>): Promise<T> }
   readonly cancellation: Cancellation
   /** Of the caller's HTTP request. They reach a backend only where the config names them. */
   readonly headers: ReceivedHeaders

@@ -41,6 +41,7 @@ function callOf(
     server,
     caller,
     client,
+    request: context,
     message: context.message,
     cancellation,
     headers,

@@ -34,7 +34,7 @@ export function catalogOf(
   apis: readonly Api[],
 ): Promise<Catalog> {
   const options = { errorAt: errorsUnder(config.errorAt, 'servers', name), served, isLenient }
-  return buildCatalog(config.servers[name] as ServerConfig, apis, config.limits.max_json_depth, options)
+  return buildCatalog(config.servers[name] as ServerConfig, apis, config.limits, options)
 }
 
 /** The catalog with each API's newest source, but for those in `held`. */
@@ -81,7 +81,7 @@ export async function updateCatalog(
   previous: BuiltCatalog | undefined,
 ): Promise<BuiltCatalog> {
   const { name, config, choices } = request
-  const settings = JSON.stringify([config.servers[name], config.limits.max_json_depth])
+  const settings = JSON.stringify([config.servers[name], config.limits])
   if (previous?.settings === settings && isUpToDate(previous, choices)) return previous
   const built = await buildWithout(new Set(), request).then(
     (catalog) => ({ catalog, heldBack: new Map() }),

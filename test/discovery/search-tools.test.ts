@@ -5,7 +5,7 @@ import { bearer, holderOf, type Setup, serveZoo } from '../support/gateway.ts'
 import { connect, OFFICIAL_CLIENTS } from '../support/official-clients.ts'
 import { documentOf, gives, int, listOf, param, shape, takes, text } from '../support/openapi.ts'
 
-const FOUR = ['search_tools', 'describe_tool', 'call_read_tool', 'call_write_tool']
+const BUILTINS = ['search_tools', 'describe_tool', 'call_read_tool', 'call_write_tool', 'read_result']
 const bird = shape({ id: int, name: text, keeper: shape({ login: text }) })
 const document = documentOf({
   'GET /birds': { operationId: 'list_birds', summary: 'List birds', ...gives(shape({ birds: listOf(bird) })) },
@@ -15,7 +15,6 @@ const document = documentOf({
 
 const serve = ({ server, ...setup }: Setup = {}) =>
   serveZoo({ document, server: { discovery: 'search', ...server }, ...setup })
-const flock = (count: number) => Array.from({ length: count }, (_, id) => ({ id, name: `Bird ${id} `.repeat(10) }))
 
 describe('discovery: auto', () => {
   test.each([
@@ -33,8 +32,8 @@ test.each(OFFICIAL_CLIENTS)('%s finds, reads and calls an operation', async (kin
   const { url, backend } = await serve()
   const client = await connect(kind, { url })
   const { tools } = await client.listTools()
-  expect(tools.map(({ name }) => name)).toEqual(FOUR)
-  expect(tools.map(({ annotations }) => annotations?.readOnlyHint)).toEqual([true, true, true, false])
+  expect(tools.map(({ name }) => name)).toEqual(BUILTINS)
+  expect(tools.map(({ annotations }) => annotations?.readOnlyHint)).toEqual([true, true, true, false, true])
   expect(client.getInstructions()).toMatch(/^Zoo\n.*search_tools/)
 
   const found = await client.callTool({ name: 'search_tools', arguments: { query: 'get rid of a bird', limit: 1 } })
@@ -144,8 +143,8 @@ describe('select', () => {
     const tools = { list_birds: { pinned: true, select: 'birds[].{name: name}' } }
     const { mcp } = await serve({ server: { tools }, reply: json({ birds: [{ id: 1, name: 'Pip' }] }) })
     const listed = await mcp.list()
-    expect(listed.map(({ name }: { name: string }) => name)).toEqual([...FOUR, 'list_birds'])
-    expect(listed[4]).not.toHaveProperty('outputSchema')
+    expect(listed.map(({ name }: { name: string }) => name)).toEqual([...BUILTINS, 'list_birds'])
+    expect(listed[5]).not.toHaveProperty('outputSchema')
     expect(envelopeOf((await mcp.call('list_birds')).result).data).toEqual([{ name: 'Pip' }])
     const { result } = await mcp.call('call_read_tool', { name: 'list_birds', select: '[0].[id, name]' })
     expect(envelopeOf(result).data).toEqual([null, 'Pip'])
@@ -161,49 +160,16 @@ describe('select', () => {
   })
 })
 
-describe('a long answer', () => {
-  const birds = flock(2000)
-
-  test('to call_read_tool is shortened, and the notes lead to all the rest', async () => {
-    const { mcp } = await serve({ reply: json({ birds, total: 2000 }) })
-    const { result } = await mcp.call('call_read_tool', { name: 'list_birds' })
-    const { note, data } = envelopeOf(result)
-    expect([textOf(result).length <= 40_000, data.total, result.isError]).toEqual([true, 2000, undefined])
-    const select = /select `(.*?)`/.exec(note)?.[1]
-    const next = envelopeOf((await mcp.call('call_read_tool', { name: 'list_birds', select })).result)
-    const seen = [...data.birds, ...next.data]
-    expect(seen).toEqual(birds.slice(0, seen.length))
-    expect(next.data.length).toBeGreaterThan(100)
-  })
-
-  test('stays within the limit though its headers are long', async () => {
-    const link = `<https://zoo.example/birds?cursor=${'x'.repeat(6000)}>; rel="next"`
-    const { mcp } = await serve({ reply: json({ birds }, 200, { link }) })
-    const { result } = await mcp.call('call_read_tool', { name: 'list_birds' })
-    expect(textOf(result).length).toBeLessThanOrEqual(40_000)
-    expect(envelopeOf(result).headers.link).toBe(link)
-  })
-
-  test('is left whole just under the limit', async () => {
-    const { mcp } = await serve({ reply: json({ text: 'x'.repeat(39_500) }) })
-    expect(envelopeOf((await mcp.call('call_read_tool', { name: 'list_birds' })).result)).not.toHaveProperty('note')
-  })
-
-  test('is whole where the agent could not ask again', async () => {
-    const { mcp } = await serve({ reply: json({ birds }) })
-    const written = await mcp.call('call_write_tool', { name: 'delete_bird', arguments: { id: 1 } })
-    expect(envelopeOf(written.result).data).toEqual({ birds })
-    expect((await mcp.call('list_birds')).result.structuredContent).toEqual({ birds })
-  })
-
-  test('in bytes is described', async () => {
-    const { mcp } = await serve({ reply: { headers: { 'content-type': 'image/png' }, body: Buffer.alloc(50_000) } })
-    const { result } = await mcp.call('call_read_tool', { name: 'list_birds' })
-    expect([result.content.length, envelopeOf(result).note]).toEqual([
-      1,
-      expect.stringContaining('image/png, 48.8 KiB'),
-    ])
-  })
+test.each([
+  ['GET /birds', 'call_read_tool'],
+  ['POST /birds', 'call_write_tool'],
+])('a server with only %s lists, and speaks of, only %s', async (route, callTool) => {
+  const { url } = await serve({ document: documentOf({ [route]: {} }) })
+  const client = await connect(OFFICIAL_CLIENTS[0], { url })
+  expect(JSON.stringify([await client.listTools(), client.getInstructions()]).match(/call_\w+_tool/g)).toEqual([
+    callTool,
+    callTool,
+  ])
 })
 
 describe('access', () => {

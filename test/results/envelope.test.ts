@@ -172,5 +172,5 @@ test.each([
 ])('a shortened %i advises select only where it would be applied', async (status, reply) => {
   const { mcp } = await serveZoo({ server: { discovery: 'search' }, reply: { ...reply, status } })
   const { note } = envelopeOf((await mcp.call('call_read_tool', { name: 'list' })).result)
-  expect([note.includes('Shown: the first'), note.includes('select')]).toEqual([true, status === 200])
+  expect([note.includes('Shown: the first'), note.includes('again with select')]).toEqual([true, status === 200])
 })

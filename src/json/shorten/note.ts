@@ -6,8 +6,8 @@ export type Cut =
   | { path: string; whole: string | unknown[] | JsonObject; kept: number }
   | { path: string; whole?: undefined; kept?: undefined }
 
-/** How an agent gets the rest: by a `select`, by adding to the one that it gave, or not at all. */
-export type Advice = 'select' | 'extend' | 'none'
+/** How an agent gets the rest: by a `select`, by adding to the one that it gave, from a kept result, or not at all. */
+export type Advice = 'select' | 'extend' | { keptAs: string } | 'none'
 
 export const ROOT = '@'
 const MAX_NOTE_LENGTH = 600
@@ -30,9 +30,14 @@ function identifier(key: string): string {
   return /^[A-Za-z_]\w*$/.test(key) ? key : JSON.stringify(key).replaceAll('`', '\\u0060')
 }
 
+export function readKept(id: string): string {
+  return `call read_result with id "${id}" and select`
+}
+
 function wording(advice: Advice): { verb: string; quote: (select: string) => string } {
   if (advice === 'extend') return { verb: 'add to your select', quote: (select) => `\`| ${select}\`` }
-  return { verb: 'call again with select', quote: (select) => `\`${select}\`` }
+  const verb = typeof advice === 'object' ? readKept(advice.keptAs) : 'call again with select'
+  return { verb, quote: (select) => `\`${select}\`` }
 }
 
 export function describeIndivisible(advice: Advice): string {

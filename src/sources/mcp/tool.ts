@@ -24,6 +24,11 @@ import type { Upstream } from './upstream.ts'
 /** The keys of a request's `_meta` that belong to the hop between the client and the gateway. */
 const HOP_META = /^(progressToken|traceparent|tracestate|baggage)$|^io\.modelcontextprotocol\//
 
+/** Whether a call tool or a script makes the call. */
+function isIndirect({ shaping }: CallContext): boolean {
+  return shaping !== undefined && !shaping.isDirect
+}
+
 function metaToSend({ client }: CallContext): JsonObject | undefined {
   const kept = client?.meta && Object.entries(client.meta).filter(([key]) => !HOP_META.test(key))
   return kept?.length ? Object.fromEntries(kept) : undefined
@@ -117,8 +122,9 @@ export class McpTool extends ApiTool {
   }
 
   /** A proxy before the gateway may have routed or authorised the call by these headers. */
-  #assertMirrored(values: readonly [string, string][], { client, headers, shaping }: CallContext): void {
-    if (!client?.isStateless || shaping || headers['mcp-method'] === undefined) return
+  #assertMirrored(values: readonly [string, string][], call: CallContext): void {
+    const { client, headers } = call
+    if (!client?.isStateless || isIndirect(call) || headers['mcp-method'] === undefined) return
     for (const { header } of this.#mirrored()) {
       const sent = headerOf(headers, header)
       const value = values.find(([name]) => name === header)?.[1]
@@ -148,7 +154,7 @@ export class McpTool extends ApiTool {
       members = await forward(this.#upstream, request, call)
     } catch (error) {
       // Through a call tool, the server's protocol error is no error of the client's own request.
-      if (!(error instanceof Refusal) || error.kind !== 'upstream_error' || !call.shaping) throw error
+      if (!(error instanceof Refusal) || error.kind !== 'upstream_error' || !isIndirect(call)) throw error
       throw new FerruleError(
         'backend_failed',
         `The MCP server refused the call (${error.details.code}): ${error.message}`,
@@ -167,7 +173,7 @@ export class McpTool extends ApiTool {
     const { structured } = result
     if (
       structured &&
-      !call.shaping &&
+      !isIndirect(call) &&
       call.client?.isStateless === false &&
       (structured[0] !== '{' || this.#needsWrapping)
     ) {
@@ -179,7 +185,10 @@ export class McpTool extends ApiTool {
 
   async #shape(result: ToolResult, call: CallContext): Promise<ToolResult> {
     await waitForTimeSlice(call)
-    return shapedResult(result, this.#resultOptions, { ...call.shaping, fixedSelect: this.settings.select })
+    // A client holds a direct result to the server's own output schema, which a shortened one may not fit.
+    const isStrict = call.shaping?.isDirect && this.#outputSchema !== undefined
+    const options = isStrict ? { ...this.#resultOptions, outputSchema: {}, isStrict } : this.#resultOptions
+    return shapedResult(result, options, { ...call.shaping, fixedSelect: this.settings.select })
   }
 
   warmUp(): void {}

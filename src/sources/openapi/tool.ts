@@ -30,6 +30,8 @@ interface Compiled {
 
 /** A reply up to this size becomes a result in about a millisecond. */
 const SMALL_REPLY = 256 * 1024
+/** How many times longer a body can get as a result. */
+const MOST_GROWTH = 8
 
 /** An operation as a tool. Its schemas and its call are compiled when they are first needed. */
 export class OperationTool extends ApiTool {
@@ -114,12 +116,14 @@ export class OperationTool extends ApiTool {
 
   async #run(channel: Channel, request: HttpRequest, call: CallContext): Promise<ToolResult> {
     // This comes before sending, so that nothing can fail to compile once a write has been carried out.
-    const options = this.#compileResult(call.shaping === undefined)
+    const options = this.#compileResult(call.shaping === undefined || call.shaping.isDirect === true)
     const fixedSelect = this.settings.select
     const shaping = call.shaping || fixedSelect ? { ...call.shaping, fixedSelect } : undefined
     const isRepeatable = this.isReadOnly && isReadMethod(request.method)
     const reply = await send(this.source.backend, channel, request, isRepeatable, call)
-    if (reply.body.length <= SMALL_REPLY && !call.isBulky && !shaping) return toResult(reply, options)
+    const isUncut =
+      !shaping || (shaping.isDirect && !fixedSelect && reply.body.length * MOST_GROWTH < Number(shaping.maxSize))
+    if (reply.body.length <= SMALL_REPLY && !call.isBulky && isUncut) return toResult(reply, options)
     // A reply that waits for its time slice, or for the worker thread, still counts against the API's memory.
     const share = new Share(this.source.backend.answers)
     share.take(reply.body.length)

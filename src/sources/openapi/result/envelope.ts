@@ -1,6 +1,5 @@
 import { STATUS_CODES } from 'node:http'
 import type { HttpReply } from '../../../base/http.ts'
-import { formatSize } from '../../../base/text.ts'
 import { type ToolResult, textBlock } from '../../../core/result.ts'
 import { MASK } from '../../../credentials/mask.ts'
 import { type Spliced, splice } from '../../../json/splice.ts'
@@ -25,6 +24,11 @@ export interface Envelope {
   note?: string
   /** The content block of a binary body. */
   attachment?: Spliced
+  /** Whether the data is null only because the body cannot be shown. */
+  isLeftOut?: boolean
+  isShortened?: boolean
+  /** The data before it was shortened, if it is to be kept. */
+  whole?: Wire
 }
 
 function attachmentOf(label: string, bytes: Buffer): Spliced {
@@ -49,10 +53,6 @@ export function envelopeOf(body: Body, maxDepth: number): Envelope {
   if (body.kind === 'binary') return { data: NULL, attachment: attachmentOf(body.type, body.bytes) }
   if (body.kind === 'empty') return { data: NULL }
   return { data: NULL, note: `The body is left out: its JSON is nested more than ${maxDepth} deep (max_json_depth).` }
-}
-
-export function describeBinary(type: string, size: number): Envelope {
-  return { data: NULL, note: `The body (${type}, ${formatSize(size)}) is left out: it is larger than max_result_size.` }
 }
 
 export function joinNotes(...notes: (string | false | undefined)[]): string | undefined {
@@ -85,7 +85,7 @@ export function openingOf(reply: HttpReply, bodyNote?: string): Wire {
  */
 export function envelopeResult(
   reply: HttpReply,
-  { data, note, attachment }: Envelope,
+  { data, note, attachment, isLeftOut, whole }: Envelope,
   isError: boolean,
   isStructured = false,
 ): ToolResult {
@@ -97,5 +97,6 @@ export function envelopeResult(
     structured: isStructured ? wire`{"_http":${opening}${json}}}` : undefined,
     isError,
     status: reply.status,
+    envelope: { isPartial: Boolean(isLeftOut || reply.cutOff), isMasked: Boolean(reply.masked?.body), whole },
   }
 }

@@ -72,8 +72,12 @@ function enveloped(
   const maxSize = shaping?.maxSize && shaping.maxSize - openingOf(reply).length - '}'.length
   const cutDown = isSuccess(reply) ? reshape : reshapeFailure
   const envelope = shaping ? cutDown(body, whole, { ...shaping, maxSize, stepLimit: limit.steps }) : whole()
-  if (isError && isSuccess(reply)) envelope.note = answeredNote(reply, options, envelope.note)
-  return envelopeResult(reply, envelope, isError)
+  const schema = shaping?.isDirect ? options.outputSchema : undefined
+  if (schema && !envelope.isShortened) return structured(reply, schema, options, limit)
+  // A strict output schema has no place for the envelope, so only an error may go without structured content.
+  const isRefused = isError || Boolean(schema && options.isStrict)
+  if (isRefused && isSuccess(reply)) envelope.note = answeredNote(reply, options, envelope.note)
+  return envelopeResult(reply, envelope, isRefused, schema && !options.isStrict)
 }
 
 /** The body, and beside it what the agent needs of the rest. `own` is the value of the body's own `_http`. */
@@ -129,7 +133,7 @@ function structured(reply: HttpReply, schema: ShapeSchema, options: ResultOption
   return envelopeResult(reply, { ...envelope, note: answeredNote(reply, options, reason) }, true, !isStrict)
 }
 
-/** With `shaping` the result is always the envelope. */
+/** With `shaping` the result is the envelope, unless the call is direct and nothing was cut. */
 export function resultOf(
   reply: HttpReply,
   options: ResultOptions,
