@@ -169,8 +169,8 @@ test.each([
   [200, json(Array(30_000).fill('kite'))],
   [500, json(Array(30_000).fill('kite'))],
   [500, typed('text/plain', 'kite'.repeat(30_000))],
-])('a shortened %i advises select only where it would be applied', async (status, reply) => {
+])('a shortened %i says how to read on', async (status, reply) => {
   const { mcp } = await serveZoo({ server: { discovery: 'search' }, reply: { ...reply, status } })
   const { note } = envelopeOf((await mcp.call('call_read_tool', { name: 'list' })).result)
-  expect([note.includes('Shown: the first'), note.includes('again with select')]).toEqual([true, status === 200])
+  expect([note.includes('Shown: the first'), note.includes('read_result')]).toEqual([true, true])
 })
