@@ -5,7 +5,7 @@ import { sampleUrl, type Template, urlPartAfter } from '../base/template.ts'
 import { hostPattern, parseHttpUrl } from './addresses.ts'
 import { credentials } from './credentials.ts'
 import { mcpKeys } from './mcp.ts'
-import { duration, flag, scalar, size, text, whole } from './values.ts'
+import { duration, flag, memoryTotal, scalar, size, text, whole } from './values.ts'
 import { parseTemplate } from './variables.ts'
 
 type Scalar = z.input<typeof scalar>
@@ -84,7 +84,9 @@ export const apiSchema = z
       .prefault('30s')
       .describe("From a call's start to the last byte of its answer. For an MCP server: 5m, begun anew by progress."),
     max_response_size: size.prefault('10MiB').describe('After decoding.'),
-    max_total_response_size: size.prefault('256MiB').describe('Of all large answers being received at once.'),
+    max_total_response_size: memoryTotal(1 / 4, 256 * 2 ** 20).describe(
+      'Of all large answers being received at once. Default: 1/4 of the heap, up to 256MiB.',
+    ),
     max_calls_in_flight: whole(1).default(512).describe('Further calls get 503 at once.'),
     max_origins: whole(1).default(256).describe('The most hosts with open connections.'),
     wildcard: flag.default(false).describe('In place of a document: one tool for each HTTP method, at any path.'),

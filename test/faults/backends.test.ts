@@ -160,6 +160,17 @@ test('a stalled backend gets max_calls_in_flight calls, and the rest get 503 whi
   expect(backend.requests).toHaveLength(6)
 })
 
+test('by default the total of answers follows the heap', async () => {
+  const { mcp, backend } = await serveCapped({})
+  backend.reply = (response) => response.write(Buffer.alloc(9 * MiB))
+  const answers: string[] = []
+  const calls = times(12, async () => answers.push((await mcp.call('get')).raw))
+  await expect.poll(() => answers[0]).toContain('(max_total_response_size)')
+  backend.server.closeAllConnections()
+  backend.reply = json({})
+  await Promise.all(calls)
+})
+
 test('answers that never finish hold max_total_response_size at most, and give it back', async () => {
   const { mcp, backend } = await serveCapped({ api: { max_total_response_size: '2MiB' } })
   backend.reply = (response) => response.write(Buffer.alloc(1.5 * MiB))
