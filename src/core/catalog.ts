@@ -8,6 +8,7 @@ import { clip } from '../base/text.ts'
 import type { JsonObject } from '../json/value.ts'
 import { toWire, type Wire, wireArray } from '../json/wire.ts'
 import type { Caller, Restrictions } from './caller.ts'
+import { connectHint, formerConnectTool } from './connect-tool.ts'
 import type { Provider, Requester } from './features.ts'
 import { Refusal } from './refusal.ts'
 import type { ToolResult } from './result.ts'
@@ -107,7 +108,8 @@ export class Catalog {
 
   /** Throws a refusal, which suggests only names that the caller may see. */
   find(name: string, caller: Caller, hasBuiltins = true): Tool {
-    const tool = (hasBuiltins && this.builtins.get(name)) || this.tools.get(name)
+    const tool =
+      ((hasBuiltins && this.builtins.get(name)) || this.tools.get(name)) ?? formerConnectTool(name, this.apis)
     if (tool) return tool
     const visible = [...this.tools.values(), ...(hasBuiltins ? this.builtins.values() : [])].filter((known) =>
       caller.may(known),
@@ -116,9 +118,13 @@ export class Catalog {
       name,
       visible.map((known) => known.name),
     )
-    throw new Refusal('invalid_params', `Unknown tool ${JSON.stringify(clip(name, 80))}.${hint}`, {
-      reason: 'unknown_tool',
-    })
+    throw new Refusal(
+      'invalid_params',
+      `Unknown tool ${JSON.stringify(clip(name, 80))}.${hint}${connectHint(this.apis)}`,
+      {
+        reason: 'unknown_tool',
+      },
+    )
   }
 
   /** The array of definitions that a caller sees, written once for all who see the same. */

@@ -23,10 +23,13 @@ const KEPT_MS = 400 * 86_400_000
 /** People's own credentials, by owner and key. */
 export class Connections {
   readonly #store: Store
+  readonly #onChange: () => void
   readonly #cache: Cache<Connection>
   readonly #refreshing = new Map<string, Promise<Connection | undefined>>()
 
-  constructor(store: Store) {
+  /** `onChange` is called when a person has connected an API, or removed one. */
+  constructor(store: Store, onChange: () => void = () => {}) {
+    this.#onChange = onChange
     this.#store = store
     this.#cache = new Cache(store)
   }
@@ -46,12 +49,14 @@ export class Connections {
 
   async save(owner: string, key: string, tokens: Tokens, api?: string): Promise<void> {
     await this.#table(owner).set(key, { ...tokens, api, connectedAt: Date.now() }, KEPT_MS)
-    this.#forget(owner, key)
+    this.#cache.delete(owner + key)
+    if (api) this.#onChange()
   }
 
   async remove(owner: string, key: string): Promise<void> {
     await this.#table(owner).take(key)
-    this.#forget(owner, key)
+    this.#cache.delete(owner + key)
+    this.#onChange()
   }
 
   /**
@@ -63,7 +68,7 @@ export class Connections {
     return remember(this.#refreshing, id, () =>
       this.#refresh(this.#table(owner), key, old, flow).finally(() => {
         this.#refreshing.delete(id)
-        this.#forget(owner, key)
+        this.#cache.delete(owner + key)
       }),
     )
   }
@@ -105,9 +110,5 @@ export class Connections {
 
   #table(owner: string): Table<Connection> {
     return this.#store.table(`connections ${owner}`)
-  }
-
-  #forget(owner: string, key: string): void {
-    this.#cache.delete(owner + key)
   }
 }

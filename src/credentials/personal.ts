@@ -5,7 +5,7 @@ import { lazy, remember } from '../base/lazy.ts'
 import type { PersonalConfig } from '../config/credentials.ts'
 import type { SignInConfig } from '../config/sign-in.ts'
 import type { Caller } from '../core/caller.ts'
-import { answersTo, InputRequired } from '../core/input.ts'
+import { type Answers, answersTo, InputRequired } from '../core/input.ts'
 import { fetchThrough } from '../http-client/fetch.ts'
 import { objectOf } from '../json/value.ts'
 import type { CodeFlow, Tokens } from './code-flow.ts'
@@ -53,6 +53,8 @@ const ASKER = 'connect'
 /** Accepting a link is not yet connecting. Clients give up on a call after 60 s. */
 const WAIT_MS = 45_000
 const POLL_MS = 250
+/** One call may ask for its credential several times, and waits once. */
+const deadlines = new WeakMap<Answers, number>()
 
 /** The key of a person's tokens from the identity provider. */
 export function signInKey({ issuer, client_id }: SignInConfig): string {
@@ -103,7 +105,8 @@ export class PersonalCredential {
   async get(call: CredentialUser): Promise<PersonalSecret> {
     const { connections, owner } = await this.#placeOf(call.caller)
     const answers = answersTo(ASKER, call.client)
-    const deadline = objectOf(answers?.responses.connect).action === 'accept' ? Date.now() + WAIT_MS : 0
+    const isAccepted = answers && objectOf(answers.responses.connect).action === 'accept'
+    const deadline = isAccepted ? remember(deadlines, answers, () => Date.now() + WAIT_MS) : 0
     let connection = (!answers && connections?.recall(owner, this.key)) || (await connections?.read(owner, this.key))
     // The question's state is when the connection that would not do was made.
     while (

@@ -17,6 +17,7 @@ import { type Fetch, fetchThrough } from '../http-client/fetch.ts'
 import type { Pools } from '../http-client/pools.ts'
 import { createPublicDispatcher } from '../http-client/public-hosts.ts'
 import { toWire } from '../json/wire.ts'
+import type { Listeners } from '../mcp/listeners.ts'
 import type { Store } from '../store/store.ts'
 import type { Handler } from '../transport/http.ts'
 import { sendRefusal } from '../transport/http-reply.ts'
@@ -42,6 +43,7 @@ export interface SignInServices {
   store: Store
   pools: Pools
   log: Log
+  listeners: Listeners
 }
 
 const CALLBACK = '/callback'
@@ -69,7 +71,7 @@ export class SignIn implements SignInService {
   readonly #log: Log
   readonly #windows = new Windows()
 
-  constructor(config: SignInConfig, url: string, { store, pools, log }: SignInServices) {
+  constructor(config: SignInConfig, url: string, { store, pools, log, listeners }: SignInServices) {
     const fetchTrusted = fetchThrough(pools.for('sign_in'))
     const fetchPublic = fetchThrough(lazy(createPublicDispatcher))
     const fetch: Fetch = async (target, init) => {
@@ -79,7 +81,8 @@ export class SignIn implements SignInService {
     this.url = url
     this.#store = store
     this.#log = log
-    this.connections = new Connections(store)
+    // An MCP source's tools depend on whether a person has connected it.
+    this.connections = new Connections(store, () => void listeners.announce())
     this.#accounts = new Accounts(config, store, this.connections, fetchTrusted)
     this.grants = new Grants(store, this.#accounts)
     this.browsers = new Browsers(url, store, this.#accounts)

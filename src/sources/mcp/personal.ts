@@ -1,12 +1,12 @@
 // A server that the gateway cannot list by itself, and that is listed for each caller with their own credentials.
 import { setTimeout as sleep } from 'node:timers/promises'
 import { isDeepStrictEqual } from 'node:util'
+import { connectedResult, connectToolName } from '../../core/connect-tool.ts'
 import type { Requester } from '../../core/features.ts'
 import type { ToolResult } from '../../core/result.ts'
 import type { ApiTool, Source, ToolOptions } from '../../core/source.ts'
 import type { CallContext, PreparedCall } from '../../core/tool.ts'
 import type { JsonObject } from '../../json/value.ts'
-import { toWire } from '../../json/wire.ts'
 import type { Connection } from './client/connection.ts'
 import { type Listing, readListing } from './listing.ts'
 import { type ListedTool, McpSource } from './source.ts'
@@ -42,8 +42,7 @@ class ConnectTool extends McpTool {
     const run = async (call: CallContext): Promise<ToolResult> => {
       const source = this.api.source as NotConnected
       await source.connect(call)
-      const text = `${this.api.name} is connected. List the tools again to see its own.`
-      return { content: toWire([{ type: 'text', text }]), structured: undefined, isError: false, status: undefined }
+      return connectedResult(this.api.name)
     }
     return { args, preview: () => undefined, run }
   }
@@ -57,7 +56,7 @@ class NotConnected extends McpSource {
     const description = `Connects your account at ${name}, or says why that fails. Its tools are listed once it is connected.`
     super(
       upstream,
-      emptyListing(upstream, [{ name: `connect_${name}`, description, annotations: { readOnlyHint: true } }]),
+      emptyListing(upstream, [{ name: connectToolName(name), description, annotations: { readOnlyHint: true } }]),
     )
   }
 
@@ -94,8 +93,7 @@ export class PersonalSource extends McpSource {
   async forCaller(call: Requester): Promise<Source> {
     const upstream = this.notifier
     try {
-      // Without its client, so that only the call itself waits for a person who is connecting.
-      await upstream.credentials.headersFor({ caller: call.caller, headers: call.headers })
+      await upstream.credentials.headersFor(call)
       const connection = upstream.connections.take(upstream.keyOf(call))
       let reading = this.#readings.get(connection)
       if (!reading || reading.expiresAt < performance.now()) {
