@@ -76,6 +76,11 @@ export class Subscribers {
     )
   }
 
+  /** A consumer as one of its keys would admit it, for the operator to try a call with. */
+  named(name: string, consumer: Subscriber): Caller | undefined {
+    return this.#callerFor({ kind: 'consumer', name }, consumer)
+  }
+
   /** The bearer of a token of the `oauth` issuer: as their consumers, else as their own subject. */
   bearerOf(token: string, claims: Claims): AuthResult {
     return remember(this.#known, claims, () => {

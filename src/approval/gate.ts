@@ -20,6 +20,7 @@ export interface GateOptions {
   /** Where it can be decided, if anywhere. */
   linkTo(approval: Approval): string | undefined
   onNew(approval: Approval): void
+  onLink?(link: string): void
 }
 
 /** What a client brings back with its answer. */
@@ -136,7 +137,10 @@ class Attempt {
     const mayAsk = !this.#answers && awaits(approval, { via: 'client' }) && canAnswer(client, FORM)
     if (!mayAsk && !link) throw this.#nobodyToAsk()
     const text = link ? waitingText(approval, link) : 'This call needs approval, and nothing was sent.'
-    if (!mayAsk) return errorResult(text, 'approval_waiting')
+    if (!mayAsk) {
+      this.#options.onLink?.(link as string)
+      return errorResult(text, 'approval_waiting')
+    }
     const params = {
       mode: 'form',
       message: formMessage(approval, requestText(this.#preview), link),

@@ -8,6 +8,8 @@ export const APPROVAL_TTL_MS = 15 * 60_000
 export interface Requester {
   /** Absent for an anonymous caller. */
   owner?: string
+  /** Who vouches for them, if they are a person. */
+  issuer?: string
   /** As people and the audit are shown it. */
   name: string
 }
@@ -35,7 +37,7 @@ export type Decider = { via: 'client' } | { via: 'console' } | { via: 'sign_in';
 export function requesterOf({ identity: { kind, name, person }, owner }: Caller): Requester {
   const consumer = kind === 'consumer' ? name : undefined
   const who = person && (person.email ?? person.subject)
-  if (who) return { owner, name: consumer ? `${who} (${consumer})` : who }
+  if (who) return { owner, issuer: person.issuer, name: consumer ? `${who} (${consumer})` : who }
   return { owner, name: consumer ?? (kind === 'operator' ? 'the local user' : 'an anonymous caller') }
 }
 

@@ -34,9 +34,11 @@ function now(): string {
 /** Says who called what, in lines for the writer. */
 export class FileAudit implements Audit {
   readonly #writer: AuditWriter
+  readonly #via: AuditLine['via']
   readonly #keepsArguments: boolean
 
-  constructor(writer: AuditWriter, config: AuditConfig) {
+  constructor(writer: AuditWriter, config: AuditConfig, via?: AuditLine['via']) {
+    this.#via = via
     this.#writer = writer
     this.#keepsArguments = config.arguments
   }
@@ -52,8 +54,9 @@ export class FileAudit implements Audit {
       consumer: caller && consumerOf(caller),
       subject: caller?.subject,
       email: call?.caller.identity.person?.email,
+      via: this.#via,
       server,
-      api: tool?.api.name,
+      api: call?.tool?.api?.name,
       tool: call?.tool?.name,
       method: tool?.origin.route?.method,
       path: tool && path && clip(tool.api.source.mask(path, []), LONGEST_PATH),

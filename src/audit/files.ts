@@ -11,6 +11,8 @@ export interface AuditLine {
   consumer?: string
   subject?: string
   email?: string
+  /** Present for a call by `ferrule call`, which the operator may have made as any consumer. */
+  via?: 'cli'
   server: string
   api?: string
   tool?: string

@@ -8,7 +8,10 @@ import { OpenApiSource } from '../sources/openapi/source.ts'
 import { settingWarnings } from '../sources/openapi/warnings.ts'
 import { type Inspection, inspect } from './inspect.ts'
 import { differencesFrom } from './lock.ts'
+import { suggestedLines } from './suggestions.ts'
 import { describeList } from './tools.ts'
+
+const MOST_SUGGESTED = 20
 
 export function describeScheme(scheme: SecurityScheme): string {
   if (scheme.type === 'apiKey') return `an API key in the ${scheme.in} "${scheme.name}"`
@@ -62,6 +65,13 @@ export function check(document: string | undefined, flags: Flags & { all?: boole
       console.log(`ferrule.lock withholds ${plural(withheld, 'tool')}. Review them, then run "ferrule lock".\n`)
     for (const [name, catalog] of servers) {
       console.log(`${flags.config ? `Server ${name}: ` : ''}${await describeList(catalog)}`)
+      const suggested = suggestedLines(catalog.tools.values(), flags.all ? Infinity : MOST_SUGGESTED)
+      if (suggested.length > 0)
+        console.log(
+          ['', 'To consider for this server, in a config file:', ...suggested.map((line) => `    ${line}`), ''].join(
+            '\n',
+          ),
+        )
     }
     const errors = flaws.filter(({ severity }) => severity === 'error').length
     console.log(`${plural(errors, 'error')}, ${plural(flaws.length - errors, 'warning')}.`)

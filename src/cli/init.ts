@@ -7,6 +7,7 @@ import type { Description } from '../sources/openapi/document/description.ts'
 import type { OpenApiSource } from '../sources/openapi/source.ts'
 import { describeScheme } from './check.ts'
 import { inspect } from './inspect.ts'
+import { suggestedLines } from './suggestions.ts'
 
 const FILE = 'ferrule.yaml'
 
@@ -32,7 +33,7 @@ function credentialLines(name: string, { securitySchemes }: Description): string
   return lines.length > 0 ? ['    # credentials:', ...lines] : []
 }
 
-function configFor(document: string, description: Description): string {
+function configFor(document: string, description: Description, suggested: string[]): string {
   const words = description.title.toLowerCase().match(/[a-z][a-z\d]*/g) ?? []
   const name =
     words
@@ -60,6 +61,7 @@ function configFor(document: string, description: Description): string {
     `      ${name}:`,
     '        read_only: false # true leaves out every tool that may change data',
     '        # exclude: ["DELETE /**"] # patterns: a tool name, tag:NAME or METHOD /path',
+    ...suggested.map((line) => `    # ${line}`),
     '',
     '# With consumers, callers need a key. "ferrule key <consumer>" makes one.',
     '# consumers:',
@@ -71,9 +73,10 @@ function configFor(document: string, description: Description): string {
 }
 
 export function init(document: string): Promise<void> {
-  return inspect(document, {}, async ({ apis }) => {
+  return inspect(document, {}, async ({ apis, servers }) => {
+    const suggested = [...servers.values()].flatMap(({ tools }) => suggestedLines(tools.values()))
     const [{ description }] = Array.from(apis.values(), ({ source }) => source) as [OpenApiSource]
-    await writeFile(FILE, configFor(document, description), { flag: 'wx' }).catch((cause) => {
+    await writeFile(FILE, configFor(document, description, suggested), { flag: 'wx' }).catch((cause) => {
       const reason =
         causeCodeOf(cause) === 'EEXIST'
           ? 'It exists already, and is left as it is.'

@@ -52,6 +52,7 @@ export async function serve(document: string | undefined, flags: ServeFlags): Pr
   try {
     const { path } = chooseServer(new Map(Object.entries(gateway.reloader.snapshot.config.servers)), flags.server)
     obeySignals(gateway, () => process.stdin.destroy())
+    if (flags.approveWrites) (await import('./browser.ts')).showApprovalsInBrowser(gateway)
     await gateway.serveStdio(path, process.stdin, process.stdout)
   } finally {
     await gateway.close()

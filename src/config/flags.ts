@@ -1,7 +1,7 @@
 import type * as z from 'zod'
 import { FerruleError } from '../base/error.ts'
 import type { KeyPath } from '../base/yaml.ts'
-import { ownValue } from '../json/value.ts'
+import { mapValues, ownValue } from '../json/value.ts'
 import { listenHost } from './addresses.ts'
 import type { Config } from './config.ts'
 import { credentialPairs, headerPairs } from './pairs.ts'
@@ -29,6 +29,7 @@ export interface Flags extends DocumentFlags {
   host?: string
   port?: string
   console?: boolean
+  approveWrites?: boolean
 }
 
 /** How each is spelt, and the config key that it sets. */
@@ -91,21 +92,24 @@ function parseFlag<T>(flag: string, schema: z.ZodType<T>, given: string | undefi
   return data
 }
 
-/** `--host`, `--port` and `--console` go with a document and with a file alike, and override the file. */
-function withListeners(config: Config, flags: Flags): Config {
+/** `--host`, `--port`, `--console` and `--approve-writes` go with a document and with a file alike, and override the file. */
+function withOverrides(config: Config, flags: Flags): Config {
   const listen = {
     ...config.listen,
     host: parseFlag('--host', listenHost, flags.host) ?? config.listen.host,
     port: parseFlag('--port', port, flags.port) ?? config.listen.port,
   }
-  if (!flags.console) return { ...config, listen }
+  if (!flags.console && !flags.approveWrites) return { ...config, listen }
   // Nobody chose the console's port, and its URL is printed, so any free one serves.
   const admin = config.admin ?? configSchema.shape.admin.unwrap().parse({ port: 0 })
-  return { ...config, listen, admin: { ...admin, console: true } }
+  const servers = flags.approveWrites
+    ? mapValues(config.servers, (server) => ({ ...server, approve_writes: true }))
+    : config.servers
+  return { ...config, servers, listen, admin: { ...admin, console: true } }
 }
 
 /** The config that a command line describes: a document with flags, or a file. */
 export function flagSource(document: string | undefined, flags: Flags): ConfigSource {
   const { file, load } = sourceOf(document, flags)
-  return { file, load: async (options) => withListeners(await load(options), flags) }
+  return { file, load: async (options) => withOverrides(await load(options), flags) }
 }

@@ -1,5 +1,6 @@
 import type { ApprovalLedger } from '../approval/ledger.ts'
 import type { Approval } from '../approval/record.ts'
+import type { AuditLine } from '../audit/files.ts'
 import type { AuditWriter } from '../audit/writer.ts'
 import { lazy } from '../base/lazy.ts'
 import type { Log } from '../base/log.ts'
@@ -19,12 +20,16 @@ interface Needs {
 export class Oversight {
   /** Set once the console is served. It holds no token. */
   consoleUrl: string | undefined
+  /** Called with each link that is handed to an agent whose client cannot ask. */
+  onLink: ((link: string) => void) | undefined
   readonly #needs: Needs
+  readonly #via: AuditLine['via']
   /** By folder. One that a reload has replaced still gets the lines of the calls in flight. */
   readonly #writers = new Map<string, AuditWriter>()
   readonly #notifying = new Set<Promise<void>>()
 
-  constructor(needs: Needs) {
+  constructor(needs: Needs, via?: AuditLine['via']) {
+    this.#via = via
     this.#needs = needs
   }
 
@@ -47,29 +52,40 @@ export class Oversight {
     const writer = this.#writers.get(audit.path) ?? new AuditWriter(audit.path, this.#needs.log)
     this.#writers.set(audit.path, writer)
     await writer.prepare(audit.keep)
-    return new FileAudit(writer, audit)
+    return new FileAudit(writer, audit, this.#via)
   }
 
   #gateOf(isPublic: boolean, config: Config): ApprovalGate {
-    const linkTo = (approval: Approval): string | undefined => this.#linkTo(approval)
+    const linkTo = (approval: Approval): string | undefined => this.#linkTo(approval, config)
     return async (held) => {
       const [{ gate }, ledger] = await Promise.all([import('../approval/gate.ts'), this.ledger()])
-      return gate(held, { ledger, isPublic, linkTo, onNew: (approval) => this.#notify(approval, config) })
+      return gate(held, {
+        ledger,
+        isPublic,
+        linkTo,
+        onLink: this.onLink,
+        onNew: (approval) => this.#notify(approval, linkTo(approval), config),
+      })
     }
   }
 
-  #linkTo({ server, id }: Approval): string | undefined {
+  /** The sign-in page, if someone could decide there; else the console. */
+  #linkTo({ server, id, holds, requester }: Approval, { sign_in, listen }: Config): string | undefined {
+    const isForPerson = holds.some(
+      ({ approver, by }) =>
+        !by &&
+        (approver === 'caller' ? requester.issuer === sign_in?.issuer && requester.issuer : approver !== 'operator'),
+    )
+    if (sign_in && isForPerson) return `${listen.public_url}/approvals/${id}`
     return this.consoleUrl && `${this.consoleUrl}#/approvals/${server}/${id}`
   }
 
-  #notify(approval: Approval, { approvals }: Config): void {
+  #notify(approval: Approval, link: string | undefined, { approvals }: Config): void {
     const webhook = approvals?.webhook
     if (!webhook) return
     const { pools, log } = this.#needs
     const notifying = import('../approval/webhook.ts')
-      .then(({ notifyWebhook }) =>
-        notifyWebhook(webhook, approval, this.#linkTo(approval), pools.for('webhook')(), log),
-      )
+      .then(({ notifyWebhook }) => notifyWebhook(webhook, approval, link, pools.for('webhook')(), log))
       .finally(() => this.#notifying.delete(notifying))
     this.#notifying.add(notifying)
   }

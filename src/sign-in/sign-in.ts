@@ -5,6 +5,7 @@ import { allowanceOf } from '../access/allowance.ts'
 import type { SignInService } from '../access/gate.ts'
 import type { SignedIn } from '../access/subscribers.ts'
 import { Windows } from '../access/windows.ts'
+import { ApprovalLedger } from '../approval/ledger.ts'
 import { lazy } from '../base/lazy.ts'
 import type { Log } from '../base/log.ts'
 import type { SignInConfig } from '../config/sign-in.ts'
@@ -25,6 +26,7 @@ import { answerPreflight } from '../transport/origin.ts'
 import type { Endpoint } from '../transport/snapshot.ts'
 import { accountPage } from './account-page.ts'
 import { Accounts } from './accounts.ts'
+import { approvalPage } from './approval-page.ts'
 import { AuthorizationServer, ROUTES } from './authorization-server.ts'
 import { Browsers, type Purpose, type Visitor } from './browsers.ts'
 import { connectCallback, connectPage, finishConnectBySignIn } from './connect-page.ts'
@@ -116,6 +118,8 @@ export class SignIn implements SignInService {
     if (path === '/account') return this.page((visit) => accountPage(this, visit))
     if (!second || fourth) return undefined
     if (first === 'consent' && !third) return this.page((visit) => consentPage(this, visit))
+    if (first === 'approvals' && !third)
+      return this.page((visit) => approvalPage(this, visit, new ApprovalLedger(this.#store), second))
     if (first === 'connect' && !third) return this.page((visit) => connectPage(this, visit, second))
     if (first === 'connect' && third === 'callback') return this.page((visit) => connectCallback(this, visit, second))
     return undefined

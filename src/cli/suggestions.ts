@@ -1,0 +1,29 @@
+import { plural, printable } from '../base/text.ts'
+import type { ApiTool } from '../core/source.ts'
+import { suggestionsFor } from '../rules/suggestions.ts'
+
+function routeOf({ origin: { route } }: ApiTool): string {
+  return `${route?.method} ${route?.path}`
+}
+
+/** Lines of YAML for under a server, each part after a comment that says why. `most` bounds the tools of a part. */
+export function suggestedLines(tools: Iterable<ApiTool>, most = Infinity): string[] {
+  const { reads, actions } = suggestionsFor(tools)
+  const listed = (all: ApiTool[], indent: string, toLine: (tool: ApiTool) => string): string[] => [
+    ...all.slice(0, most).map((tool) => `${indent}${toLine(tool)} # ${routeOf(tool)}`),
+    ...(all.length > most ? [`${indent}# and ${all.length - most} more, which --all lists`] : []),
+  ]
+  const forReads = [
+    `# ${plural(reads.length, 'POST')} may only read. Keep those that change nothing:`,
+    'rules:',
+    '  - treat_as_read: true',
+    '    tools:',
+    ...listed(reads, '      ', ({ name }) => `- ${JSON.stringify(name)}`),
+  ]
+  const forActions = [
+    `# ${plural(actions.length, 'GET')} may act, yet read_only and approve_writes let a GET through. Keep those that do:`,
+    'tools:',
+    ...listed(actions, '  ', ({ naming }) => `${naming.given}: { read_only: false }`),
+  ]
+  return [...(reads.length > 0 ? forReads : []), ...(actions.length > 0 ? forActions : [])].map(printable)
+}
