@@ -37,12 +37,12 @@ function validPartOf(value: JsonObject, folder: string): LoadedConfig | undefine
   const { servers, ...rest } = value
   const standIns = (section: unknown): JsonObject => mapValues(objectOf(section), () => ({ openapi: 'unused' }))
   const attempts = [
-    { ...value, apis: standIns(value.apis) },
-    ...(servers ? [{ ...rest, apis: standIns(servers) }] : []),
+    { read: validated, value: { ...value, apis: standIns(value.apis) } },
+    { read: parseConfig, value: { ...rest, apis: standIns(servers ?? value.apis) } },
   ]
-  for (const attempt of attempts) {
+  for (const { read, value } of attempts) {
     try {
-      return { ...parseConfig({ value: attempt, folder, placeOf: keysOf }), written: { keys: Object.keys(attempt) } }
+      return { ...read({ value, folder, placeOf: keysOf }), written: { keys: Object.keys(value) } }
     } catch {}
   }
   return undefined

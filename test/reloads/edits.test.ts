@@ -3,6 +3,7 @@ import { dump } from 'js-yaml'
 import { describe, expect, test } from 'vitest'
 import { createGateway } from '../../src/index.ts'
 import { offering, serveEditable, serveSite, writeSite } from '../gateway/support.ts'
+import { exchange } from '../protocol/peers.ts'
 import { startBackend } from '../support/backend.ts'
 import { clientOf } from '../support/client.ts'
 import { bearer, holderOf } from '../support/gateway.ts'
@@ -141,4 +142,23 @@ test('a config that is large enough for another thread reads as a small one does
   save({ apis: { zoo: { openapi: 7, timeout: 1 } }, consumers: { ...crowd, c0: {} } })
   await expect(gateway.reload()).rejects.toThrow('ferrule.yaml:5: apis.zoo.timeout')
   expect([await statusAs('key0'), await statusAs('key1')]).toEqual([401, 200])
+})
+
+test('a save that stalls just after "servers:" stops no server', async () => {
+  const { running, url, cutBefore } = await runGuarded({ servers: SERVERS })
+  cutBefore('  zoo:\n    apis:')
+  await running.waitFor(/Name at least one server/)
+  expect(await clientOf(url).names()).toEqual(['list'])
+})
+
+test('of the clients that listen, only those whose own list changed are told', async () => {
+  const consumers = { ...bot(), boss: holderOf('boss', { zoo: { scopes: ['admin'] } }) }
+  const { url, gateway, configure } = await serveEditable({ consumers })
+  const open = (key: string) => exchange(url, 'GET', { accept: 'text/event-stream', ...bearer(key) })
+  const streams = [await open('key'), await open('boss')]
+  configure({ consumers, servers: { zoo: { tools: { list: { scopes: ['admin'] } } } } })
+  await gateway.reload()
+  await gateway.close()
+  await Promise.all(streams.map(({ ended }) => ended))
+  expect(streams.map((stream) => stream.events().length)).toEqual([1, 0])
 })
