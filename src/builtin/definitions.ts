@@ -53,14 +53,6 @@ export const SEARCH_DEFINITION: Definition = {
   annotations: { readOnlyHint: true, openWorldHint: false },
 }
 
-export const DESCRIBE_DEFINITION: Definition = {
-  name: DESCRIBE,
-  description:
-    "Gives an operation's description, its input schema, the shape of its answer, and the tool to call it with.",
-  inputSchema: { type: 'object', properties: { name }, required: ['name'] },
-  annotations: { readOnlyHint: true, openWorldHint: false },
-}
-
 export const CALL_READ_DEFINITION: Definition = {
   name: CALL_READ,
   description:

@@ -1,33 +1,38 @@
 import { waitForTimeSlice } from '../core/call.ts'
 import type { BuiltinTool } from '../core/catalog.ts'
 import { jsonResult } from '../core/result.ts'
-import type { ApiTool } from '../core/source.ts'
-import type { JsonObject } from '../json/value.ts'
+import type { Definition } from '../core/tool.ts'
 import { toWire } from '../json/wire.ts'
-import { callToolFor, DESCRIBE_DEFINITION } from './definitions.ts'
+import { DESCRIBE } from './definitions.ts'
 import { type BuiltinOptions, builtinTool, unknownOperation } from './tool.ts'
 
-/** Enough to call the tool, and to write a `select` for its answer. */
-function describe(tool: ApiTool): JsonObject {
-  const { name, description, origin, inputSchema, settings } = tool
-  return {
-    name,
-    method: origin.route?.method,
-    path: origin.route?.path,
-    callWith: callToolFor(tool),
-    description,
-    inputSchema,
-    returns: settings.select ? 'a part of the answer, chosen by the operator' : tool.describeAnswer(),
-  }
+const DEFINITION: Definition = {
+  name: DESCRIBE,
+  description:
+    'Gives an operation\'s description, its input schema and the shape of its answer. In a "shape", ? marks an optional field, [x] a list, and {…} an object that "at" opens.',
+  inputSchema: {
+    type: 'object',
+    properties: {
+      name: { type: 'string', description: "The operation's name." },
+      at: {
+        type: 'string',
+        maxLength: 1000,
+        description: 'One part to give in full, such as requestBody.spec, returns.items or description.',
+      },
+    },
+    required: ['name'],
+  },
+  annotations: { readOnlyHint: true, openWorldHint: false },
 }
 
 export function describeTool(options: BuiltinOptions): BuiltinTool {
-  return builtinTool<{ name: string }>(DESCRIBE_DEFINITION, options, {
-    async run({ name }, call) {
+  return builtinTool<{ name: string; at?: string }>(DEFINITION, options, {
+    async run({ name, at }, call) {
+      const { describe } = await import('./describe/index.ts')
       await waitForTimeSlice(call)
       const tool = options.tools.get(name)
       if (!tool || !call.caller.may(tool)) throw unknownOperation(name, options, call)
-      return jsonResult(toWire(describe(tool)))
+      return jsonResult(toWire(describe(tool, at?.trim(), options)))
     },
   })
 }

@@ -112,6 +112,13 @@ export interface Searchable {
   inputs: readonly string[]
 }
 
+/** For `describe_tool`: plain JSON Schema with nothing cut, whose parts may be shared or circular. */
+export interface ToolSchemas {
+  input: JsonObject
+  /** Where there is no schema, words. */
+  answer: JsonObject | string
+}
+
 const LONGEST_SUMMARY = 140
 
 export function firstLine(description: string): string {
@@ -151,8 +158,7 @@ export abstract class ApiTool implements Tool {
   abstract prepare(args: JsonObject): PreparedCall | Promise<PreparedCall>
   abstract argumentShape(): ArgumentShape
   abstract searchable(): Searchable
-  /** The shape of its answer in brief, for `describe_tool`. */
-  abstract describeAnswer(): string
+  abstract schemas(): ToolSchemas
   /** Loads and compiles what its first call would wait for. */
   abstract warmUp(): void
   protected abstract reportBroken(error: unknown): void

@@ -63,22 +63,6 @@ test.each(['ringed', 'quarantine'])("a search for %s looks at the body's fields 
   expect((await mcp.call('search_tools', { query })).result.structuredContent.tools).toHaveLength(1)
 })
 
-describe('describe_tool', () => {
-  const returnsOf = async (schema: object) => {
-    const { mcp } = await serve({ document: documentOf({ 'GET /x': { operationId: 'x', ...gives(schema) } }) })
-    return envelopeOf((await mcp.call('describe_tool', { name: 'x' })).result).returns
-  }
-
-  test('gives the shape of the answer', async () => {
-    expect(await returnsOf(listOf(bird))).toBe('[{id:integer,name:string,keeper:{login:string}}]')
-  })
-
-  test('opens the nested objects that fit, when not all do', async () => {
-    const huge = shape(Object.fromEntries(Array.from({ length: 400 }, (_, n) => [`field${n}`, text])))
-    expect(await returnsOf(shape({ huge, keeper: shape({ login: text }) }))).toBe('{huge:{…},keeper:{login:string}}')
-  })
-})
-
 test.each([
   ['describe_tool', { name: 'list_bird' }, 'Did you mean "list_birds"?'],
   ['call_read_tool', { name: 'weather' }, 'Find one with search_tools.'],

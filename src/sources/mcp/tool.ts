@@ -6,7 +6,7 @@ import { InputRequired } from '../../core/input.ts'
 import { Refusal } from '../../core/refusal.ts'
 import type { ToolResult } from '../../core/result.ts'
 import type { ArgumentShape } from '../../core/rules.ts'
-import { ApiTool, firstLine, type Searchable, type ToolOptions } from '../../core/source.ts'
+import { ApiTool, firstLine, type Searchable, type ToolOptions, type ToolSchemas } from '../../core/source.ts'
 import type { CallContext, Definition, PreparedCall, Preview } from '../../core/tool.ts'
 import type { Member } from '../../json/members.ts'
 import { isObject, type JsonObject, objectOf, printJson, stringOf } from '../../json/value.ts'
@@ -14,7 +14,6 @@ import { wire } from '../../json/wire.ts'
 import { decodeHeader } from '../../mcp/era.ts'
 import { schemasOf } from '../openapi/plain-schema.ts'
 import { argumentShapeOf } from '../openapi/schema/argument-shape.ts'
-import { shapeOf } from '../openapi/schema/shape.ts'
 import { type MirroredArgument, mirroredArguments, mirroredValues } from './client/mirrored-headers.ts'
 import { forward } from './forward.ts'
 import { shapedResult, wholeResult } from './result.ts'
@@ -89,9 +88,8 @@ export class McpTool extends ApiTool {
     return { name, method: '', path: '', summary, description, tags: [], deprecated: false, inputs }
   }
 
-  describeAnswer(): string {
-    const schema = this.#outputSchema
-    return schema ? shapeOf(schemasOf(schema).flattener, schema) : 'content that is not described'
+  schemas(): ToolSchemas {
+    return { input: this.inputSchema, answer: this.#outputSchema ?? 'content that is not described' }
   }
 
   readonly #argumentShape = lazy(() => argumentShapeOf([this.inputSchema], schemasOf(this.inputSchema).flattener))

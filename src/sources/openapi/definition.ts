@@ -1,8 +1,9 @@
 import { clip } from '../../base/text.ts'
+import type { ToolSchemas } from '../../core/source.ts'
 import type { Definition } from '../../core/tool.ts'
 import type { Operation } from './document/operation.ts'
 import { jsonSchemaOf, type Schemas, successesOf } from './schema/schemas.ts'
-import { shapeOf } from './schema/shape.ts'
+import { unfoldAnswer } from './schema/unfold.ts'
 
 /** No client passes on more than this. */
 const LONGEST_DESCRIPTION = 4096
@@ -13,11 +14,11 @@ export function describeOperation({ summary, description, method, path, deprecat
   return clip(deprecated ? `Deprecated. ${text}` : text, LONGEST_DESCRIPTION)
 }
 
-/** The shape of an operation's answer, or its media types: enough to write a `select` for it. */
-export function describeResponse(operation: Operation, { flattener }: Schemas): string {
+/** The schema of an operation's answer, or else its media types. */
+export function describeResponse(operation: Operation, { flattener }: Schemas): ToolSchemas['answer'] {
   const [success = operation.responses[0]] = successesOf(operation)
   const schema = jsonSchemaOf(success)
-  if (schema !== undefined) return shapeOf(flattener, schema)
+  if (schema !== undefined) return unfoldAnswer(flattener, schema)
   return success?.content.map(({ type }) => type).join(', ') || 'no body is described'
 }
 

@@ -4,7 +4,7 @@ import { type HttpRequest, isReadMethod } from '../../base/http.ts'
 import { waitForTimeSlice } from '../../core/call.ts'
 import type { ToolResult } from '../../core/result.ts'
 import type { ArgumentShape } from '../../core/rules.ts'
-import { ApiTool, type Route, type Searchable, type ToolOptions } from '../../core/source.ts'
+import { ApiTool, type Route, type Searchable, type ToolOptions, type ToolSchemas } from '../../core/source.ts'
 import type { CallContext, Definition, PreparedCall } from '../../core/tool.ts'
 import type { JsonObject } from '../../json/value.ts'
 import type { Channel } from './backend/backend.ts'
@@ -93,8 +93,8 @@ export class OperationTool extends ApiTool {
     return searchableOf(this.operation, this.name, this.source.schemas.flattener)
   }
 
-  describeAnswer(): string {
-    return describeResponse(this.operation, this.source.schemas)
+  schemas(): ToolSchemas {
+    return { input: this.signature.unfold(), answer: describeResponse(this.operation, this.source.schemas) }
   }
 
   prepare(args: JsonObject): PreparedCall | Promise<PreparedCall> {

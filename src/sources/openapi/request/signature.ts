@@ -19,6 +19,8 @@ export interface Signature {
   inputSchema: JsonObject
   /** The schema of the arguments that the document declares, for a body with this schema. */
   schemaWith(bodySchema: unknown): JsonObject
+  /** `inputSchema` with nothing cut. */
+  unfold(): JsonObject
 }
 
 interface Notes {
@@ -77,10 +79,11 @@ export function signatureOf(operation: Operation, schemas: Schemas, supplied: Su
     .map(({ key }) => key)
   if (operation.body?.required) required.push(BODY_ARGUMENT)
 
-  function schemaWith(bodySchema: unknown): JsonObject {
+  function propertiesWith(bodySchema: unknown): JsonObject {
     const asArgument = body && { [BODY_ARGUMENT]: described(bodySchema, { description: operation.body?.description }) }
-    return schemas.inputSchema({ ...properties, ...asArgument }, required)
+    return { ...properties, ...asArgument }
   }
+  const schemaWith = (bodySchema: unknown): JsonObject => schemas.inputSchema(propertiesWith(bodySchema), required)
 
   const isOpen = (key: string, header: string): boolean =>
     !(key in properties) &&
@@ -89,8 +92,7 @@ export function signatureOf(operation: Operation, schemas: Schemas, supplied: Su
   const accepts = !needsJson && isOpen(ACCEPT_ARGUMENT, 'accept') ? acceptChoicesOf(operation, flattener) : undefined
   const contentTypes = body && isOpen(CONTENT_TYPE_ARGUMENT, 'content-type') ? body.listed.map(({ type }) => type) : []
   const declared = schemaWith(body?.schema)
-  const listed = {
-    ...objectOf(declared.properties),
+  const choices = {
     ...choiceOf(CONTENT_TYPE_ARGUMENT, contentTypes, `The media type of ${BODY_ARGUMENT}. Default: by its value.`),
     ...choiceOf(ACCEPT_ARGUMENT, accepts?.listed ?? [], 'The media type to ask for.'),
   }
@@ -100,7 +102,8 @@ export function signatureOf(operation: Operation, schemas: Schemas, supplied: Su
     presets,
     body,
     accepts: accepts?.all ?? [],
-    inputSchema: { ...declared, properties: listed },
+    inputSchema: { ...declared, properties: { ...objectOf(declared.properties), ...choices } },
     schemaWith: (bodySchema) => (bodySchema === body?.schema ? declared : schemaWith(bodySchema)),
+    unfold: () => schemas.unfoldedInput({ ...propertiesWith(body?.schema), ...choices }, required),
   }
 }

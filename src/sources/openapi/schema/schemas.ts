@@ -9,6 +9,7 @@ import { SchemaGraph } from './graph.ts'
 import { OutputSchemas } from './output.ts'
 import type { OutputMode } from './output-graph.ts'
 import { likelyTypes } from './types.ts'
+import { unfoldInput } from './unfold.ts'
 
 /** Kubernetes declares a `Status` for a deletion, but gives the object itself while that is still being deleted. */
 const DELETED_OBJECT = { properties: { status: {} } }
@@ -40,6 +41,11 @@ export class Schemas {
   inputSchema(properties: JsonObject, required: string[]): JsonObject {
     const graph = this.#graph
     return { ...assemble(graph, graph.nodeOf({ properties }), true), required }
+  }
+
+  /** The same with nothing cut to fit a list of tools. */
+  unfoldedInput(properties: JsonObject, required: string[]): JsonObject {
+    return { ...unfoldInput(this.#graph, this.#graph.nodeOf({ properties })), type: 'object', required }
   }
 
   outputSchema(operation: Operation, mode: OutputMode = 'auto'): JsonObject | undefined {
