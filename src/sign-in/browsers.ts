@@ -93,9 +93,9 @@ export class Browsers {
     return this.#cookie(request, 'browser') ?? this.#setCookie(response, 'browser')
   }
 
-  /** The prefix keeps other hosts of the domain from setting it. */
+  /** The prefix keeps other hosts of the domain from setting it, and the digest tells gateways on one host apart. */
   #nameOf(cookie: string): string {
-    return `${this.#url.startsWith('https:') ? '__Host-' : ''}ferrule-${cookie}`
+    return `${this.#url.startsWith('https:') ? '__Host-' : ''}ferrule-${cookie}-${hash('sha256', this.#url).slice(0, 8)}`
   }
 
   #cookie({ headers }: IncomingMessage, cookie: string): string | undefined {

@@ -29,7 +29,7 @@ ENABLED = false
 `
 
 /** The `gitea` on PATH with one user, offline and on loopback until the test ends. */
-export async function startGitea(user: string) {
+export async function startGitea(user: string, isAdmin = false) {
   const { folder, write } = scratch()
   const { port, url, stop } = await listen(createServer())
   const config = write('app.ini', settings(folder, port))
@@ -52,7 +52,7 @@ export async function startGitea(user: string) {
 
   await outputOf('migrate')
   await outputOf(
-    `admin user create --username ${user} --email ${user}@example.com --random-password --must-change-password=false`,
+    `admin user create --username ${user} --email ${user}@example.com --admin=${isAdmin} --random-password --must-change-password=false`,
   )
   const token = await outputOf(`admin user generate-access-token --username ${user} --scopes all --raw`)
   await stop()

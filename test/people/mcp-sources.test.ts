@@ -11,14 +11,13 @@ async function serveProtectedSource(server = {}) {
   const api = () => ({ openapi: undefined, base_url: undefined, mcp: `${source.origin}/zoo/mcp`, credentials })
   const outer = await serveSignIn({ api, servers: { zoo: server } })
 
-  /** The two share a host, and so would share cookies. */
+  /** Gives a function by which the person revokes the connection at the source. */
   async function follow(link: string, user: string) {
-    const [here, there] = [browserOf(user), browserOf(user)]
-    const { url } = await (await here.open(link)).submit({}, new RegExp(`^${source.origin}`))
-    const back = await (await there.open(url)).submit({ action: 'allow' }, new RegExp(`^${outer.origin}`))
-    expect((await here.open(back.url)).text).toContain('zoo is connected')
+    const browser = browserOf(user)
+    const consent = await (await browser.open(link)).submit()
+    expect((await consent.submit({ action: 'allow' })).text).toContain('zoo is connected')
     return async () => {
-      const account = await there.open(`${source.origin}/account`)
+      const account = await browser.open(`${source.origin}/account`)
       await account.submit({ client: /name="client" value="([^"]+)"/.exec(account.text)?.[1] })
     }
   }
