@@ -1,10 +1,8 @@
 import { buildSearchIndex } from '../../src/builtin/search/index.ts'
+import { DEFAULT_LIMIT } from '../../src/builtin/search-tool.ts'
 import { plainBm25 } from './bm25.ts'
 import type { Entry } from './operations.ts'
 import type { Query } from './queries.ts'
-
-/** The default of `search_tools`. */
-export const LIMIT = 8
 
 /** Where each search put the first right operation, or -1. */
 export interface Places {
@@ -19,7 +17,7 @@ export async function placesOf(entries: Entry[], queries: Query[]): Promise<Plac
     const unknown = answers.find((answer) => !entries.some(({ operationId }) => operationId === answer))
     if (unknown !== undefined) throw new Error(`"${text}" is labelled with ${unknown}, which is no operation.`)
     const placeIn = (found: Entry[]): number => found.findIndex(({ operationId }) => answers.includes(operationId))
-    return { ferrule: placeIn(index.search(text, LIMIT, () => true)), bm25: placeIn(baseline(text)) }
+    return { ferrule: placeIn(index.search(text, DEFAULT_LIMIT, () => true)), bm25: placeIn(baseline(text)) }
   })
 }
 

@@ -1,4 +1,4 @@
-import type { Searchable } from '../../src/builtin/search/index.ts'
+import type { Searchable } from '../../src/core/source.ts'
 
 const K1 = 1.2
 const B = 0.75

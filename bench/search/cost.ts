@@ -1,6 +1,6 @@
 import { monitorEventLoopDelay } from 'node:perf_hooks'
 import { buildSearchIndex } from '../../src/builtin/search/index.ts'
-import { LIMIT } from './accuracy.ts'
+import { DEFAULT_LIMIT } from '../../src/builtin/search-tool.ts'
 import type { Entry } from './operations.ts'
 
 const LONG_QUERY_LENGTH = 100_000
@@ -21,7 +21,7 @@ export async function costOf(entries: Entry[], queries: string[]): Promise<Recor
 
   const time = (query: string): number => {
     const start = process.cpuUsage()
-    index.search(query, LIMIT, () => true)
+    index.search(query, DEFAULT_LIMIT, () => true)
     return cpuMsSince(start)
   }
   // The first round pays for compiling the code as well.

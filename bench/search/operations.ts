@@ -1,12 +1,13 @@
 import { readFile } from 'node:fs/promises'
-import type { Searchable } from '../../src/core/source.ts'
+import type { Entry as ToolEntry } from '../../src/builtin/search/index.ts'
 import { loadDescription } from '../../src/sources/openapi/document/description.ts'
 import { parseFile } from '../../src/sources/openapi/document/file.ts'
 import { nameOperations } from '../../src/sources/openapi/naming.ts'
 import { Flattener } from '../../src/sources/openapi/schema/flatten.ts'
 import { searchableOf } from '../../src/sources/openapi/searchable.ts'
 
-export interface Entry extends Searchable {
+export interface Entry extends ToolEntry {
+  /** As the queries' labels write it. */
   operationId: string
 }
 
@@ -18,6 +19,10 @@ export async function readOperations(file: string): Promise<Entry[]> {
   const flattener = new Flattener(description)
   return Array.from(nameOperations(description.operations), ([operation, name]) => ({
     ...searchableOf(operation, name, flattener),
-    operationId: operation.id ?? `${operation.method.toLowerCase()}${operation.path}`,
+    id: operation.id,
+    api: { name: 'api', title: description.title },
+    keywords: [],
+    isReadOnly: operation.method === 'GET',
+    operationId: (operation.id ?? `${operation.method.toLowerCase()}${operation.path}`).replaceAll(' ', '_'),
   }))
 }

@@ -1,5 +1,4 @@
-import { hash } from 'node:crypto'
-import { readFile } from 'node:fs/promises'
+import { readdir, readFile } from 'node:fs/promises'
 
 export interface Query {
   text: string
@@ -7,12 +6,26 @@ export interface Query {
   answers: string[]
 }
 
-/** An API's model-labelled queries, halved by the order of their hashes so that nobody chooses the halves. */
-export async function readQueries(api: string): Promise<{ tuning: Query[]; heldOut: Query[] }> {
-  const lines = (await readFile(new URL(`queries/${api}.tsv`, import.meta.url), 'utf8')).trim().split('\n')
+export interface QuerySet {
+  api: string
+  /** The document's path among the benchmark's packages. */
+  file: string
+  queries: Query[]
+}
+
+type Split = 'tuning' | 'held-out'
+
+/** An API's model-labelled queries. The file's first line names the document, and each other is a query and its answers. */
+export async function readQueries(split: Split, api: string): Promise<QuerySet> {
+  const content = await readFile(new URL(`queries/${split}/${api}.tsv`, import.meta.url), 'utf8')
+  const [heading = '', ...lines] = content.trim().split('\n')
   const queries = lines
     .map((line) => line.split('\t'))
     .map(([text = '', answers = '']) => ({ text, answers: answers.split(' ') }))
-    .sort((a, b) => (hash('sha256', a.text) < hash('sha256', b.text) ? -1 : 1))
-  return { tuning: queries.slice(0, queries.length / 2), heldOut: queries.slice(queries.length / 2) }
+  return { api, file: heading.replace('# ', ''), queries }
+}
+
+export async function readSplit(split: Split): Promise<QuerySet[]> {
+  const names = await readdir(new URL(`queries/${split}`, import.meta.url))
+  return Promise.all(names.sort().map((name) => readQueries(split, name.replace('.tsv', ''))))
 }

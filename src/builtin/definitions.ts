@@ -8,9 +8,6 @@ export const CALL_WRITE = 'call_write_tool'
 export const READ_RESULT = 'read_result'
 export const RUN_CODE = 'run_code'
 
-export const DEFAULT_LIMIT = 8
-export const MAX_LIMIT = 50
-
 const text = (description: string): JsonObject => ({ type: 'string', description })
 const name = text(`A name from ${SEARCH}.`)
 
@@ -26,31 +23,6 @@ const callInput = {
     select: text("A JMESPath expression over the answer's data: items[?state == 'open' && size > `5`].{id: id}"),
   },
   required: ['name'],
-}
-
-const found = {
-  type: 'object',
-  properties: Object.fromEntries(['name', 'method', 'path', 'summary'].map((key) => [key, { type: 'string' }])),
-  required: ['name', 'method', 'path', 'summary'],
-}
-
-export const SEARCH_DEFINITION: Definition = {
-  name: SEARCH,
-  description: `Finds the API's operations for a task, best first. Start here, then use ${DESCRIBE}.`,
-  inputSchema: {
-    type: 'object',
-    properties: {
-      query: text('What you want to do, in a few words: the action and the kind of thing.'),
-      limit: { type: 'integer', minimum: 1, default: DEFAULT_LIMIT, description: `At most ${MAX_LIMIT} are given.` },
-    },
-    required: ['query'],
-  },
-  outputSchema: {
-    type: 'object',
-    properties: { tools: { type: 'array', items: found }, note: { type: 'string' } },
-    required: ['tools'],
-  },
-  annotations: { readOnlyHint: true, openWorldHint: false },
 }
 
 export const CALL_READ_DEFINITION: Definition = {

@@ -41,6 +41,7 @@ const tool = z.strictObject({
   select: text
     .optional()
     .describe("A JMESPath expression applied to an answer's data. Of an error it leaves the message."),
+  keywords: z.array(text).optional().describe('More words and phrases by which search finds the tool.'),
   pinned: flag.optional().describe('Lists the tool beside the search tools.'),
 })
 

@@ -79,6 +79,7 @@ export interface ToolSettings {
   output_schema?: 'auto' | 'strict' | 'off'
   select?: Select
   pinned?: boolean
+  keywords?: string[]
 }
 
 /** A tool's names on one server, before the config renames it. */

@@ -38,7 +38,7 @@ test.each(OFFICIAL_CLIENTS)('%s finds, reads and calls an operation', async (kin
 
   const found = await client.callTool({ name: 'search_tools', arguments: { query: 'get rid of a bird', limit: 1 } })
   expect(found.structuredContent).toEqual({
-    tools: [{ name: 'delete_bird', method: 'DELETE', path: '/birds/{id}', summary: 'Delete a bird' }],
+    tools: [{ name: 'delete_bird', api: 'zoo', method: 'DELETE', path: '/birds/{id}', summary: 'Delete a bird' }],
   })
   const described = envelopeOf(await client.callTool({ name: 'describe_tool', arguments: { name: 'delete_bird' } }))
   expect(described).toMatchObject({ callWith: 'call_write_tool', inputSchema: { required: ['id'] } })

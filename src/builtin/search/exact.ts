@@ -1,23 +1,26 @@
 import { remember } from '../../base/lazy.ts'
-import type { Searchable } from '../../core/source.ts'
+import type { Entry } from './profile.ts'
 
 const ROUTE = /^(?:([a-z]+)\s+)?(\/[^\s?]*)(?:\?\S*)?$/i
 
-/** Finds operations by what identifies them: a tool name, or a path with or without its method. */
-export class ExactLookup<T extends Searchable> {
+/** Finds tools by what identifies them: a name, an id, or a path with or without its method. */
+export class ExactLookup<T extends Entry> {
   readonly #byName = new Map<string, T[]>()
   readonly #routes: { entry: T; segments: string[] }[] = []
 
   add(entry: T): void {
-    remember(this.#byName, nameKey(entry.name), () => []).push(entry)
-    this.#routes.push({ entry, segments: segmentsOf(entry.path) })
+    for (const key of new Set([entry.name, entry.id ?? entry.name].map(nameKey))) {
+      remember(this.#byName, key, () => []).push(entry)
+    }
+    if (entry.path) this.#routes.push({ entry, segments: segmentsOf(entry.path) })
   }
 
   find(query: string): T[] {
     const [, method, path] = ROUTE.exec(query) ?? []
     if (path === undefined) {
       const named = this.#byName.get(nameKey(query)) ?? []
-      return named.toSorted((a, b) => Number(b.name === query) - Number(a.name === query))
+      const closeness = ({ name, id }: T): number => (name === query ? 2 : Number(id === query))
+      return named.toSorted((a, b) => closeness(b) - closeness(a))
     }
     const wanted = segmentsOf(path)
     const distance = (segments: string[]): number => segments.filter((part, index) => part !== wanted[index]).length
@@ -30,9 +33,12 @@ export class ExactLookup<T extends Searchable> {
   }
 }
 
-/** An `operationId` such as `birds/feed` finds the tool `birds_feed`. Words with spaces are a task, not a name. */
+/** `birds/feed` and `birds.feed` find `birds_feed`, in quotes or not. */
 function nameKey(name: string): string {
-  return name.toLowerCase().replace(/[^\w\s]/g, '_')
+  return name
+    .toLowerCase()
+    .replace(/^["'`]|["'`]$/g, '')
+    .replace(/[^\p{L}\d\s]/gu, '_')
 }
 
 /** Placeholders are alike whatever they are called. */

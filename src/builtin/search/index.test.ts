@@ -1,9 +1,10 @@
 import { describe, expect, test } from 'vitest'
-import { buildSearchIndex, type Searchable } from './index.ts'
+import { buildSearchIndex, type Entry } from './index.ts'
 
-function operation(name: string, route: string, summary: string, rest: Partial<Searchable> = {}): Searchable {
+function operation(name: string, route: string, summary: string, rest: Partial<Entry> = {}): Entry {
   const [method = '', path = ''] = route.split(' ')
-  return { name, method, path, summary, description: '', tags: [], deprecated: false, inputs: [], ...rest }
+  const served = { api: { name: 'zoo', title: 'Zoo' }, keywords: [], isReadOnly: method === 'GET' }
+  return { name, method, path, summary, description: '', tags: [], deprecated: false, inputs: [], ...served, ...rest }
 }
 
 const ZOO = [
@@ -34,12 +35,19 @@ const ZOO = [
   operation('cages_create', 'POST /cages.create', ''),
   operation('cages_list', 'POST /cages.list', ''),
   operation('cages_delete', 'POST /cages.delete', ''),
+  operation('GET_PaintFence', 'GET /#Action=PaintFence', 'Gets a fence painted'),
+  operation('GET_DeleteFence', 'GET /#Action=DeleteFence', 'Deletes the fence, and all that hangs on it'),
+  operation('disableAlarm', 'POST /alarm/disable', ''),
+  operation('enableAlarm', 'POST /alarm/enable', ''),
+  operation('getMemo', 'GET /memos/{id}', ''),
+  operation('postMemo', 'POST /memos', ''),
+  operation('renamed', 'PUT /gates', '', { id: 'Gates: swing open' }),
   operation('op1', 'GET /op1', '查询门票价格'),
   operation('op2', 'GET /op2', 'Öffnungszeiten abrufen'),
 ]
 
 const index = await buildSearchIndex(ZOO)
-const search = (query: string, limit = 8, isVisible = (_: Searchable) => true) =>
+const search = (query: string, limit = 8, isVisible = (_: Entry) => true) =>
   index.search(query, limit, isVisible).map(({ name }) => name)
 
 describe('the first result', () => {
@@ -73,6 +81,11 @@ describe('the first result', () => {
     ['a method without a summary', 'destroy a nest', 'delete_nests_by_id'],
     ['a read that is POSTed', 'what cages are there', 'cages_list'],
     ['a delete that is POSTed', 'remove a cage', 'cages_delete'],
+    ['a delete that is a GET', 'remove a fence', 'GET_DeleteFence'],
+    ['a verb in two parts', 'turn the alarm on', 'enableAlarm'],
+    ['a word for a method', 'send a memo', 'postMemo'],
+    ['the id of a renamed tool', 'Gates: swing open', 'renamed'],
+    ['a name in backticks', '`listBirdsV1`', 'listBirdsV1'],
     ['a script without spaces', '门票', 'op1'],
     ['letters beyond ASCII', 'öffnungszeiten', 'op2'],
     ['a tool name, even a deprecated one', 'listBirdsV1', 'listBirdsV1'],
@@ -118,4 +131,74 @@ test('a very long query is judged by its start', () => {
 
 test('an empty API can be searched', async () => {
   expect((await buildSearchIndex([])).search('birds', 5, () => true)).toEqual([])
+})
+
+async function firstOf(entries: Entry[], query: string): Promise<string | undefined> {
+  return (await buildSearchIndex(entries)).search(query, 1, () => true)[0]?.name
+}
+
+test.each([
+  ['Korean', '사육사 삭제', '사육사를 조회합니다', '사육사를 삭제합니다'],
+  ['Korean', '새가 보고 싶어요', '사육사를 조회합니다', '새를 조회합니다'],
+  ['Korean', '사육사'.normalize('NFD'), '새를 조회합니다', '사육사를 삭제합니다'],
+  ['Russian', 'удалить птица', 'Возвращает список птиц', 'Удаляет птицу'],
+  ['Russian', 'создать счёт', 'Удаление счета', 'Создание счетов'],
+  ['Greek', 'χρηστης', 'Λίστα πουλιών', 'Λίστα χρηστών'],
+  ['German', 'Konto löschen', 'Löscht einen Vogel', 'Löscht ein Benutzerkonto'],
+  ['Spanish', 'eliminar pajaros', 'Obtiene un pájaro', 'Elimina un pájaro'],
+  ['Polish', 'faktura', 'Lista ptaków', 'Pobierz fakturę'],
+  ['Turkish', 'kullanıcı', 'Kuşları listeler', 'Kullanıcıları listeler'],
+  ['Finnish', 'lasku', 'Hae linnut', 'Hae laskujen tiedot'],
+  ['Arabic', 'مستخدم', 'حذف الطائر', 'حذف المستخدم'],
+  ['Hebrew', 'משתמש', 'מחיקת הציפור', 'מחיקת המשתמש'],
+  ['Hindi', 'किताब', 'पक्षियों की सूची', 'किताबों की सूची'],
+  ['Thai', 'ลบผู้ใช้', 'แสดงรายชื่อผู้ใช้', 'ลบบัญชีผู้ใช้ออก'],
+  ['Japanese', 'ユーザー削除', 'ユーザーを取得します', 'ユーザーを削除します'],
+  ['Japanese', 'ﾕｰｻﾞｰ', 'サーバーを取得します', 'ユーザーを取得します'],
+  ['Chinese', '删除3号用户', '查询用户', '删除用户'],
+])('%s: %s finds another form of its words', async (_, query, wrong, right) => {
+  expect(await firstOf([operation('x', 'POST /x', wrong), operation('y', 'POST /y', right)], query)).toBe('y')
+})
+
+test.each([
+  ['what notes are there', 'list_notes'],
+  ['show a note', 'read_note'],
+  ['get rid of a note', 'delete_note'],
+  ['make a note', 'create_note'],
+  ['change a note', 'edit_note'],
+  ['notes/delete', 'delete_note'],
+  ['/', undefined],
+])('among tools with no route, %s finds %s', async (query, name) => {
+  const names = ['create_note', 'edit_note', 'delete_note', 'list_notes', 'read_note']
+  const tools = names.map((name) => operation(name, '', '', { description: 'Works on the notebook.' }))
+  expect(await firstOf(tools, query)).toBe(name)
+})
+
+test.each([
+  ['vault delete secret', 'kvDelete'],
+  ['delete a secret in Vault.', 'kvDelete'],
+  ['kubernetes delete secret', 'deleteSecret'],
+  ['k8s delete secret data', 'deleteSecret'],
+  ['vault', 'kvDelete'],
+  ['City Shop: status', 'shopStatus'],
+  ['vault GET /status', 'vaultStatus'],
+  ['refund orders', 'refundOrder'],
+])('among several APIs, %s finds %s', async (query, name) => {
+  const of = (name: string, title = '') => ({ api: { name, title } })
+  const tools = [
+    operation('deleteSecret', 'DELETE /secrets', 'Delete a secret', of('k8s', 'Kubernetes API')),
+    operation('k8sStatus', 'GET /status', 'Status', of('k8s')),
+    operation('kvDelete', 'DELETE /secret/data', 'Delete data in the store', of('vault')),
+    operation('vaultStatus', 'GET /status', 'Status', of('vault')),
+    operation('shopStatus', 'GET /status', 'Status', of('city-shop')),
+    operation('refundOrder', 'POST /orders/{id}/refund', 'Refund an order', of('city-shop')),
+    operation('listOrders', 'GET /orders', 'List orders', of('orders')),
+  ]
+  expect(await firstOf(tools, query)).toBe(name)
+})
+
+test.each(['rehome', 'rehome a bird', 'give away a bird', 'adoption'])('keywords answer %s', async (query) => {
+  const keywords = ['rehome', 'give away', 'adoption']
+  const tools = ZOO.map((entry) => (entry.name === 'deleteBird' ? { ...entry, keywords } : entry))
+  expect(await firstOf(tools, query)).toBe('deleteBird')
 })

@@ -1,46 +1,64 @@
 import { remember } from '../../base/lazy.ts'
-import type { Fields } from './profile.ts'
+import type { Field, Fields, Profile } from './profile.ts'
+import { isForeign, relativeTest } from './words.ts'
 
-/** How much a mention outside the title, name and path counts toward a term being common. */
+const PROMINENT: ReadonlySet<string> = new Set(['keywords', 'title', 'name', 'path'])
+/** How much a mention in any other field counts toward a term being common. */
 const PASSING_MENTION = 0.2
-/** Added to every term's share of the operations, so that one rare word cannot outweigh the rest of a query. */
-const SMOOTHING = 0.015
-const ROOT_LENGTH = 4
+/** Added to every term's share of the tools, so that one rare word cannot outweigh the rest of a query. */
+const SMOOTHING = 0.02
+const MOST_RELATIVES = 12
 
-/** The terms of one API, and how common each is. */
+interface Postings {
+  /** The best field in which each tool holds the term, by the tool's number. */
+  fields: Map<number, Field>
+  frequency: number
+}
+
+/** The inverted index: the terms of a server's tools, who holds each, and how common it is. */
 export class Lexicon {
-  #operations = 0
-  readonly #frequencies = new Map<string, number>()
-  readonly #byRoot = new Map<string, Set<string>>()
-  /** The terms with which the titles of its writing operations begin. */
+  #tools = 0
+  readonly #postings = new Map<string, Postings>()
+  readonly #prominent = new Set<string>()
+  /** The terms with which the titles of its writing tools begin. */
   readonly verbs = new Set<string>()
+  /** The terms for the kinds of things that its tools act on. */
+  readonly subjects = new Set<string>()
 
-  add(fields: Fields, verb: string | undefined): void {
-    this.#operations += 1
-    if (verb) this.verbs.add(verb)
-    const prominent = new Set([...fields.title, ...fields.name, ...fields.path])
-    for (const term of prominent) remember(this.#byRoot, term.slice(0, ROOT_LENGTH), () => new Set()).add(term)
-    for (const term of new Set(Object.values(fields).flat())) {
-      this.#frequencies.set(term, (this.#frequencies.get(term) ?? 0) + (prominent.has(term) ? 1 : PASSING_MENTION))
+  /** Tools are numbered from 0, as they are added. Fields come best first. */
+  add(fields: Fields, { verbs, subjects }: Profile): void {
+    const tool = this.#tools++
+    for (const verb of verbs) this.verbs.add(verb)
+    for (const subject of subjects) this.subjects.add(subject)
+    for (const [field, terms] of Object.entries(fields)) {
+      for (const term of terms) {
+        const postings = remember(this.#postings, term, () => ({ fields: new Map(), frequency: 0 }))
+        if (postings.fields.has(tool)) continue
+        postings.fields.set(tool, field as Field)
+        postings.frequency += PROMINENT.has(field) ? 1 : PASSING_MENTION
+        if (PROMINENT.has(field)) this.#prominent.add(term)
+      }
     }
   }
 
   has(term: string): boolean {
-    return this.#frequencies.has(term)
+    return this.#postings.has(term)
+  }
+
+  holdersOf(term: string): ReadonlyMap<number, Field> {
+    return this.#postings.get(term)?.fields ?? new Map()
   }
 
   rarity(term: string): number {
-    const share = (this.#frequencies.get(term) ?? 0) / this.#operations
+    const share = (this.#postings.get(term)?.frequency ?? 0) / this.#tools
     return Math.log(1 + 1 / (share + SMOOTHING))
   }
 
-  /** Kin that stemming misses: "verify" and "verification", or a compound such as "birdhouse" for "bird". */
+  /** Kin that stemming misses: "verify" and "verification", "bird" and "birdhouse", or "птица" and "птицами". */
   relativesOf(term: string): string[] {
-    return [...(this.#byRoot.get(term.slice(0, ROOT_LENGTH)) ?? [])].filter((other) => {
-      if (other === term) return false
-      const [shorter, longer] = other.length < term.length ? [other, term] : [term, other]
-      if (shorter.length === ROOT_LENGTH) return shorter === term && longer.length >= ROOT_LENGTH + 3
-      return longer.startsWith(shorter.slice(0, Math.max(shorter.length - 1, ROOT_LENGTH + 1)))
-    })
+    const isRelative = relativeTest(term, this.has(term))
+    const relatives = [...(isForeign(term) ? this.#postings.keys() : this.#prominent)].filter(isRelative)
+    const distance = (other: string): number => Math.abs(other.length - term.length)
+    return relatives.sort((a, b) => distance(a) - distance(b)).slice(0, MOST_RELATIVES)
   }
 }

@@ -1,47 +1,59 @@
 import type { Searchable } from '../../core/source.ts'
 import { type Action, actionsOf, CRUD_VERBS, VERBS } from './action.ts'
 import { LIGHT_WORDS, PREPOSITIONS } from './vocabulary.ts'
-import { isContent, isPlural, pairsOf, singular, termOf, termsOf, wordsOf } from './words.ts'
+import { isContent, isPlural, singular, termOf, termsOf, wordsOf } from './words.ts'
 
 const MAX_TITLE_LENGTH = 160
 const MAX_DESCRIPTION_LENGTH = 1000
 const MARKUP = /<[^<>]*>|\]\([^()]*\)|https?:\/\/\S+/g
-const PLACEHOLDER = /\{[^{}]*\}/g
+/** A path's variables, its version and its file extension say nothing of what it is for. */
+const PATH_FILLER = /\{[^{}]*\}|\bv?\d[\w-]*|\.(json|xml)$/g
 /** How much a word of the title counts once a preposition has passed, as "zoo" in "List the birds of a zoo". */
 const QUALIFIER_WEIGHT = 0.6
 
-export type Field = 'title' | 'name' | 'path' | 'tags' | 'lead' | 'description' | 'inputs'
-export type Fields = Record<Field, string[]>
-
-/** What ranking knows of an operation, beyond which of its fields hold a term. */
-export interface Profile {
-  actions: Action[]
-  /** The title's first term, when the operation writes: such terms are the API's own verbs. */
-  ownVerb: string | undefined
-  isList: boolean
-  /** The terms that a query for this very operation would mention, by weight. */
-  title: Map<string, number>
-  name: Map<string, number>
-  path: Map<string, number>
-  /** Unstemmed words, which tell "reviewer" from "review", pairs of adjacent terms, and the whole title. */
-  phrases: Set<string>
+/** A tool as one server serves it. */
+export interface Entry extends Searchable {
+  /** Its name in its source, such as an `operationId`. */
+  id?: string
+  api: { name: string; title: string }
+  /** The operator's words and phrases for it. */
+  keywords: readonly string[]
+  isReadOnly: boolean
 }
 
-export function profileOf(entry: Searchable): { fields: Fields; profile: Profile } {
+export type Field = 'keywords' | 'title' | 'name' | 'path' | 'tags' | 'lead' | 'inputs' | 'description'
+export type Fields = Record<Field, string[]>
+
+/** What ranking knows of a tool, beyond which of its fields hold a term. */
+export interface Profile {
+  actions: Action[]
+  /** The terms with which its title and keywords begin, when it writes: such terms are the API's own verbs. */
+  verbs: string[]
+  isList: boolean
+  /** For its title, its name and each keyword, the terms that a query for this very tool would mention, by weight. */
+  titles: Map<string, number>[]
+  path: Map<string, number>
+  /** The terms for the kind of thing that it acts on. */
+  subjects: string[]
+}
+
+export function profileOf(entry: Entry): { fields: Fields; profile: Profile } {
   const description = entry.description.slice(0, MAX_DESCRIPTION_LENGTH).replace(MARKUP, ' ').trim()
   const lead = firstSentence(description)
   const headline = firstSentence(entry.summary)
-  const titleWords = wordsOf((headline || lead || entry.name).slice(0, MAX_TITLE_LENGTH))
-  const nameWords = wordsOf(entry.name)
-  const segments = entry.path.replace(PLACEHOLDER, '').split('/').map(wordsOf).filter(isMeaningful)
-  const [first = ''] = titleWords.map(singular)
-  const verbs = [first, ...titleWords.filter((_, index) => titleWords[index - 1] === 'or')]
-  const nameVerbs = nameWords.filter((word) => word !== entry.method.toLowerCase())
-  const isPlain = VERBS.get(first)?.isPlain === true
-  const actions = actionsOf(entry, isPlain ? verbs : [first, ...nameVerbs])
+  const title = wordsOf((headline || lead || entry.name).slice(0, MAX_TITLE_LENGTH))
+  const name = wordsOf(entry.name)
+  const keywords = entry.keywords.map(wordsOf)
+  const segments = entry.path
+    .replace(PATH_FILLER, '')
+    .split('/')
+    .map(wordsOf)
+    .filter((words) => words.length > 0)
+  const actions = actionsOf(entry.method || (entry.isReadOnly ? 'GET' : 'POST'), entry.path, title, name)
   const fields = {
-    title: termsOf(titleWords),
-    name: termsOf(nameWords),
+    keywords: termsOf(keywords.flat()),
+    title: termsOf(title),
+    name: termsOf(name),
     path: termsOf(segments.flat()),
     tags: termsOf(wordsOf(entry.tags.join(' '))),
     lead: termsOf(wordsOf(lead)),
@@ -52,32 +64,35 @@ export function profileOf(entry: Searchable): { fields: Fields; profile: Profile
   }
   const profile = {
     actions,
-    ownVerb: actions.includes('read') ? undefined : termOf(first),
-    isList: isList(entry, titleWords, segments.at(-1) ?? []),
-    title: weighTitle(titleWords),
-    name: weighTitle(nameWords),
-    path: weighPath(segments),
-    phrases: new Set([
-      ...[...titleWords, ...nameWords, ...segments.flat()].map(singular),
-      ...[fields.title, fields.name, fields.path].flatMap(pairsOf),
-      fields.title.join(' '),
-    ]),
+    verbs: (actions.includes('read') ? keywords : [title, ...keywords]).map(([first = '']) => termOf(first)),
+    isList: isList(entry, title, name, segments.at(-1) ?? []),
+    titles: [title, name, ...keywords].map(weighTitle),
+    // A tool with no route must not lose to one that has.
+    path: entry.path ? weighPath(segments) : weighTitle(name),
+    subjects: [title, segments.at(-1) ?? name].flatMap((words) => termsOf(words.slice(subjectAt(words)).slice(0, 1))),
   }
   return { fields, profile }
 }
 
+/** The place of the last noun in the first noun phrase: "photo" in "delete the cover photo of a bird". */
+export function subjectAt(words: string[]): number {
+  let subject = -1
+  for (const [index, word] of words.entries()) {
+    const isNoun = isContent(word) && !LIGHT_WORDS.has(singular(word)) && !CRUD_VERBS.has(singular(word))
+    if (isNoun && !(index === 0 && words.length > 1 && VERBS.has(singular(word)))) subject = index
+    else if (!isContent(word) && subject >= 0) break
+  }
+  return subject
+}
+
 function firstSentence(text: string): string {
-  return text.split(/[.!?]\s|\n\s*\n/, 1).join()
+  return text.split(/[.!?]\s|。|\n\s*\n/, 1).join()
 }
 
-/** A version such as `v1` says nothing. */
-function isMeaningful(segment: string[]): boolean {
-  return segment.some((word) => !/^(v|\d+)$/.test(word))
-}
-
-function isList({ path }: Searchable, title: string[], lastSegment: string[]): boolean {
+function isList({ path }: Searchable, title: string[], name: string[], lastSegment: string[]): boolean {
   if (['list', 'search', 'find'].includes(singular(title[0] ?? ''))) return true
-  return !/\}\/?$/.test(path) && (lastSegment.some(isPlural) || title.slice(1, 4).some(isPlural))
+  if (/\}(\/|\.\w+)?$/.test(path)) return false
+  return name.includes('list') || lastSegment.some(isPlural) || title.slice(1, 4).some(isPlural)
 }
 
 function weighTitle(words: string[]): Map<string, number> {
@@ -94,9 +109,12 @@ function weighTitle(words: string[]): Map<string, number> {
 
 /** The last segment names what the operation is about; the others only lead there. */
 function weighPath(segments: string[][]): Map<string, number> {
+  const nouns = segments
+    .map((segment) => termsOf(segment.filter((word) => !CRUD_VERBS.has(word))))
+    .filter((terms) => terms.length > 0)
   return new Map(
-    segments.flatMap((segment, index) =>
-      termsOf(segment).map((term) => [term, index === segments.length - 1 ? 1 : QUALIFIER_WEIGHT] as const),
+    nouns.flatMap((terms, index) =>
+      terms.map((term) => [term, index === nouns.length - 1 ? 1 : QUALIFIER_WEIGHT] as const),
     ),
   )
 }

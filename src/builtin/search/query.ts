@@ -1,33 +1,30 @@
 import { remember } from '../../base/lazy.ts'
 import { CRUD_VERBS } from './action.ts'
-import { type Intent, intentOf } from './intent.ts'
+import { type Intent, intentOf, withWholeVerb } from './intent.ts'
 import type { Lexicon } from './lexicon.ts'
+import { subjectAt } from './profile.ts'
 import { synonymsOf } from './synonyms.ts'
-import { LIGHT_WORDS } from './vocabulary.ts'
-import { isContent, pairsOf, singular, termOf, termsOf, wordsOf } from './words.ts'
+import { LIGHT_WORDS, PARTICLES, PERSON_WORDS, SELF_WORDS } from './vocabulary.ts'
+import { WEIGHTS } from './weights.ts'
+import { isContent, singular, termOf, wordsOf } from './words.ts'
 
 const MAX_WORDS = 40
 const MAX_CONCEPTS = 16
-const SYNONYM_WEIGHT = 0.7
-const RELATIVE_WEIGHT = 0.6
-const LIGHT_WEIGHT = 0.15
-const VALUE_WEIGHT = 0.3
 
 const COURTESY =
-  /\b(please|(can|could|would) (you|i|we)|how (do|can) (i|we)|how to|(i|we)('d| would)? (want|need|like|have) to|help me|let me)\b|(?<=\b(show|tell|get|find) )me\b/gi
+  /\b(please|(can|could|would) (you|i|we)|how (do|can) (i|we)|how to|(i|we)('d| would)? (want|need|like|have) to|help me|let me|(give|tell) me(?! a new))\b|(?<=\b(show|get|find) )me\b/gi
 /** Marks a token as an address, a number, or an identifier such as `u_9s6X` or `ABC-123`. */
-const DATUM = /:\/\/|\w@\w|^\W*v?\d[\d\W]*$|[-_#]\d|\d[a-z]+\d/i
+const DATUM = /:\/\/|\w@\w|^[^\p{L}\d]*v?\d\P{L}*$|[-_#]\d|\d[a-z]+\d/iu
 /** Quoted text, `owner/name`, and whatever follows a word that introduces a value. */
 const VALUE = /"[^"]*"|(?<!\w)'[^']*'|\b(called|named|titled|with) [^\s"']+|\bsaying .*|\b[\w.-]+\/[\w./-]+/gi
 
-/** One way to find a word of the query in an operation: all of these terms. */
-interface Reading {
+/** One way to find a word of the query in a tool: all of these terms. */
+export interface Reading {
   terms: string[]
   weight: number
 }
 
-interface Concept {
-  word: string
+export interface Concept {
   weight: number
   /** Whether it is part of a name or title that the agent supplies, and so matches only by chance. */
   isValue: boolean
@@ -37,35 +34,42 @@ interface Concept {
 
 export interface Query {
   concepts: Concept[]
-  /** Pairs of adjacent terms, and the whole query. */
-  phrases: string[]
   /** The terms that may stand for its verb, unless that is a plain one. */
   verbs: string[]
+  /** The terms that may stand for the kind of thing that it is about. */
+  subjects: string[]
   intent: Intent
 }
 
 export function parseQuery(text: string, lexicon: Lexicon): Query {
   const task = text.replace(COURTESY, ' ').replace(/\S+/g, (token) => (DATUM.test(token) ? '' : token))
-  const words = withImpliedMember(wordsOf(task).slice(0, MAX_WORDS), lexicon)
+  const words = withImpliedPerson(withWholeVerb(wordsOf(task).slice(0, MAX_WORDS)), lexicon)
   const values = valuesIn(task)
   const intent = intentOf(words, lexicon.verbs)
+  const objectAt = intent.verbAt[0] === 0 ? (intent.verbAt.at(-1) ?? 0) + 1 : 0
+  const subject = objectAt + subjectAt(['the', ...words.slice(objectAt)]) - 1
+  const weightAt = (word: string, index: number): number => {
+    if ((intent.isPlain && intent.verbAt.includes(index)) || LIGHT_WORDS.has(singular(word))) return WEIGHTS.lightWord
+    if (values.has(word)) return WEIGHTS.value
+    if (PERSON_WORDS.has(word)) return WEIGHTS.person
+    if (intent.verbAt[0] === index) return WEIGHTS.verb
+    return SELF_WORDS.has(word) ? WEIGHTS.self : 1
+  }
   const concepts = new Map<string, Concept>()
   for (const [index, word] of words.entries()) {
     // To "unpin" is to delete a pin.
-    const undone = intent.actions.includes('delete') && /^un.../.test(word) ? readingsOf(word.slice(2), lexicon) : []
-    const readings = [...readingsOf(word, lexicon, words[index + 1]), ...undone]
+    const undone = intent.actions.includes('delete') && /^un.../.test(word) ? readingsOf([word.slice(2)], lexicon) : []
+    const readings = [...readingsOf(words.slice(index, index + 3), lexicon), ...undone]
     if (readings.length === 0) continue
-    const isLight = (intent.isPlain && intent.verbAt.includes(index)) || LIGHT_WORDS.has(singular(word))
-    const isValue = values.has(word)
-    const weight = isLight ? LIGHT_WEIGHT : isValue ? VALUE_WEIGHT : 1
-    remember(concepts, termOf(word), () => ({ word: singular(word), weight, isValue, readings }))
+    const concept = { weight: weightAt(word, index), isValue: values.has(word), readings }
+    remember(concepts, termOf(word), () => concept)
   }
-  const terms = termsOf(words)
-  const verb = intent.isPlain ? undefined : concepts.get(termOf(words[intent.verbAt[0] ?? -1] ?? ''))
+  const termsFor = (index = -1): string[] =>
+    concepts.get(termOf(words[index] ?? ''))?.readings.flatMap((reading) => reading.terms.slice(-1)) ?? []
   return {
     concepts: [...concepts.values()].slice(0, MAX_CONCEPTS),
-    phrases: [...pairsOf(terms), terms.join(' ')],
-    verbs: verb?.readings.flatMap((reading) => reading.terms) ?? [],
+    verbs: intent.isPlain ? [] : termsFor(intent.verbAt[0]),
+    subjects: termsFor(subject),
     intent,
   }
 }
@@ -78,22 +82,28 @@ function valuesIn(task: string): Set<string> {
 }
 
 /** In "add Sam to the team" the unknown word names a member, and no team is to be added. */
-function withImpliedMember(words: string[], lexicon: Lexicon): string[] {
-  const [, name = '', preposition = ''] = words
-  const isName = /^some(one|body)$/.test(name) || (isContent(name) && readingsOf(name, lexicon).length === 0)
-  return isName && ['to', 'from', 'in', 'into'].includes(preposition) ? words.with(1, 'user') : words
+function withImpliedPerson(words: string[], lexicon: Lexicon): string[] {
+  const at = PARTICLES.has(words[1] ?? '') ? 2 : 1
+  const [name = '', preposition = ''] = words.slice(at)
+  const isName = PERSON_WORDS.has(name) || (isContent(name) && !lexicon.has(termOf(name)) && !synonymsOf([name]))
+  return isName && ['to', 'from', 'in', 'into', 'out', 'off'].includes(preposition) ? words.with(at, 'user') : words
 }
 
-function readingsOf(word: string, lexicon: Lexicon, next?: string): Reading[] {
+/** The readings of the first of these words, which may begin a phrase with the others. */
+function readingsOf(words: string[], lexicon: Lexicon): Reading[] {
+  const [word = '', next] = words
   const weigh = (weight: number, readings: string[][]): Reading[] =>
     readings.filter((terms) => terms.every((term) => lexicon.has(term))).map((terms) => ({ terms, weight }))
-  const synonyms = weigh(SYNONYM_WEIGHT, (next && synonymsOf([word, next])) || (synonymsOf([word]) ?? []))
+  const ofPhrase = next && (synonymsOf(words) ?? synonymsOf([word, next]))
+  const synonyms = weigh(WEIGHTS.synonym, ofPhrase || (synonymsOf([word]) ?? []))
   if (!isContent(word)) return synonyms
   const term = termOf(word)
   // An API may write "log in" as "login", or "rerun" as "re-run".
-  const spellings = [[term], ...(next ? [[termOf(word + next)]] : []), ...(lexicon.has(term) ? [] : splitsOf(word))]
+  const spellings = [...(next ? [[termOf(word + next)]] : []), ...(lexicon.has(term) ? [] : splitsOf(word))]
   const relatives = lexicon.relativesOf(term).map((relative) => [relative])
-  return [...weigh(1, spellings), ...synonyms, ...weigh(RELATIVE_WEIGHT, relatives)]
+  // To "log out" has little to do with a log.
+  const own = weigh(ofPhrase && PARTICLES.has(next) ? WEIGHTS.phraseStart : 1, [[term]])
+  return [...own, ...weigh(1, spellings), ...synonyms, ...weigh(WEIGHTS.relative, relatives)]
 }
 
 function splitsOf(word: string): string[][] {
