@@ -8,7 +8,7 @@ import type { Config } from './config.ts'
 import type { RuleConfig } from './rules.ts'
 
 export interface Comparison {
-  /** What the edit permits that was not permitted before, such as `servers.zoo.public is turned on`. */
+  /** What the edit permits that was not permitted before, such as `servers.zoo.public becomes true`. */
   openings: string[]
   /** The earlier config without what the edit takes away. It permits nothing that either of the two forbids. */
   narrowed: Config
@@ -61,6 +61,15 @@ function permitsIf(open: unknown): Rule<unknown> {
   return (before, after, key, openings) => {
     if (before !== open && after === open) openings.push(`${key} becomes ${open}`)
     return before === open ? after : before
+  }
+}
+
+/** A setting whose values permit more and more. */
+function levels(...order: unknown[]): Rule<unknown> {
+  return (before, after, key, openings) => {
+    const isRaised = order.indexOf(after) > order.indexOf(before)
+    if (isRaised) openings.push(`${key} becomes ${after}`)
+    return isRaised ? before : after
   }
 }
 
@@ -213,11 +222,15 @@ const SERVER = grant(
     tools,
     rules,
     approve_writes: permitsIf(false),
+    code: levels(undefined, 'read', 'write'),
   }),
 )
 
 const API = fields({
   sessions: fields({ shared: permitsIf(true) }),
+  // Without these, calls go to the document's own servers, or lack a header that says who makes them.
+  base_url: restriction,
+  headers: each(restriction) as Rule<unknown>,
   allowed_hosts: patterns,
   overlays: restrictions,
   unchecked_calls: permitsIf('allow'),
