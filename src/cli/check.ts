@@ -1,6 +1,7 @@
 import { messageOf } from '../base/error.ts'
 import { clip, plural, printable } from '../base/text.ts'
 import type { Flags } from '../config/flags.ts'
+import type { Source } from '../core/source.ts'
 import type { SecurityScheme } from '../sources/openapi/document/security.ts'
 import { type Flaw, flawsOf, linesOf } from '../sources/openapi/flaws.ts'
 import { reportObstacles } from '../sources/openapi/obstacles.ts'
@@ -47,6 +48,19 @@ function report(api: OpenApiSource, showsAll: boolean): Flaw[] {
   return flaws
 }
 
+/** The same for an MCP server, whose flaws are the lists that could not be read. */
+function reportServer(source: Source): Flaw[] {
+  const { title, tools, features } = source
+  const { resources = [], resourceTemplates = [], prompts = [] } = features?.lists ?? {}
+  const counts = { tool: tools, resource: resources, 'resource template': resourceTemplates, prompt: prompts }
+  const has = Object.entries(counts).map(([noun, { length }]) => plural(length, noun))
+  const flaws = source.warnings().map((text): Flaw => ({ severity: 'warning', text, kind: text }))
+  console.log(
+    [`${title} (MCP: ${features?.protocol}): ${has.join(', ')}`, ...linesOf(flaws, true), ''].map(printable).join('\n'),
+  )
+  return flaws
+}
+
 export function check(document: string | undefined, flags: Flags & { all?: boolean }): Promise<void> {
   const run = async ({ apis, servers, lock }: Inspection): Promise<void> => {
     // Schemas are converted at a tool's first use, and their flaws show only then.
@@ -56,7 +70,7 @@ export function check(document: string | undefined, flags: Flags & { all?: boole
     const served = [...servers.values()].flatMap(({ tools }) => [...tools.values()])
     reportObstacles(served)
     const flaws = [...apis.values()].flatMap(({ source }) =>
-      source instanceof OpenApiSource ? report(source, flags.all ?? false) : [],
+      source instanceof OpenApiSource ? report(source, flags.all ?? false) : reportServer(source),
     )
     const withheld = [...apis.values()].reduce((sum, api) => sum + (api.withheld?.size ?? 0), 0)
     const differences = lock ? differencesFrom(lock, apis) : []

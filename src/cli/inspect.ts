@@ -54,8 +54,6 @@ interface InspectOptions {
   ignoresLock?: boolean
 }
 
-const QUIET: Log = { info: () => {}, warn: () => {}, error: () => {} }
-
 /** Builds what `serve` would, for a command that runs once. */
 export async function inspect(
   document: string | undefined,
@@ -67,10 +65,22 @@ export async function inspect(
   const config = await load()
   const lock = file && !ignoresLock ? await readLock(lockPathOf(file)) : undefined
   const pools = new Pools()
-  const all = new Apis({ log: QUIET, pools, createLoader: loaderFactory(pools, () => false) })
+  const warnings: { api?: string; message: string }[] = []
+  const log: Log = {
+    info: () => {},
+    warn: (message, fields) => void warnings.push({ ...fields, message }),
+    error: () => {},
+  }
+  const all = new Apis({ log, pools, createLoader: loaderFactory(pools, () => false) })
   try {
-    await all.start(config)
-    await all.loaded()
+    await all
+      .start(config)
+      .then(() => all.loaded())
+      .finally(() => {
+        // A child that fails to start says why on its stderr.
+        for (const { api = '', message } of warnings)
+          if (all.states.get(api)?.failure) console.error(printable(message))
+      })
     const apis = new Map<string, Api>()
     for (const [name, state] of all.states) {
       if (state.source) apis.set(name, await all.apiOf(state, state.source, lock))

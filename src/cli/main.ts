@@ -98,8 +98,9 @@ program
 program
   .command('init')
   .description('write a short, commented ferrule.yaml')
-  .argument('<document>', DOCUMENT, filled)
-  .action(async (document) => (await import('./init.ts')).init(document))
+  .argument('[document]', DOCUMENT, filled)
+  .option('--from <file>', "in place of a document: a client's config, whose MCP servers are to be served", filled)
+  .action(async (document, flags) => (await import('./init.ts')).init(document, flags))
 
 program
   .command('login')

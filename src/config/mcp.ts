@@ -1,4 +1,5 @@
 // The settings of an API that is another MCP server.
+import { existsSync } from 'node:fs'
 import { resolve } from 'node:path'
 import * as z from 'zod'
 import type { ErrorAt } from '../base/error.ts'
@@ -70,7 +71,11 @@ export function withMcpDefaults<Api extends Settings>(
   const timeout = 'timeout' in written ? api.timeout : DEFAULT_TIMEOUT_MS
   if (typeof mcp !== 'string') {
     refuse(URL_KEYS, 'This is a setting of an MCP server at a URL. Give a command what it needs in its "env".')
-    return { ...api, timeout, mcp: { ...mcp, cwd: resolve(folder, mcp.cwd) } }
+    const cwd = resolve(folder, mcp.cwd)
+    if (!existsSync(cwd)) throw errorAt(['mcp', 'cwd'], 'There is no such folder.')
+    if (/^[\w.-]+\s/.test(mcp.command))
+      throw errorAt(['mcp', 'command'], 'This is the program alone. Put the rest in "args".')
+    return { ...api, timeout, mcp: { ...mcp, cwd } }
   }
   if (allowed_hosts && !isListed(allowed_hosts, new URL(mcp)))
     throw errorAt(['mcp'], 'Its host is not in allowed_hosts.')

@@ -39,6 +39,8 @@ export interface Client {
   readonly isStateless: boolean
   /** Present on a repeat. */
   answers?: Answers
+  /** The `inputResponses` of a request that repeats no question of the gateway's. */
+  readonly unaskedResponses: unknown
   /** The request's `_meta`. */
   readonly meta: JsonObject | undefined
   /** The least severe level of log messages that it has asked for. */

@@ -52,6 +52,10 @@ class RequestClient implements Client {
     )
   }
 
+  get unaskedResponses(): unknown {
+    return this.isStateless && !this.answers ? this.#request.params.inputResponses : undefined
+  }
+
   get meta(): JsonObject | undefined {
     const { _meta } = this.#request.params
     return isObject(_meta) ? _meta : undefined

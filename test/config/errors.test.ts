@@ -29,7 +29,7 @@ async function failureOf(config: string) {
 describe('a mistake is told with its file, its line and the remedy', () => {
   test.each([
     ['alowed_hosts: [a]', 'apis.zoo.alowed_hosts: Unknown key. Did you mean "allowed_hosts"?'],
-    ['colour: red', 'The keys here are: openapi, overlays'],
+    ['colour: red', 'The keys here are: openapi, mcp'],
     ['allowed_hosts: []', 'List the hosts, or remove the key.'],
     ['allowed_hosts:', 'This key has no value. Expected a list'],
     ['allowed_hosts: a.example.com', 'Expected a list, such as [a, b].'],

@@ -71,6 +71,8 @@ function start(upstream: Upstream, forwarded: Forwarded, call: CallContext): Pro
     }
     if (!startsOver) params = { ...params, inputResponses: answers.responses, requestState }
   }
+  // A client may answer before it is asked. Rules would not see such input.
+  if (client?.unaskedResponses && !call.tool?.rules) params = { ...params, inputResponses: client.unaskedResponses }
   const relay = new Relay(upstream, call, forwarded.isRepeatable)
   const message = {
     method,
