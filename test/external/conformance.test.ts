@@ -1,7 +1,5 @@
-import { spawnSync } from 'node:child_process'
-import { readdirSync, readFileSync } from 'node:fs'
-import { createRequire } from 'node:module'
-import { delimiter, join } from 'node:path'
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { load } from 'js-yaml'
 import { expect, test } from 'vitest'
@@ -9,18 +7,9 @@ import { startBackend, write } from '../support/backend.ts'
 import { scratch } from '../support/files.ts'
 import { launch, start } from '../support/process.ts'
 import { fixtureDocument, REPLIES } from './conformance/fixtures.ts'
+import { checksIn, newerNode, SUITE } from './conformance/suite.ts'
 
-const SUITE = createRequire(import.meta.url).resolve('@modelcontextprotocol/conformance/dist/index.js')
 const EXPECTED_FAILURES = fileURLToPath(new URL('conformance/expected-failures.yaml', import.meta.url))
-
-/** The suite needs a newer Node than the gateway does. */
-function newerNode() {
-  const onPath = (process.env.PATH ?? '').split(delimiter).map((folder) => join(folder, 'node'))
-  const majorOf = (node: string) => Number(/\d+/.exec(`${spawnSync(node, ['--version']).stdout}`))
-  const node = [process.execPath, ...onPath].find((candidate) => majorOf(candidate) >= 22)
-  if (!node) throw new Error('The conformance suite needs Node 22 or later, anywhere on PATH.')
-  return node
-}
 
 async function serveFixtures() {
   const files = scratch()
@@ -31,15 +20,6 @@ async function serveFixtures() {
     write(response, REPLIES[url.slice(1)] ?? { status: 404 })
   })
   return { files, ...(await start(['serve', document, '--base-url', backend.url])) }
-}
-
-/** Every check of one run, named as the file of expected failures would name it. */
-function checksIn(folder: string): { name: string; status: string }[] {
-  return readdirSync(folder).flatMap((run) => {
-    const scenario = run.replace(/^server-|-\d{4}-\d\d-\d\dT.*$/g, '')
-    const checks = JSON.parse(readFileSync(join(folder, run, 'checks.json'), 'utf8'))
-    return checks.map(({ id, status }: Record<string, string>) => ({ name: `${scenario}:${id}`, status }))
-  })
 }
 
 /** The suite has no check for the revisions before these. */
