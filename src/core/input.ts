@@ -40,7 +40,7 @@ export interface Client {
   /** Present on a repeat. */
   answers?: Answers
   /** The `inputResponses` of a request that repeats no question of the gateway's. */
-  readonly unaskedResponses: unknown
+  readonly unaskedResponses?: unknown
   /** The request's `_meta`. */
   readonly meta: JsonObject | undefined
   /** The least severe level of log messages that it has asked for. */
