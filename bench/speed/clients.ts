@@ -20,6 +20,8 @@ import type { Call } from './shop.ts'
 /** How to talk to one running gateway. */
 export interface Client {
   child: Child
+  /** Set where its calls go to a server that it has started, and not to the shop's backend. */
+  hasOwnBackend?: boolean
   /** Adds a connection. */
   open(): Promise<Connection>
   /** Left out, a reply must be the JSON-RPC result that the call's own `check` describes. */

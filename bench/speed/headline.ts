@@ -1,5 +1,6 @@
 import { lazy } from '../../src/base/lazy.ts'
 import { figure } from '../support/table.ts'
+import { ferruleBeforeMcp, mcpProxy } from './federation.ts'
 import { ALL_TOOLS, GITHUB, SEARCH_TOOLS, timeLaunch } from './github.ts'
 import { ferruleWithJwt, ferruleWithKey } from './guarded.ts'
 import { type Measurement, measureLoad, type Subject } from './load.ts'
@@ -69,6 +70,12 @@ async function race(work: string, subject: Subject, tool: ToolName, atLeast: num
   judge(`${work}: memory`, ours?.mebibytes, theirs?.mebibytes, { atMost: 1 })
 }
 
+async function raceBeforeMcp(work: string, tool: ToolName, atLeast: number): Promise<void> {
+  const theirs = await run(work, 'peer', mcpProxy(tool), tool)
+  const ours = await run(work, 'ferrule', ferruleBeforeMcp(tool), tool, theirs)
+  judge(`${work}: calls/s`, ours?.callsPerSecond, theirs?.callsPerSecond, { atLeast })
+}
+
 const peerLaunch = lazy(async () =>
   takesPart('peer') ? timeLaunch('peer', (url) => servePeer(GITHUB, url), ALL_TOOLS) : undefined,
 )
@@ -88,6 +95,8 @@ export const HEADLINE: Scenarios = {
   jwt: () => race('1 KB, JWT, limit, metrics', ferruleWithJwt, 'order', 4),
   large: () => race('100 KB structured', ferrule(), 'page', 4),
   enveloped: () => race('100 KB enveloped', ferrule(), 'untyped', 4),
+  'mcp-small': () => raceBeforeMcp('1 KB from an MCP server (peer: mcp-proxy)', 'order', 8),
+  'mcp-large': () => raceBeforeMcp('100 KB from an MCP server (peer: mcp-proxy)', 'page', 6),
   launch: () => raceToList([], SEARCH_TOOLS, 0.5),
   'launch-list': () => raceToList(['--discovery', 'list'], ALL_TOOLS, 1.5),
 }

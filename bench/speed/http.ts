@@ -9,10 +9,13 @@ export function httpMessage(startLine: string, headers: Headers, body: Buffer = 
 }
 
 /**
- * Takes the bytes of a connection and reports each message, or each chunk of an event stream.
+ * Takes the bytes of a connection and reports each message, or each chunk of an event stream unless it `waitsForEnd`.
  * A body is a view of the reader's own buffer, good until more bytes come.
  */
-export function httpReader(onMessage: (head: string, body: Buffer) => void): (bytes: Buffer) => void {
+export function httpReader(
+  onMessage: (head: string, body: Buffer) => void,
+  waitsForEnd = false,
+): (bytes: Buffer) => void {
   let store = Buffer.alloc(0)
   let start = 0
   let end = 0
@@ -48,7 +51,7 @@ export function httpReader(onMessage: (head: string, body: Buffer) => void): (by
     if (from === to) {
       finish(Buffer.concat(chunks))
       chunks = []
-    } else if (head.includes('text/event-stream')) onMessage(head, unread.subarray(from, to))
+    } else if (!waitsForEnd && head.includes('text/event-stream')) onMessage(head, unread.subarray(from, to))
     else chunks.push(Buffer.from(unread.subarray(from, to)))
     return to + 2
   }

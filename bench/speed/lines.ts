@@ -31,13 +31,13 @@ function onBreak(socket: Socket, reject: Waiter['reject']): void {
 }
 
 /** Any status but a 2xx is a rejection. */
-export async function openHttpLine(port: number): Promise<HttpLine> {
+export async function openHttpLine(port: number, waitsForEnd = false): Promise<HttpLine> {
   let waiter: Waiter | undefined
   const read = httpReader((head, body) => {
     line.head = head
     if (head.startsWith('HTTP/1.1 2')) waiter?.resolve(body)
     else waiter?.reject(new Error(`${head.split('\r')[0]}: ${body.subarray(0, 600)}`))
-  })
+  }, waitsForEnd)
   const callback = (length: number): boolean => {
     read(readBuffer.subarray(0, length))
     return true

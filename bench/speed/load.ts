@@ -86,7 +86,8 @@ export async function measureLoad(subject: Subject, calls: Call[], seconds: numb
     const before = clocks()
     const latencies = await drive(callers, seconds)
     const [wall = 0, gatewayCpu = 0, loadCpu = 0] = clocks().map((now, index) => now - (before[index] ?? 0))
-    assert.equal(backend.served, latencies.length, 'Each call must reach the backend exactly once.')
+    if (!client.hasOwnBackend)
+      assert.equal(backend.served, latencies.length, 'Each call must reach the backend exactly once.')
     return {
       callsPerSecond: latencies.length / wall,
       cpuMicroseconds: (gatewayCpu / latencies.length) * 1e6,

@@ -16,6 +16,8 @@ export interface Endpoint {
   port: number
   path: string
   headers?: Headers
+  /** Whether a reply that is an event stream is read to its end. */
+  waitsForEnd?: boolean
 }
 
 /** The peer confuses sessions that use the same id, so none is used twice. */
@@ -56,7 +58,7 @@ export interface Session {
 
 /** Opens a connection and shakes hands on it. */
 export async function openSession(server: Endpoint): Promise<Session> {
-  const line = await openHttpLine(server.port)
+  const line = await openHttpLine(server.port, server.waitsForEnd)
   const endpoint = { ...server }
   const ask: Session['ask'] = (method, params) =>
     line.exchange(httpRequest('POST', endpoint, rpc(method, params, nextId())))

@@ -23,6 +23,11 @@ export function pinned(command: string[]): string[] {
   return ['taskset', '--cpu-list', `${cores.at(-1)}`, ...command]
 }
 
+/** The command on the load's core, even if a measured process starts it. */
+export function offMeasuredCore(command: string[]): string[] {
+  return ['taskset', '--cpu-list', `${cores[0]}`, ...command]
+}
+
 /** User and system time of all threads: fields 14 and 15 in proc_pid_stat(5). */
 export function cpuSeconds({ pid }: { pid?: number }): number {
   const stat = readFileSync(`/proc/${pid}/stat`, 'utf8')
