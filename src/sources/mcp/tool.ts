@@ -12,7 +12,7 @@ import type { Member } from '../../json/members.ts'
 import { isObject, type JsonObject, objectOf, printJson, stringOf } from '../../json/value.ts'
 import { wire } from '../../json/wire.ts'
 import { decodeHeader } from '../../mcp/era.ts'
-import { schemasOf } from '../openapi/plain-schema.ts'
+import { compileExactCheck, schemasOf } from '../openapi/plain-schema.ts'
 import { argumentShapeOf } from '../openapi/schema/argument-shape.ts'
 import { type MirroredArgument, mirroredArguments, mirroredValues } from './client/mirrored-headers.ts'
 import { forward } from './forward.ts'
@@ -94,12 +94,20 @@ export class McpTool extends ApiTool {
 
   readonly #argumentShape = lazy(() => argumentShapeOf([this.inputSchema], schemasOf(this.inputSchema).flattener))
 
+  /** The server's own check comes too late for a rule, which must know that a value is of the type that it expects. */
+  readonly #validate = lazy(() => compileExactCheck(this.inputSchema))
+
   argumentShape(): ArgumentShape {
     return this.#argumentShape()
   }
 
   prepare(args: JsonObject): PreparedCall {
-    return { args, preview: (call) => this.#preview(args, call), run: (call) => this.#run(args, call) }
+    return {
+      args,
+      argsForRules: () => this.#validate()(args),
+      preview: (call) => this.#preview(args, call),
+      run: (call) => this.#run(args, call),
+    }
   }
 
   #preview(args: JsonObject, call: CallContext): Preview {
