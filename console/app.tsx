@@ -1,82 +1,87 @@
 import type { JSX } from 'preact'
-import { type Overview, type ServerView, useApi } from './api.ts'
+import { useEffect } from 'preact/hooks'
+import type { ApprovalRow } from '../src/admin/approval-views.ts'
+import { type ApiError, type Overview, type ServerView, useApi } from './api.ts'
+import { Approvals } from './approvals/approvals.tsx'
 import { Connect } from './connect/connect.tsx'
-import { Empty, Notice, type Tone } from './parts/notice.tsx'
-import { linkTo, useRoute } from './route.ts'
+import { healthOf } from './health.ts'
+import { Empty, Notice } from './parts/notice.tsx'
+import { Resources } from './resources/resources.tsx'
+import { type Route, useRoute } from './route.ts'
 import { Status } from './status/status.tsx'
 import { Tools } from './tools/tools.tsx'
+import { TopBar } from './top-bar.tsx'
 import { Traffic } from './traffic/traffic.tsx'
 
-const VIEWS = { tools: 'Tools', traffic: 'Traffic', status: 'Status', connect: 'Connect' }
+const POLLING = { everyMs: 1000, timeoutMs: 4000 }
 
-type View = keyof typeof VIEWS
+/** Stands in while an edit has taken every server away. */
+const NO_SERVER: ServerView = {
+  name: '',
+  title: '',
+  path: '',
+  toolCount: 0,
+  isSearched: false,
+  waysIn: [],
+  hasResources: false,
+  callerHeaders: [],
+}
 
-interface BarProps {
+/** `approvals` is absent where no rule asks for any. */
+function viewsOf(server: ServerView, approvals: ApprovalRow[] | undefined): Record<string, string> {
+  if (server === NO_SERVER) return { status: 'Status', traffic: 'Traffic' }
+  return {
+    tools: 'Tools',
+    ...(server.hasResources && { resources: 'Resources' }),
+    traffic: 'Traffic',
+    ...(approvals && { approvals: approvals.length > 0 ? `Approvals (${approvals.length})` : 'Approvals' }),
+    status: 'Status',
+    connect: 'Connect',
+  }
+}
+
+function Console({
+  overview,
+  error,
+  route,
+}: {
   overview: Overview
-  view: View
-  server: ServerView
-  isOnline: boolean
-}
-
-function healthOf({ lastReload }: Overview, isOnline: boolean): [tone: Tone, health: string] {
-  if (!isOnline) return ['bad', 'Offline']
-  return lastReload?.problems.length ? ['warn', 'Reload failed'] : ['good', 'Serving']
-}
-
-function TopBar({ overview, view, server, isOnline }: BarProps): JSX.Element {
-  const [tone, health] = healthOf(overview, isOnline)
-  return (
-    <header class="top-bar">
-      <div class="brand">
-        <img src="/icon.svg" alt="" width="24" height="24" />
-        <strong>Ferrule</strong>
-        {overview.servers.length > 1 ? (
-          <select
-            aria-label="Server"
-            value={server.name}
-            onChange={(event) => location.assign(linkTo(view, event.currentTarget.value))}
-          >
-            {overview.servers.map(({ name }) => (
-              <option key={name}>{name}</option>
-            ))}
-          </select>
-        ) : (
-          <span class="server-title" title={server.title}>
-            {server.title}
-          </span>
-        )}
-      </div>
-      <nav class="tabs" aria-label="Views">
-        {Object.entries(VIEWS).map(([key, label]) => (
-          <a key={key} href={linkTo(key, server.name)} aria-current={key === view ? 'page' : undefined}>
-            {label}
-          </a>
-        ))}
-      </nav>
-      <a class={`health ${tone}`} href={linkTo('status', server.name)}>
-        {health}
-      </a>
-    </header>
-  )
-}
-
-export function App(): JSX.Element | null {
-  const { data: overview, error } = useApi<Overview>('overview', { everyMs: 2000 })
-  const [viewName = '', serverName, toolName] = useRoute()
-  if (!overview) return error ? <Empty title="The console cannot open">{error}</Empty> : null
-  const view = Object.hasOwn(VIEWS, viewName) ? (viewName as View) : 'tools'
-  const server = overview.servers.find(({ name }) => name === serverName) ?? (overview.servers[0] as ServerView)
-  const revision = overview.lastReload?.at
+  error: ApiError | undefined
+  route: Route
+}): JSX.Element {
+  const { servers, reloadedAt: revision } = overview
+  const { parts, query } = route
+  const [viewName = '', serverName, chosen] = parts
+  const server = servers.find(({ name }) => name === serverName) ?? servers[0] ?? NO_SERVER
+  const { data: held } = useApi<{ rows?: ApprovalRow[] }>('approvals', POLLING)
+  const views = viewsOf(server, held?.rows ?? (viewName === 'approvals' ? [] : undefined))
+  const view = Object.hasOwn(views, viewName) ? viewName : (Object.keys(views)[0] as string)
+  const health = healthOf(overview, error)
+  const place = (view === 'tools' && chosen) || views[view]
+  const title = [health.tone !== 'good' && health.label, place, server.name, 'Ferrule'].filter(Boolean).join(' · ')
+  useEffect(() => {
+    document.title = title
+  }, [title])
   return (
     <>
-      <TopBar overview={overview} view={view} server={server} isOnline={!error} />
-      {error && <Notice tone="bad">{error}</Notice>}
+      <TopBar servers={servers} server={server} views={views} view={view} health={health} />
+      {health.explanation && <Notice tone="bad">{health.explanation}</Notice>}
+      {serverName && serverName !== server.name && <Notice tone="warn">There is no server named {serverName}.</Notice>}
       <main key={`${view} ${server.name}`} class={view === 'tools' ? 'tools' : 'page'}>
-        {view === 'tools' && <Tools server={server} chosen={toolName} revision={revision} />}
-        {view === 'traffic' && <Traffic hasManyServers={overview.servers.length > 1} />}
+        {view === 'tools' && <Tools server={server} chosen={chosen} revision={revision} />}
+        {view === 'resources' && <Resources server={server} revision={revision} />}
+        {view === 'traffic' && <Traffic overview={overview} server={server} filter={query} />}
+        {view === 'approvals' && held && <Approvals rows={held.rows ?? []} chosen={chosen} />}
         {view === 'status' && <Status overview={overview} server={server} />}
         {view === 'connect' && <Connect server={server} />}
       </main>
     </>
   )
+}
+
+export function App(): JSX.Element | null {
+  const { data: overview, error } = useApi<Overview>('overview', POLLING)
+  const route = useRoute()
+  if (overview) return <Console overview={overview} error={error} route={route} />
+  return error ? <Empty title="The console cannot open">{error.message}</Empty> : null
 }

@@ -1,4 +1,6 @@
 import { isSafeNumber, LosslessNumber, parse, stringify } from 'lossless-json'
+import { messageOf } from '../src/base/error.ts'
+import { lineAt } from '../src/base/text.ts'
 
 const TOKEN = /"(?:[^"\\]+|\\.)*"|[{[]\s*[}\]]|[{}[\],:]|[^\s"{}[\],:]+/g
 const DEEPEST_INDENT = 24
@@ -10,6 +12,18 @@ export function isJson(text: string): boolean {
   } catch {
     return false
   }
+}
+
+/** What is wrong with a text as JSON, and on which line. Browsers differ in whether they say where. */
+export function syntaxErrorIn(text: string): string | undefined {
+  if (isJson(text)) return undefined
+  try {
+    parse(text)
+  } catch (error) {
+    const [, complaint, position] = /^(.*) at position (\d+)$/s.exec(messageOf(error)) ?? []
+    if (complaint) return `Line ${lineAt(text, Number(position))} is not valid JSON: ${complaint}.`
+  }
+  return 'This is not valid JSON.'
 }
 
 /** `JSON.parse` and `JSON.stringify`, with long numbers kept digit for digit. */

@@ -39,7 +39,7 @@ function Request({ row, onDone }: { row: ApprovalRow; onDone(outcome: Outcome): 
           <p key={note}>{note}</p>
         ))}
         {warning && <Notice tone="warn">{warning}</Notice>}
-        {error && <Notice tone="bad">{error}</Notice>}
+        {error && <Notice tone="bad">{error.message}</Notice>}
         {request && <Code text={head} isRaw />}
         {body.length > 0 && <Code text={body.join('\n\n')} />}
         <footer>

@@ -1,19 +1,30 @@
 import type { JSX } from 'preact'
-import type { ServerView } from '../api.ts'
+import { useState } from 'preact/hooks'
+import { snippetsFor } from '../../src/admin/snippets.ts'
+import type { ServerView, WayIn } from '../api.ts'
+import { WAYS_IN } from '../format.ts'
 import { Card } from '../parts/card.tsx'
+import { Choice } from '../parts/choice.tsx'
 import { Code } from '../parts/code.tsx'
 import { Copy } from '../parts/copy.tsx'
-import { Empty } from '../parts/notice.tsx'
-import { snippetsFor } from './snippets.ts'
+import { Empty, Notice } from '../parts/notice.tsx'
 
-const ACCESS = {
-  open: 'It asks for no credentials.',
-  key: 'It needs a key in place of YOUR_KEY; "ferrule key" makes one.',
-  oauth: 'Clients sign in with OAuth when they first connect.',
+const EXPLANATIONS: Record<WayIn, string> = {
+  open: 'These settings send no credentials, so they reach only the tools that need no scope.',
+  key: 'Put a key in the place of YOUR_KEY. "ferrule key" makes one.',
+  oauth: 'Clients get an access token from your issuer when they first connect.',
+  sign_in: 'Each person signs in through the gateway when their client first connects.',
+}
+
+/** A server that flags describe has no name of its own, so it takes the first word of its API's title. */
+function nameFor({ name, path, title }: ServerView): string {
+  return (path === '/mcp' && /[a-z\d]+/.exec(title.toLowerCase())?.[0]) || name
 }
 
 export function Connect({ server }: { server: ServerView }): JSX.Element {
-  const { url, access } = server
+  const { url, waysIn, callerHeaders } = server
+  const [chosen, setChosen] = useState<string>()
+  const way = waysIn.find((one) => WAYS_IN[one] === chosen) ?? waysIn[0] ?? 'key'
   if (!url) {
     return (
       <Empty title="This gateway speaks on stdio">
@@ -24,15 +35,30 @@ export function Connect({ server }: { server: ServerView }): JSX.Element {
   return (
     <>
       <h1>Connect</h1>
-      <p class="lead">Any MCP client that speaks Streamable HTTP can use this address. {ACCESS[access]}</p>
+      <p class="lead">Any MCP client that speaks Streamable HTTP can use this address.</p>
       <p class="card address">
         <code>{url}</code>
-        <Copy text={url} />
+        <Copy what="the address" text={url} />
       </p>
+      {waysIn.length === 0 && (
+        <Notice tone="warn">Nobody can call this server yet: no consumer with a key subscribes to it.</Notice>
+      )}
+      <div class="ways">
+        {waysIn.length > 1 && (
+          <Choice
+            label="Way in"
+            options={waysIn.map((one) => WAYS_IN[one])}
+            value={WAYS_IN[way]}
+            onChange={setChosen}
+          />
+        )}
+        <p class="muted">{way === 'open' && waysIn.length === 1 ? 'It asks for no credentials.' : EXPLANATIONS[way]}</p>
+      </div>
       <div class="snippets">
-        {snippetsFor(server, url).map(({ client, where, text }) => (
-          <Card key={client} title={client} note={where} action={<Copy text={text} />}>
+        {snippetsFor({ name: nameFor(server), url, way, callerHeaders }).map(({ client, where, text, next }) => (
+          <Card key={client} title={client} note={where} action={<Copy what={`for ${client}`} text={text} />}>
             <Code text={text} />
+            {next && <p class="aside">{next}</p>}
           </Card>
         ))}
       </div>

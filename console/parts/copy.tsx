@@ -3,7 +3,14 @@ import { useState } from 'preact/hooks'
 
 const SHOWN_MS = 1500
 
-export function Copy({ text, label = 'Copy' }: { text: string; label?: string }): JSX.Element {
+interface Props {
+  text: string
+  /** What is copied, which completes the button's accessible name. */
+  what?: string
+  label?: string
+}
+
+export function Copy({ text, what, label = 'Copy' }: Props): JSX.Element {
   const [outcome, setOutcome] = useState<string>()
   async function copy(): Promise<void> {
     try {
@@ -17,6 +24,7 @@ export function Copy({ text, label = 'Copy' }: { text: string; label?: string })
   return (
     <button type="button" class="quiet" aria-live="polite" onClick={copy}>
       {outcome ?? label}
+      {what && <span class="unseen"> {what}</span>}
     </button>
   )
 }

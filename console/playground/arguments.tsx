@@ -1,56 +1,82 @@
 import type { JSX } from 'preact'
-import { useMemo, useState } from 'preact/hooks'
-import type { ToolView } from '../api.ts'
-import { layOut, parseExact } from '../json.ts'
-import { Choice } from '../parts/choice.tsx'
-import { Notice } from '../parts/notice.tsx'
-import { fieldsOf, type Schema, toArguments, toValues, type Values } from './fields.ts'
-import { Input } from './input.tsx'
+import { useId, useState } from 'preact/hooks'
+import { syntaxErrorIn } from '../json.ts'
+import { argumentsOf, type Draft, isFilled, syntaxErrorOf } from './draft.ts'
+import { allFields, type Field } from './fields.ts'
+import { FileInput } from './file-input.tsx'
+import { Caption, Input } from './input.tsx'
 
-const MODES = ['Form', 'JSON'] as const
+interface Props {
+  fields: Field[]
+  draft: Draft
+  /** The gateway's complaint, and the field that it names. */
+  fault?: { field: Field; message: string }
+  onChange(change: (draft: Draft) => Draft): void
+}
 
-/** A tool's arguments as JSON text, and the editor in which they are typed: a form, or that text itself. */
-export function useArguments({ definition }: ToolView): { json: string; modes: JSX.Element; editor: JSX.Element } {
-  const fields = useMemo(() => fieldsOf(parseExact<{ inputSchema: Schema }>(definition).inputSchema), [definition])
-  const [values, setValues] = useState<Values>(new Map())
-  const [text, setText] = useState<string>()
-  const [isStuck, setStuck] = useState(false)
-  const json = text ?? toArguments(fields, values)
-
-  function switchTo(mode: (typeof MODES)[number]): void {
-    const held = mode === 'Form' && text !== undefined ? toValues(fields, text) : values
-    setStuck(!held)
-    if (!held) return
-    setValues(held)
-    setText(mode === 'JSON' ? (text ?? layOut(json)) : undefined)
-  }
-
-  const modes = (
-    <Choice label="Editor" options={MODES} value={text === undefined ? 'Form' : 'JSON'} onChange={switchTo} />
+/** The body and what is required start open. The rest of a large schema is drawn only when it is asked for. */
+function Group({ field, ...props }: Props & { field: Field }): JSX.Element {
+  const { fields, draft, fault } = props
+  const [isOpen, setOpen] = useState(field.isRequired || field.place === 'requestBody' || isFilled(field, draft.values))
+  const isShown = isOpen || allFields([field]).some(({ key }) => key === fault?.field.key)
+  return (
+    <details class="field" open={isShown} onToggle={(event) => setOpen(event.currentTarget.open)}>
+      <summary>
+        <Caption field={field} />
+      </summary>
+      {fault?.field.key === field.key && <p class="bad">{fault.message}</p>}
+      <fieldset aria-label={field.name}>{isShown && <Form {...props} fields={fields} />}</fieldset>
+    </details>
   )
-  const editor =
-    text === undefined ? (
-      <>
-        {fields.length === 0 && <p class="muted">This tool takes no arguments.</p>}
-        {fields.map((field) => (
-          <Input
-            key={field.name}
-            field={field}
-            value={values.get(field.name) ?? field.initial}
-            onChange={(value) => setValues((last) => new Map(last).set(field.name, value))}
-          />
-        ))}
-      </>
+}
+
+function Form(props: Props): JSX.Element[] {
+  const { fields, draft, fault, onChange } = props
+  return fields.map((field) => {
+    const { key, members, file } = field
+    if (members) return <Group key={key} {...props} field={field} fields={members} />
+    const set = (typed: string, names = ''): void =>
+      onChange((last) => ({
+        ...last,
+        text: undefined,
+        values: { ...last.values, [key]: typed },
+        files: file ? { ...last.files, [key]: names } : last.files,
+      }))
+    const value = draft.values[key] ?? ''
+    const error = syntaxErrorOf(field, value) ?? (fault?.field.key === key ? fault.message : undefined)
+    const shared = { field, value, error, onChange: set }
+    return file ? (
+      <FileInput key={key} {...shared} form={file} names={draft.files[key]} />
     ) : (
-      <>
-        <textarea
-          aria-label="Arguments as JSON"
-          spellcheck={false}
-          value={text}
-          onInput={(event) => setText(event.currentTarget.value)}
-        />
-        {isStuck && <Notice tone="warn">The form cannot hold this text without changing it.</Notice>}
-      </>
+      <Input key={key} {...shared} />
     )
-  return { json, modes, editor }
+  })
+}
+
+function JsonEditor({ fields, draft, onChange }: Props): JSX.Element {
+  const id = useId()
+  const text = argumentsOf(draft, fields)
+  const error = syntaxErrorIn(text)
+  return (
+    <div class="field">
+      <textarea
+        class="long"
+        aria-label="Arguments as JSON"
+        aria-describedby={id}
+        aria-invalid={Boolean(error)}
+        rows={12}
+        spellcheck={false}
+        value={text}
+        onInput={({ currentTarget: { value } }) => onChange((last) => ({ ...last, text: value }))}
+      />
+      <p id={id} class="bad">
+        {error}
+      </p>
+    </div>
+  )
+}
+
+export function Arguments(props: Props): JSX.Element {
+  if (props.draft.editor === 'JSON') return <JsonEditor {...props} />
+  return props.fields.length > 0 ? <Form {...props} /> : <p class="muted">This tool takes no arguments.</p>
 }

@@ -2,19 +2,20 @@ import type { JSX } from 'preact'
 import { useLayoutEffect, useRef } from 'preact/hooks'
 import type { Transcript } from '../api.ts'
 import { Code } from '../parts/code.tsx'
-import { RequestLine } from './panes.tsx'
+import { RequestLine } from './http.tsx'
 
 interface Props {
   transcript: Transcript
+  files: string[]
   onAnswer(isConfirmed: boolean): void
 }
 
 /** Cancel has the focus, so that a second press of Enter sends nothing. */
-export function Confirmation({ transcript: { exchanges, message }, onAnswer }: Props): JSX.Element {
+export function Confirmation({ transcript: { exchanges, message, rules = [] }, files, onAnswer }: Props): JSX.Element {
   const dialog = useRef<HTMLDialogElement>(null)
   useLayoutEffect(() => dialog.current?.showModal(), [])
   const request = exchanges[0]?.request
-  const body = request ? request.text : message
+  const body = request?.size === 0 ? undefined : (request?.text ?? message)
   return (
     <dialog
       ref={dialog}
@@ -23,6 +24,10 @@ export function Confirmation({ transcript: { exchanges, message }, onAnswer }: P
     >
       <h2 id="question">Send this write?</h2>
       <p class="muted">It goes to the real backend with the gateway's credentials, and may change data.</p>
+      {files.length > 0 && <p>It uploads {files.join(', ')}.</p>}
+      {rules.map((rule) => (
+        <p key={rule}>The rule {rule}</p>
+      ))}
       <div class="subject">
         {request && <RequestLine request={request} />}
         {body && <Code text={body} />}

@@ -1,51 +1,82 @@
-import type { JSX } from 'preact'
+import type { ComponentChildren, JSX } from 'preact'
 import { useId } from 'preact/hooks'
-import { isJson } from '../json.ts'
 import type { Field } from './fields.ts'
 
 interface Props {
-  field: Pick<Field, 'name' | 'type'> & Partial<Field>
+  field: Field
   value: string
+  error?: string
   onChange(value: string): void
 }
 
-export function Input({ field, value, onChange }: Props): JSX.Element {
-  const { name, type, isRequired, description, options, isText, placeholder } = field
+const MOST_ROWS = 14
+
+export function Caption({ field, id }: { field: Field; id?: string }): JSX.Element {
+  return (
+    <span class="label">
+      {id ? <label for={id}>{field.name}</label> : <strong>{field.name}</strong>}
+      <span>{field.file ? (field.file.isList ? 'files' : 'file') : field.type}</span>
+      {field.isRequired && <span class="required">required</span>}
+    </span>
+  )
+}
+
+/** A control under its label, over its description or its error. `children` gets the attributes that tie them together. */
+export function Labelled(
+  props: Pick<Props, 'field' | 'error'> & { children(ties: object): ComponentChildren },
+): JSX.Element {
+  const { field, error, children } = props
   const id = useId()
-  const isLarge = type === 'object' || name === 'requestBody'
-  const isMalformed = value !== '' && (type === 'array' || (isLarge && !isText)) && !isJson(value)
-  const shared = {
-    id,
-    value,
-    'aria-describedby': `${id}-about`,
-    'aria-required': isRequired,
-    'aria-invalid': isMalformed,
-    onInput: (event: Event) => onChange((event.currentTarget as HTMLInputElement).value),
-  }
+  const about = `${id}-about`
   return (
     <div class="field">
-      <div class="label">
-        <label for={id}>{name}</label>
-        <span>{type}</span>
-        {isRequired && <span class="required">required</span>}
-      </div>
-      {options ? (
-        <select {...shared}>
-          <option value="">Not set</option>
-          {options.map((option) => (
-            <option key={option} value={option}>
-              {option.startsWith('"') ? JSON.parse(option) : option}
-            </option>
-          ))}
-        </select>
-      ) : isLarge ? (
-        <textarea {...shared} placeholder={placeholder} spellcheck={false} />
-      ) : (
-        <input {...shared} placeholder={placeholder} spellcheck={false} autocomplete="off" />
-      )}
-      <p id={`${id}-about`} class={isMalformed ? 'bad' : undefined} title={description}>
-        {isMalformed ? 'This is not valid JSON.' : description}
+      <Caption field={field} id={id} />
+      {children({ id, 'aria-describedby': about, 'aria-required': field.isRequired, 'aria-invalid': Boolean(error) })}
+      <p id={about} class={error ? 'bad' : undefined} title={error ?? field.description}>
+        {error ?? field.description}
       </p>
     </div>
+  )
+}
+
+/** Enter calls, as in any form, and Shift+Enter starts a line. */
+function submitOnEnter(event: KeyboardEvent): void {
+  if (event.key !== 'Enter' || event.shiftKey || event.ctrlKey || event.metaKey || event.isComposing) return
+  event.preventDefault()
+  ;(event.currentTarget as HTMLTextAreaElement).form?.requestSubmit()
+}
+
+export function Input({ field, value, error, onChange }: Props): JSX.Element {
+  const { type, options, placeholder } = field
+  const onInput = (event: Event): void => onChange((event.currentTarget as HTMLInputElement).value)
+  const isLong = type === 'object' || type === 'script' || field.place === 'requestBody'
+  const rows = Math.min(Math.max(value.split('\n').length, isLong ? 4 : 1), MOST_ROWS)
+  return (
+    <Labelled field={field} error={error}>
+      {(ties) =>
+        options ? (
+          <select {...ties} value={value} onInput={onInput}>
+            <option value="">Not set</option>
+            {options.map((option) => (
+              <option key={option} value={option}>
+                {option.startsWith('"') ? JSON.parse(option) : option}
+              </option>
+            ))}
+          </select>
+        ) : (
+          // An `input` would drop the line breaks of its value.
+          <textarea
+            {...ties}
+            class={isLong ? 'long' : undefined}
+            rows={rows}
+            value={value}
+            placeholder={placeholder}
+            spellcheck={false}
+            onInput={onInput}
+            onKeyDown={isLong ? undefined : submitOnEnter}
+          />
+        )
+      }
+    </Labelled>
   )
 }

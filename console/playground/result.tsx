@@ -7,21 +7,22 @@ import { Card } from '../parts/card.tsx'
 import { Code } from '../parts/code.tsx'
 import { Copy } from '../parts/copy.tsx'
 import { Notice } from '../parts/notice.tsx'
+import { Block, type ContentBlock } from './block.tsx'
 
-interface Block {
-  type: string
-  text?: string
-  mimeType?: string
-  resource?: { mimeType?: string }
+interface Props {
+  step: number
+  tool: string
+  answer: NonNullable<Transcript['answer']>
+  isRaw: boolean
 }
 
 interface Response {
-  result?: { content: Block[]; structuredContent?: object; isError?: boolean }
+  result?: { content: ContentBlock[]; structuredContent?: object; isError?: boolean }
   error?: { code: number; message: string }
 }
 
 /** Formatted, it is the content that a model reads. Raw, it is the whole JSON-RPC response. */
-export function Result({ answer, isRaw }: { answer: NonNullable<Transcript['answer']>; isRaw: boolean }): JSX.Element {
+export function Result({ step, tool, answer, isRaw }: Props): JSX.Element {
   // A mask in the place of a number leaves no JSON.
   const { result, error }: Response = isJson(answer.message) ? JSON.parse(answer.message) : {}
   const verdict =
@@ -33,10 +34,10 @@ export function Result({ answer, isRaw }: { answer: NonNullable<Transcript['answ
   const blocks = result?.content ?? [{ type: 'text', text: error?.message ?? answer.message }]
   return (
     <Card
-      step={4}
+      step={step}
       title="Tool result"
       note={formatSize(new Blob([answer.message]).size)}
-      action={<Copy text={answer.message} />}
+      action={<Copy what="the result" text={answer.message} />}
     >
       {answer.hadSecret && (
         <Notice tone="warn">
@@ -47,15 +48,7 @@ export function Result({ answer, isRaw }: { answer: NonNullable<Transcript['answ
       {isRaw ? (
         <Code text={answer.message} isRaw />
       ) : (
-        blocks.map(({ type, text, mimeType, resource }, index) =>
-          text === undefined ? (
-            <p class="aside" key={index}>
-              A block of type {type}: {mimeType ?? resource?.mimeType}
-            </p>
-          ) : (
-            <Code key={index} text={text} />
-          ),
-        )
+        blocks.map((block, index) => <Block key={index} block={block} name={tool} />)
       )}
     </Card>
   )

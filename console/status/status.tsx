@@ -1,38 +1,16 @@
 import type { JSX } from 'preact'
 import { describeCost } from '../../src/base/text.ts'
 import { type Overview, type Report, type ServerView, useApi } from '../api.ts'
-import { formatMoment, formatSize } from '../format.ts'
+import { formatMoment, formatSize, plural, WAYS_IN } from '../format.ts'
 import { Card } from '../parts/card.tsx'
-import { Notice } from '../parts/notice.tsx'
 import { linkTo } from '../route.ts'
-import { Diagnostics } from './diagnostics.tsx'
-
-const ACCESS = { open: 'Open', key: 'Key', oauth: 'OAuth' }
-
-function LastReload({ lastReload }: Pick<Overview, 'lastReload'>): JSX.Element {
-  if (!lastReload) {
-    return (
-      <Notice tone="plain">
-        Nothing has been reloaded since the start. Ferrule follows changes to the config and the documents.
-      </Notice>
-    )
-  }
-  const when = formatMoment(lastReload.at)
-  if (lastReload.problems.length === 0) return <Notice tone="good">The last reload, on {when}, succeeded.</Notice>
-  return (
-    <Notice tone="bad">
-      The last reload, on {when}, failed. The last good state is still served.
-      {lastReload.problems.map((problem) => (
-        <code key={problem}>{problem}</code>
-      ))}
-    </Notice>
-  )
-}
+import { ApiCard } from './api-card.tsx'
+import { LastReload } from './edit.tsx'
 
 function Servers({ servers }: Pick<Overview, 'servers'>): JSX.Element {
   return (
     <Card title="Servers">
-      <table>
+      <table class="stacked">
         <thead>
           <tr>
             <th>Name</th>
@@ -43,7 +21,7 @@ function Servers({ servers }: Pick<Overview, 'servers'>): JSX.Element {
           </tr>
         </thead>
         <tbody>
-          {servers.map(({ name, url, access, isSearched, toolCount }) => (
+          {servers.map(({ name, url, waysIn, isSearched, toolCount }) => (
             <tr key={name}>
               <td>
                 <a href={linkTo('status', name)}>{name}</a>
@@ -51,9 +29,9 @@ function Servers({ servers }: Pick<Overview, 'servers'>): JSX.Element {
               <td>
                 <code>{url ?? 'stdio'}</code>
               </td>
-              <td>{ACCESS[access]}</td>
+              <td>{waysIn.map((way) => WAYS_IN[way]).join(', ') || 'Nobody'}</td>
               <td>{isSearched ? 'Search' : 'List'}</td>
-              <td class="number">{toolCount.toLocaleString('en')}</td>
+              <td class="number">{plural(toolCount, 'tool')}</td>
             </tr>
           ))}
         </tbody>
@@ -85,19 +63,25 @@ function Sizes({ server, report: { listSize, largest } }: { server: ServerView; 
 }
 
 export function Status({ overview, server }: { overview: Overview; server: ServerView }): JSX.Element {
-  const { data: report, error } = useApi<Report>(`report?server=${server.name}`, { revision: overview.lastReload?.at })
+  const { data: report, error } = useApi<Report>(`report?server=${server.name}`, { revision: overview.reloadedAt })
   return (
     <>
       <h1>Status</h1>
       <p class="lead">
         Ferrule {overview.version}, running since {formatMoment(overview.startedAt)}.
       </p>
-      <LastReload lastReload={overview.lastReload} />
+      <LastReload overview={overview} />
       <Servers servers={overview.servers} />
-      {report?.apis.map((api) => (
-        <Diagnostics key={api.name} api={api} />
-      ))}
-      {report ? <Sizes server={server} report={report} /> : <p class="muted">{error ?? 'Checking every tool…'}</p>}
+      {overview.apis
+        .toSorted((a, b) => b.problems.length - a.problems.length)
+        .map((api) => (
+          <ApiCard key={api.name} api={api} document={report?.apis.find(({ name }) => name === api.name)} />
+        ))}
+      {report ? (
+        <Sizes server={server} report={report} />
+      ) : (
+        <p class="muted">{error?.message ?? 'Checking every tool…'}</p>
+      )}
     </>
   )
 }

@@ -6,6 +6,7 @@ import { Badge, Method } from '../parts/badge.tsx'
 import { Card } from '../parts/card.tsx'
 import { Code } from '../parts/code.tsx'
 import { Copy } from '../parts/copy.tsx'
+import { Facts } from '../parts/facts.tsx'
 
 export function Heading({ tool }: { tool: ToolView }): JSX.Element {
   return (
@@ -32,7 +33,7 @@ export function Heading({ tool }: { tool: ToolView }): JSX.Element {
 function Schema({ title, schema, absence }: { title: string; schema: unknown; absence?: string }): JSX.Element {
   const text = printExact(schema)
   return (
-    <Card title={title} action={text && <Copy text={text} />}>
+    <Card title={title} action={text && <Copy what={`the ${title.toLowerCase()}`} text={text} />}>
       {text ? <Code text={text} /> : <p class="aside">{absence}</p>}
     </Card>
   )
@@ -47,7 +48,7 @@ export function Definition({ tool }: { tool: ToolView }): JSX.Element {
     API: tool.api,
     'Operation ID': tool.operationId,
     Tags: tool.tags.join(', '),
-    Annotations: Object.entries(annotations as object)
+    Annotations: Object.entries(annotations ?? {})
       .map(([hint, value]) => `${hint}: ${value}`)
       .join(', '),
   }
@@ -56,24 +57,14 @@ export function Definition({ tool }: { tool: ToolView }): JSX.Element {
       <Card title="Description">
         <p class="prose">{tool.description}</p>
       </Card>
-      <Card title="Details" action={<Copy label="Copy definition" text={tool.definition} />}>
-        <dl class="facts">
-          {Object.entries(facts).map(
-            ([term, value]) =>
-              value && (
-                <div key={term}>
-                  <dt>{term}</dt>
-                  <dd>{value}</dd>
-                </div>
-              ),
-          )}
-        </dl>
+      <Card title="Details" action={<Copy what="the definition" text={tool.definition} />}>
+        <Facts facts={facts} />
       </Card>
       <Schema title="Input schema" schema={inputSchema} />
       <Schema
         title="Output schema"
         schema={outputSchema}
-        absence="It has none. Its result is the answer's status, headers and data, as text."
+        absence={`It has none.${tool.route ? " Its result is the answer's status, headers and data, as text." : ''}`}
       />
     </div>
   )

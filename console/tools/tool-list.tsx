@@ -1,22 +1,12 @@
 import type { JSX } from 'preact'
-import { useEffect, useMemo, useRef, useState } from 'preact/hooks'
-import type { ToolRow } from '../api.ts'
+import { useEffect, useRef, useState } from 'preact/hooks'
+import { ask, type ToolRow, useApi, withQuery } from '../api.ts'
 import { plural } from '../format.ts'
 import { Method } from '../parts/badge.tsx'
 import { linkTo } from '../route.ts'
 
 /** Rows are drawn this many at a time, as the list is scrolled, which keeps typing quick among thousands. */
 const BATCH = 60
-
-/** The tools that have every word, those that have them in their name first. */
-function search(rows: ToolRow[], query: string): ToolRow[] {
-  const words = query.toLowerCase().split(/\s+/)
-  const has = (text: string): boolean => words.every((word) => text.toLowerCase().includes(word))
-  const found = rows.filter(({ name, summary, route, tags }) =>
-    has([name, summary, route?.method, route?.path, ...tags].join(' ')),
-  )
-  return [...found.filter(({ name }) => has(name)), ...found.filter(({ name }) => !has(name))]
-}
 
 /** The list is one stop for Tab, and the arrow keys move within it. */
 function moveFocus(event: KeyboardEvent): void {
@@ -27,10 +17,19 @@ function moveFocus(event: KeyboardEvent): void {
   stops[stops.indexOf(event.target as HTMLElement) + step]?.focus()
 }
 
-export function ToolList({ server, rows, chosen }: { server: string; rows: ToolRow[]; chosen: string }): JSX.Element {
+interface Props {
+  server: string
+  rows: ToolRow[]
+  chosen: string
+  revision: number | undefined
+}
+
+export function ToolList({ server, rows, chosen, revision }: Props): JSX.Element {
   const [query, setQuery] = useState('')
   const input = useRef<HTMLInputElement>(null)
-  const found = useMemo(() => search(rows, query), [rows, query])
+  const pathFor = (search: string): string => withQuery('tools', { server, search })
+  const { data: ranked = rows } = useApi<ToolRow[]>(query ? pathFor(query) : undefined, { revision, keepsLast: true })
+  const found = query ? ranked : rows
   const [drawn, setDrawn] = useState(() => rows.findIndex(({ name }) => name === chosen) + BATCH)
   const shown = found.slice(0, drawn)
   const tabStop = shown.find(({ name }) => name === chosen) ?? shown[0]
@@ -38,6 +37,12 @@ export function ToolList({ server, rows, chosen }: { server: string; rows: ToolR
   function onSearch(text: string): void {
     setQuery(text)
     setDrawn(BATCH)
+  }
+
+  /** The list may still show an earlier query's tools. */
+  async function openFirst(search: string): Promise<void> {
+    const [first] = await ask<ToolRow[]>(pathFor(search)).catch(() => found)
+    if (first) location.assign(linkTo('tools', server, first.name))
   }
 
   function drawAhead({ scrollTop, scrollHeight, clientHeight }: HTMLElement): void {
@@ -64,9 +69,7 @@ export function ToolList({ server, rows, chosen }: { server: string; rows: ToolR
           aria-label="Search tools"
           placeholder="Search tools"
           onInput={(event) => onSearch(event.currentTarget.value)}
-          onKeyDown={({ key }) =>
-            key === 'Enter' && found[0] && location.assign(linkTo('tools', server, found[0].name))
-          }
+          onKeyDown={({ key, currentTarget }) => key === 'Enter' && openFirst(currentTarget.value)}
         />
         {!query && <kbd>/</kbd>}
       </div>
@@ -84,7 +87,7 @@ export function ToolList({ server, rows, chosen }: { server: string; rows: ToolR
             aria-current={row.name === chosen ? 'page' : undefined}
           >
             <span class="name">{row.name}</span>
-            <Method name={row.route?.method ?? 'MCP'} />
+            <Method name={row.route?.method ?? (row.api ? 'MCP' : '')} />
             <span class="summary">{row.summary}</span>
           </a>
         ))}

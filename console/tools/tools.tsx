@@ -1,6 +1,6 @@
 import type { JSX } from 'preact'
 import { useState } from 'preact/hooks'
-import { type ServerView, type ToolRow, type ToolView, useApi } from '../api.ts'
+import { type ServerView, type ToolRow, type ToolView, useApi, withQuery } from '../api.ts'
 import { Choice } from '../parts/choice.tsx'
 import { Empty } from '../parts/notice.tsx'
 import { Playground } from '../playground/playground.tsx'
@@ -22,25 +22,23 @@ export function Tools({ server, chosen, revision }: Props): JSX.Element | null {
   if (!name) return <Empty title="This server has no tools">The Status view says what was skipped, and why.</Empty>
   return (
     <>
-      <ToolList server={server.name} rows={rows} chosen={name} />
+      <ToolList server={server.name} rows={rows} chosen={name} revision={revision} />
       <Detail server={server} chosen={name} revision={revision} />
     </>
   )
 }
 
 function Detail({ server, chosen, revision }: Props): JSX.Element | null {
-  const { data: tool, error } = useApi<ToolView>(`tool?server=${server.name}&name=${chosen}`, { revision })
+  const { data: tool, error } = useApi<ToolView>(withQuery('tool', { server: server.name, name: chosen }), { revision })
   const [tab, setTab] = useState<(typeof TABS)[number]>('Playground')
-  // These stay from one tool to the next, as they would for an agent.
-  const [headers, setHeaders] = useState<Record<string, string>>({})
-  if (error) return <Empty title={chosen ?? ''}>{error}</Empty>
+  if (error?.status === 404 || (error && !tool)) return <Empty title={chosen ?? ''}>{error.message}</Empty>
   if (!tool) return null
   return (
     <article class="detail" key={tool.name}>
       <Heading tool={tool} />
       <Choice label="Section" look="tabs" options={TABS} value={tab} onChange={setTab} />
       <div class="section" hidden={tab !== 'Playground'}>
-        <Playground server={server} tool={tool} headers={headers} onHeaders={setHeaders} />
+        <Playground server={server} tool={tool} />
       </div>
       {tab === 'Definition' && <Definition tool={tool} />}
     </article>

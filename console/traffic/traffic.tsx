@@ -1,13 +1,13 @@
 import type { JSX } from 'preact'
 import { useState } from 'preact/hooks'
-import { type CallRow, type TrafficView, useApi } from '../api.ts'
-import { formatClock, formatMs } from '../format.ts'
-import { Badge } from '../parts/badge.tsx'
+import { type CallList, type Overview, type ServerView, type TrafficView, useApi, withQuery } from '../api.ts'
+import { formatMs, plural } from '../format.ts'
 import { Card } from '../parts/card.tsx'
-import { Choice } from '../parts/choice.tsx'
-import { Empty } from '../parts/notice.tsx'
-import { linkTo } from '../route.ts'
+import { Empty, Notice } from '../parts/notice.tsx'
+import { linkTo, replaceAddress } from '../route.ts'
+import { Calls } from './calls.tsx'
 import { Chart } from './chart.tsx'
+import { type Filter, Filters } from './filters.tsx'
 
 function Charts({ traffic: { periods, periodMs } }: { traffic: TrafficView }): JSX.Element {
   const total = (key: 'calls' | 'errors' | 'totalMs'): number => periods.reduce((sum, period) => sum + period[key], 0)
@@ -45,59 +45,61 @@ function Charts({ traffic: { periods, periodMs } }: { traffic: TrafficView }): J
   )
 }
 
-function Calls({ rows, hasManyServers }: { rows: CallRow[]; hasManyServers: boolean }): JSX.Element {
-  return (
-    <table>
-      <thead>
-        <tr>
-          <th>Time</th>
-          <th>Consumer</th>
-          {hasManyServers && <th>Server</th>}
-          <th>Tool</th>
-          <th>Outcome</th>
-          <th class="number">Status</th>
-          <th class="number">Duration</th>
-        </tr>
-      </thead>
-      <tbody>
-        {rows.map(({ id, at, caller, server, tool, outcome, status, milliseconds }) => (
-          <tr key={id}>
-            <td class="muted">{formatClock(at)}</td>
-            <td>{caller ?? '–'}</td>
-            {hasManyServers && <td>{server}</td>}
-            <td>{tool ? <a href={linkTo('tools', server, tool)}>{tool}</a> : '–'}</td>
-            <td>
-              <Badge tone={outcome === 'ok' ? 'good' : outcome === 'error' ? 'bad' : 'warn'}>{outcome}</Badge>
-            </td>
-            <td class="number">{status ?? '–'}</td>
-            <td class="number">{formatMs(milliseconds)}</td>
-          </tr>
-        ))}
-      </tbody>
-    </table>
-  )
+function cutOf({ calls, total, dropped = 0 }: CallList & { dropped?: number }): string {
+  const cut = total > calls.length && `This shows ${calls.length} of the ${plural(total, 'call')} that match.`
+  const gone =
+    dropped > 0 && `${plural(dropped, 'older call')} ${dropped === 1 ? 'is' : 'are'} no longer kept in memory.`
+  return [cut, gone].filter(Boolean).join(' ')
 }
 
-export function Traffic({ hasManyServers }: { hasManyServers: boolean }): JSX.Element | null {
-  const { data: traffic } = useApi<TrafficView>('traffic', { everyMs: 1000 })
-  const [filter, setFilter] = useState<'All' | 'Failed'>('All')
-  if (!traffic) return null
-  const rows = filter === 'All' ? traffic.calls : traffic.failures
+interface Props {
+  overview: Overview
+  server: ServerView
+  filter: Filter
+}
+
+export function Traffic({ overview, server, filter }: Props): JSX.Element {
+  const [isPaused, setPaused] = useState(false)
+  const isAudit = overview.hasAudit && Boolean(filter.since)
+  const { data: list, error } = useApi<CallList | TrafficView>(withQuery(isAudit ? 'history' : 'traffic', filter), {
+    everyMs: isAudit ? undefined : 1000,
+    isPaused: isPaused && !isAudit,
+    keepsLast: !isAudit,
+  })
+  const cut = list && cutOf(list)
+
+  const change = (next: Filter): void => replaceAddress(withQuery(linkTo('traffic', server.name), next))
+
+  const pause = (
+    <button type="button" class="quiet" onClick={() => setPaused(!isPaused)}>
+      {isPaused ? 'Resume' : 'Pause'}
+    </button>
+  )
   return (
     <>
       <h1>Traffic</h1>
-      <p class="lead">Calls to every server of this process, as they happen. Arguments and bodies are not kept.</p>
-      <Charts traffic={traffic} />
+      <p class="lead">
+        {isAudit
+          ? 'Calls to every server, as the audit has them.'
+          : 'Calls to every server of this process, as they happen. Arguments and bodies are not kept.'}
+      </p>
+      {list && 'periods' in list && <Charts traffic={list} />}
+      <Filters overview={overview} filter={filter} rows={list?.calls ?? []} onChange={change} />
+      {isAudit && error && <Notice tone="bad">{error.message}</Notice>}
       <Card
-        title="Recent calls"
-        action={<Choice label="Calls" options={['All', 'Failed']} value={filter} onChange={setFilter} />}
+        title={isAudit ? 'Calls in the audit' : 'Recent calls'}
+        note={isPaused && !isAudit && 'Paused'}
+        action={!isAudit && pause}
       >
-        {rows.length > 0 ? (
-          <Calls rows={rows} hasManyServers={hasManyServers} />
-        ) : (
-          <Empty title={filter === 'All' ? 'No calls yet' : 'No call has failed'}>
+        {cut && <p class="aside">{cut}</p>}
+        {!list && !error && <p class="aside">Searching…</p>}
+        {list?.calls.length === 0 && (
+          <Empty title={withQuery('', filter) ? 'No call matches' : 'No calls yet'}>
             Calls from agents and from the playground show here.
           </Empty>
+        )}
+        {list && list.calls.length > 0 && (
+          <Calls rows={list.calls} hasManyServers={overview.servers.length > 1} onOpen={() => setPaused(true)} />
         )}
       </Card>
     </>

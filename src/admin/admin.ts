@@ -20,8 +20,8 @@ const CLOSING_TIMEOUT_MS = 1000
 
 const HEADERS = Object.entries({
   'content-security-policy':
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
-    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'",
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; media-src data:; " +
+    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'",
   'cross-origin-opener-policy': 'same-origin',
   'cross-origin-resource-policy': 'same-origin',
   'referrer-policy': 'no-referrer',
@@ -61,6 +61,7 @@ export async function startAdmin(gateway: Observed, options: NonNullable<Config[
     )
   })
   const origin = await listenOn(server, options, 'admin.port')
+  if (page) gateway.services.oversight.consoleUrl = `${origin}/`
   return {
     metricsUrl: `${origin}/metrics`,
     // A browser sends a fragment to no server, in a request or in Referer.

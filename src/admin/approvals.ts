@@ -2,10 +2,8 @@ import * as z from 'zod'
 import { APPROVAL_TTL_MS } from '../approval/record.ts'
 import { describeHold, describeRepeat } from '../approval/text.ts'
 import { Refusal } from '../core/refusal.ts'
-import type { Gateway } from '../runtime/gateway.ts'
 import type { ApprovalRow, Decision } from './approval-views.ts'
-
-type Observed = Pick<Gateway, 'reloader' | 'services'>
+import { type Observed, parseBody } from './observed.ts'
 
 const decisionSchema: z.ZodType<Decision> = z.strictObject({ id: z.string(), isApproved: z.boolean() })
 
@@ -37,10 +35,9 @@ export async function heldRequest(gateway: Observed, id: string): Promise<{ text
 }
 
 export async function decide(gateway: Observed, given: unknown): Promise<{ state: string }> {
-  const { data, error } = decisionSchema.safeParse(given)
-  if (error) throw new Refusal('invalid_request', z.prettifyError(error))
+  const { id, isApproved } = parseBody(decisionSchema, given)
   const ledger = await gateway.services.oversight.ledger()
-  const approval = await ledger.decide(data.id, { via: 'console' }, data.isApproved)
+  const approval = await ledger.decide(id, { via: 'console' }, isApproved)
   if (!approval) throw GONE
   return { state: approval.state }
 }

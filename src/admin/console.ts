@@ -6,19 +6,25 @@ import { toWire } from '../json/wire.ts'
 import { parseMessage } from '../mcp/message.ts'
 import { readBody } from '../transport/http-body.ts'
 import { sendJson } from '../transport/http-reply.ts'
-import type { Endpoint } from '../transport/snapshot.ts'
+import { approvalRows, decide, heldRequest } from './approvals.ts'
 import { type Asset, readAssets } from './assets.ts'
 import { checkConsoleToken } from './guard.ts'
-import { overviewOf, toolRows, toolView } from './inventory.ts'
+import { searchAudit } from './history.ts'
+import { toolView } from './inventory.ts'
+import { KeptCalls } from './kept-calls.ts'
 import { endpointOf, type Observed } from './observed.ts'
+import { overviewOf, releaseEdit } from './overview.ts'
 import { PlaygroundCall } from './playground.ts'
 import { reportOn } from './report.ts'
+import { askForResources } from './resources.ts'
+import { searchTools } from './search.ts'
 import { Traffic } from './traffic.ts'
 
 /** The page, which holds no data and is given to anyone, and its API, which needs the token. */
 export class WebConsole {
   readonly token = randomBytes(24).toString('base64url')
   readonly traffic = new Traffic()
+  readonly #calls = new KeptCalls()
   readonly #startedAt = Date.now()
   readonly #gateway: Observed
   readonly #assets: ReadonlyMap<string, Asset>
@@ -40,33 +46,51 @@ export class WebConsole {
   }
 
   async #answer({ pathname, searchParams }: URL, request: IncomingMessage): Promise<object> {
-    const endpoint = (): Endpoint => endpointOf(this.#gateway, searchParams.get('server') ?? '')
+    const gateway = this.#gateway
+    const query = Object.fromEntries(searchParams)
+    const { server = '', name = '', id = '', search = '' } = query
     switch (`${request.method} ${pathname}`) {
       case 'GET /api/overview':
-        return overviewOf(this.#gateway, this.#startedAt)
+        return overviewOf(gateway, this.#startedAt)
+      case 'POST /api/release':
+        return releaseEdit(gateway, await this.#bodyOf(request))
       case 'GET /api/traffic':
-        return this.traffic.view()
+        return this.traffic.view(query)
+      case 'GET /api/history':
+        return searchAudit(gateway, query, () => request.socket.destroyed)
       case 'GET /api/tools':
-        return toolRows(endpoint().server.catalog)
+        return searchTools(gateway, server, search)
       case 'GET /api/tool':
-        return toolView(endpoint().server.catalog, searchParams.get('name') ?? '')
+        return toolView(endpointOf(gateway, server).server.catalog, name)
       case 'GET /api/report':
-        return reportOn(endpoint())
+        return reportOn(endpointOf(gateway, server))
       case 'POST /api/preview':
-        return (await this.#playgroundCall(request)).preview()
+        return this.#calls.start(new PlaygroundCall(gateway, await this.#bodyOf(request)), 'preview')
       case 'POST /api/call':
-        return (await this.#playgroundCall(request)).call()
+        return this.#calls.start(new PlaygroundCall(gateway, await this.#bodyOf(request)), 'call')
+      case 'GET /api/call':
+        return this.#calls.transcriptOf(id)
+      case 'POST /api/cancel':
+        return this.#calls.cancel(id)
+      case 'POST /api/resources':
+        return askForResources(gateway, await this.#bodyOf(request))
+      case 'GET /api/approvals':
+        return { rows: await approvalRows(gateway) }
+      case 'GET /api/approval':
+        return heldRequest(gateway, id)
+      case 'POST /api/decide':
+        return decide(gateway, await this.#bodyOf(request))
       default:
         throw new Refusal('not_found', 'Nothing is served here.')
     }
   }
 
-  async #playgroundCall(request: IncomingMessage): Promise<PlaygroundCall> {
+  async #bodyOf(request: IncomingMessage): Promise<unknown> {
     const { max_request_size, max_json_depth } = this.#gateway.reloader.snapshot.config.limits
     // Only the holder of the token gets this far, so nothing is charged to the agents' budget.
     const share = new Share(new Budget(() => max_request_size))
     const body = await readBody(request, max_request_size, share, false)
     if (!Buffer.isBuffer(body)) throw new Refusal('invalid_request', 'The request was cut short.')
-    return new PlaygroundCall(this.#gateway, parseMessage(body, max_json_depth))
+    return parseMessage(body, max_json_depth)
   }
 }

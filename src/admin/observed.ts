@@ -1,5 +1,7 @@
+import * as z from 'zod'
 import { Refusal } from '../core/refusal.ts'
 import type { Reloader } from '../runtime/reloader.ts'
+import type { Services } from '../runtime/services.ts'
 import type { GatewayTelemetry } from '../telemetry/telemetry.ts'
 import type { HttpTransport } from '../transport/http.ts'
 import type { Endpoint } from '../transport/snapshot.ts'
@@ -7,6 +9,7 @@ import type { Endpoint } from '../transport/snapshot.ts'
 /** What the admin listener sees of the gateway. */
 export interface Observed {
   reloader: Reloader
+  services: Services
   telemetry: GatewayTelemetry
   http: HttpTransport
   url: string | undefined
@@ -16,4 +19,10 @@ export function endpointOf({ reloader }: Observed, name: string): Endpoint {
   const endpoint = [...reloader.snapshot.endpoints.values()].find(({ server }) => server.name === name)
   if (!endpoint) throw new Refusal('not_found', 'There is no such server.')
   return endpoint
+}
+
+export function parseBody<T>(schema: z.ZodType<T>, given: unknown): T {
+  const { data, error } = schema.safeParse(given)
+  if (error) throw new Refusal('invalid_request', z.prettifyError(error))
+  return data
 }

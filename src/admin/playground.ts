@@ -1,113 +1,91 @@
+import { randomUUID } from 'node:crypto'
 import * as z from 'zod'
 import { Cancellation } from '../base/cancellation.ts'
 import { FerruleError } from '../base/error.ts'
 import { previewTool } from '../core/call.ts'
-import type { Catalog } from '../core/catalog.ts'
 import { Refusal } from '../core/refusal.ts'
-import { splicedToBytes } from '../json/splice.ts'
-import { isObject, type JsonObject, ownValue, printJson } from '../json/value.ts'
-import type { RequestContext } from '../mcp/context.ts'
+import type { CallContext, Preview } from '../core/tool.ts'
+import { isObject, type JsonObject, printJson } from '../json/value.ts'
 import { parseMessage } from '../mcp/message.ts'
-import { respond } from '../mcp/respond.ts'
-import type { UseCount } from '../transport/snapshot.ts'
-import { callerHeadersOf, toolView } from './inventory.ts'
-import { endpointOf, type Observed } from './observed.ts'
-import { Recorder } from './recorder.ts'
+import { toolView } from './inventory.ts'
+import { type Observed, parseBody } from './observed.ts'
+import { headersSchema, OperatorClient } from './operator.ts'
 import type { Attempt, ToolView, Transcript } from './views.ts'
 
 const attemptSchema: z.ZodType<Attempt> = z.strictObject({
+  id: z.string().max(64).optional(),
   server: z.string(),
   tool: z.string(),
   arguments: z.string(),
-  headers: z
-    .record(z.string(), z.string().regex(/^\P{Cc}*$/u, 'A header cannot carry a control character.'))
-    .optional(),
+  select: z.string().optional(),
+  headers: headersSchema,
   isConfirmed: z.boolean().optional(),
 })
 
-/** The headers that the config reads, as Node would hand them over: trimmed, with a character for each byte. */
-function received(given: Record<string, string>, catalog: Catalog): Record<string, string> {
-  const entries = callerHeadersOf(catalog).map((name) => [
-    name,
-    Buffer.from(ownValue(given, name)?.trim() ?? '').toString('latin1'),
-  ])
-  return Object.fromEntries(entries.filter(([, value]) => value))
-}
-
 /** One use of the playground. It takes the path of an agent's call, with the operator as its caller. */
 export class PlaygroundCall {
+  readonly id: string
+  readonly #client: OperatorClient
   readonly #tool: ToolView
-  readonly #args: JsonObject
+  readonly #params: { name: string; arguments: JsonObject }
   readonly #isConfirmed: boolean
-  readonly #recorder: Recorder
-  readonly #users: UseCount
-  readonly #context: RequestContext & { headers: Record<string, string> }
+  #outcome: Omit<Transcript, 'message' | 'exchanges'> = { state: 'previewed' }
 
   constructor(gateway: Observed, given: unknown) {
-    const { data: attempt, error } = attemptSchema.safeParse(given)
-    if (error) throw new Refusal('invalid_request', z.prettifyError(error))
-    const { server, gate } = endpointOf(gateway, attempt.server)
+    const attempt = parseBody(attemptSchema, given)
     const args = parseMessage(Buffer.from(attempt.arguments), gateway.reloader.snapshot.config.limits.max_json_depth)
     if (!isObject(args)) throw new Refusal('invalid_request', 'The arguments must be a JSON object.')
-    const headers = received(attempt.headers ?? {}, server.catalog)
-    server.catalog.checkCaller(headers)
-    this.#tool = toolView(server.catalog, attempt.tool)
-    this.#args = args
-    this.#users = gateway.reloader.snapshot.users
-    this.#isConfirmed = attempt.isConfirmed ?? false
-    this.#recorder = new Recorder(server.catalog)
-    const { inFlight, questions } = gateway.http.mcp
-    this.#context = {
-      server,
-      caller: gate.operator,
-      inFlight,
-      questions,
-      sender: 'console',
-      headers,
-      observer: this.#recorder,
-      revision: undefined,
-      notify: () => false,
-      listen: () => {},
-      withCurrent: (step) => step(this.#context),
-    }
-  }
-
-  get #message(): JsonObject {
+    this.id = attempt.id ?? randomUUID()
+    this.#client = new OperatorClient(gateway, attempt.server, attempt.headers)
+    this.#tool = toolView(this.#client.context.server.catalog, attempt.tool)
     const { name, via } = this.#tool
-    const direct = { name, arguments: this.#args }
-    return { jsonrpc: '2.0', id: 1, method: 'tools/call', params: via ? { name: via, arguments: direct } : direct }
+    const direct = { name, arguments: args }
+    const select = attempt.select?.trim()
+    this.#params = via ? { name: via, arguments: select ? { ...direct, select } : direct } : direct
+    this.#isConfirmed = attempt.isConfirmed ?? false
   }
 
-  #transcript(rest?: Partial<Transcript>): Transcript {
-    return { message: printJson(this.#message), exchanges: this.#recorder.exchanges, ...rest }
+  /** As far as the call has come. */
+  get transcript(): Transcript {
+    const message = printJson(this.#client.messageOf('tools/call', this.#params))
+    const { exchanges, innerCalls } = this.#client.recorder
+    return { ...this.#outcome, message, exchanges, innerCalls }
   }
 
-  async preview(): Promise<Transcript> {
-    const { server, caller, headers } = this.#context
-    const call = { server, caller, headers, cancellation: new Cancellation() }
+  /** The request that would be sent and what the rules would do with it, or why there is none. */
+  async #examine(): Promise<Pick<Transcript, 'rules' | 'problem'> & { request?: Preview }> {
+    const { server, caller, headers } = this.#client.context
+    const call: CallContext = { server, caller, headers, cancellation: new Cancellation() }
     try {
-      const request = await previewTool(server.catalog.find(this.#tool.name, caller), this.#args, call)
-      if (request) this.#recorder.request(request)
-      return this.#transcript()
+      const request = await previewTool(server.catalog.find(this.#params.name, caller), this.#params.arguments, call)
+      return { request, rules: call.prepared && call.tool?.rules?.explain(call.prepared, call).lines }
     } catch (error) {
       if (!(error instanceof FerruleError)) throw error
-      return this.#transcript({ problem: error.message })
+      return { problem: error.message }
     }
+  }
+
+  async preview(): Promise<void> {
+    const { request, ...findings } = await this.#examine()
+    if (request) this.#client.recorder.request(request)
+    this.#outcome = { state: 'previewed', ...findings }
   }
 
   /** A write that is not confirmed is only previewed. */
-  async call(): Promise<Transcript> {
+  async call(): Promise<void> {
     if (!this.#tool.isReadOnly && !this.#isConfirmed) {
-      const preview = await this.preview()
-      return { ...preview, needsConfirmation: preview.problem === undefined }
+      await this.preview()
+      if (this.#outcome.problem === undefined) this.#outcome.state = 'unconfirmed'
+      return
     }
-    const startedAt = performance.now()
-    this.#users.enter()
-    const reply = await respond(this.#message, this.#context).finally(() => this.#users.leave())
-    const milliseconds = performance.now() - startedAt
-    if (reply.kind !== 'response') throw new Refusal('unavailable', 'The call was cancelled.')
-    const exact = splicedToBytes(reply.json).toString()
-    const message = this.#recorder.mask(exact)
-    return this.#transcript({ answer: { message, milliseconds, hadSecret: message !== exact } })
+    this.#outcome = { state: 'waiting' }
+    const answer = await this.#client.request('tools/call', this.#params)
+    // The result says the same, but not in a form by which the page could find the field.
+    const { problem } = answer && this.#client.recorder.exchanges.length === 0 ? await this.#examine() : {}
+    this.#outcome = answer ? { state: 'answered', answer, problem } : { state: 'cancelled' }
+  }
+
+  cancel(): void {
+    this.#client.cancel()
   }
 }

@@ -1,18 +1,32 @@
 import { isUtf8 } from 'node:buffer'
 import type { HttpReply, ReceivedHeaders } from '../base/http.ts'
+import { clip } from '../base/text.ts'
 import type { Catalog } from '../core/catalog.ts'
+import { Refusal } from '../core/refusal.ts'
+import type { ToolResult } from '../core/result.ts'
 import type { HttpObserver, Preview } from '../core/tool.ts'
 import { MASK } from '../credentials/mask.ts'
+import { splicedToBytes } from '../json/splice.ts'
+import { type JsonObject, printJson } from '../json/value.ts'
 import { toCurl } from './curl.ts'
-import type { Exchange, HttpView } from './views.ts'
+import type { Exchange, HttpView, InnerCall } from './views.ts'
+
+const LONGEST_INNER_REPLY = 50_000
+
+function failureIn(outcome: ToolResult | Refusal | undefined): string {
+  if (!outcome || outcome instanceof Refusal) return outcome?.message ?? 'The gateway failed.'
+  return JSON.parse(splicedToBytes(outcome.content).toString())[0]?.text ?? ''
+}
 
 /** Writes down a call's requests and replies as the page shows them. */
 export class Recorder implements HttpObserver {
   readonly exchanges: Exchange[] = []
+  readonly innerCalls: InnerCall[] = []
   readonly #catalog: Catalog
-  readonly #tokens: string[] = []
+  readonly #tokens: string[]
 
-  constructor(catalog: Catalog) {
+  constructor(catalog: Catalog, tokens: string[] = []) {
+    this.#tokens = tokens
     this.#catalog = catalog
   }
 
@@ -39,5 +53,20 @@ export class Recorder implements HttpObserver {
     if (token) this.#tokens.push(token)
     const exchange = this.exchanges.at(-1) as Exchange
     exchange.reply = { status, statusText, ...this.#view(headers, body) }
+  }
+
+  innerCall(tool: string, args: JsonObject): ReturnType<NonNullable<HttpObserver['innerCall']>> {
+    const startedAt = performance.now()
+    const recorder = new Recorder(this.#catalog, this.#tokens)
+    const call: InnerCall = { tool, arguments: this.mask(printJson(args)), exchanges: recorder.exchanges }
+    this.innerCalls.push(call)
+    const end = (outcome: ToolResult | Refusal | undefined): void => {
+      const isError = !outcome || outcome instanceof Refusal || outcome.isError
+      const message = isError && !call.exchanges.at(-1)?.reply ? this.mask(failureIn(outcome)) : undefined
+      call.end = { isError, milliseconds: performance.now() - startedAt, message }
+      // A script may make hundreds of calls, each with megabytes of answer.
+      for (const { reply } of call.exchanges) if (reply?.text) reply.text = clip(reply.text, LONGEST_INNER_REPLY)
+    }
+    return Object.assign(recorder, { end })
   }
 }

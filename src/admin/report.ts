@@ -37,9 +37,8 @@ export function reportOn({ server: { catalog }, gate }: Endpoint): Promise<Repor
       largest: sizes.sort((a, b) => b.size - a.size).slice(0, LARGEST_SHOWN),
       apis: catalog.apis.flatMap(({ name, source }) => {
         if (!(source instanceof OpenApiSource)) return []
-        const { title, url, version, operations } = source.description
-        const operationCount = operations.length
-        return { name, title, document: nameOf(url), version, operationCount, findings: findingsOn(source) }
+        const { url, version } = source.description
+        return { name, document: nameOf(url), version, findings: findingsOn(source) }
       }),
     }
   })

@@ -1,33 +1,57 @@
+import { LRUCache } from 'lru-cache'
+import { remember } from '../base/lazy.ts'
 import type { CallRecord } from '../core/telemetry.ts'
-import type { CallRow, Period, TrafficView } from './views.ts'
+import { isFailure, MOST_LISTED, matcherOf } from './call-filter.ts'
+import type { CallFilter, CallRow, Period, TrafficView } from './views.ts'
 
-const KEPT_CALLS = 200
+const KEPT_CALLS = 1000
+const KEPT_FAILURES = { callers: 200, each: 100 }
 const PERIOD_MS = 5000
 const KEPT_PERIODS = 60
 
-/** The last few calls. A new one takes the place of the oldest. */
+interface Entry {
+  id: number
+  at: number
+  call: CallRecord
+}
+
+/** The last few entries. A new one takes the place of the oldest. */
 class Recent {
-  readonly #calls: { id: number; at: number; call: CallRecord }[] = []
+  readonly entries: Entry[] = []
+  readonly #size: number
   #count = 0
 
-  add(call: CallRecord, at: number): void {
-    const id = this.#count++
-    this.#calls[id % KEPT_CALLS] = { id, at, call }
+  constructor(size: number) {
+    this.#size = size
   }
 
-  rows(): CallRow[] {
-    return this.#calls
-      .toSorted((a, b) => b.id - a.id)
-      .map(({ id, at, call }) => ({ ...call, id, at, caller: call.caller?.name ?? call.caller?.kind }))
+  add(entry: Entry): void {
+    this.entries[this.#count++ % this.#size] = entry
   }
+}
+
+function newestFirst(a: Entry, b: Entry): number {
+  return b.id - a.id
+}
+
+function rowOf({ id, at, call: { caller, server, ...call } }: Entry): CallRow {
+  const consumer = caller?.kind === 'consumer' ? caller.name : caller?.kind === 'subject' ? undefined : caller?.kind
+  return { ...call, id: `${id}`, at, server: server || undefined, consumer, person: caller?.subject }
+}
+
+/** Each caller's newest, then each one's next, and so on. */
+function inTurns(lists: Entry[][]): Entry[] {
+  const ranked = lists.flatMap((list) => list.toSorted(newestFirst).map((entry, turn) => ({ entry, turn })))
+  return ranked.sort((a, b) => a.turn - b.turn || newestFirst(a.entry, b.entry)).map(({ entry }) => entry)
 }
 
 /** Recent calls and their totals over time, in a fixed amount of memory. */
 export class Traffic {
-  readonly #calls = new Recent()
-  /** Kept apart, so that a flood of good calls does not push them out. */
-  readonly #failures = new Recent()
+  readonly #calls = new Recent(KEPT_CALLS)
+  /** By caller, so that neither good calls nor another caller's failures push them out. */
+  readonly #failures = new LRUCache<string, Recent>({ max: KEPT_FAILURES.callers })
   readonly #periods: Period[] = []
+  #count = 0
 
   #periodAt(time: number): Period {
     const index = Math.floor(time / PERIOD_MS)
@@ -45,14 +69,29 @@ export class Traffic {
     period.calls += 1
     period.totalMs += call.milliseconds
     period.slowestMs = Math.max(period.slowestMs, call.milliseconds)
-    this.#calls.add(call, at)
-    if (call.outcome === 'ok' || call.outcome === 'waiting') return
+    const entry = { id: this.#count++, at, call }
+    this.#calls.add(entry)
+    if (!isFailure(call.outcome)) return
     period.errors += 1
-    this.#failures.add(call, at)
+    const { kind, name, subject } = call.caller ?? {}
+    remember(this.#failures, `${kind} ${name} ${subject}`, () => new Recent(KEPT_FAILURES.each)).add(entry)
   }
 
-  view(now = Date.now()): TrafficView {
-    const periods = Array.from({ length: KEPT_PERIODS }, (_, age) => this.#periodAt(now - age * PERIOD_MS)).reverse()
-    return { periodMs: PERIOD_MS, periods, calls: this.#calls.rows(), failures: this.#failures.rows() }
+  view(filter: CallFilter = {}, now = Date.now()): TrafficView {
+    const matches = matcherOf(filter)
+    const isWanted = (entry: Entry): boolean => matches(rowOf(entry))
+    const failures = Array.from(this.#failures.values(), ({ entries }) => entries)
+    const kept = new Set([...this.#calls.entries, ...failures.flat()])
+    const found =
+      filter.outcome && isFailure(filter.outcome)
+        ? inTurns(failures.map((entries) => entries.filter(isWanted)))
+        : [...kept].filter(isWanted).sort(newestFirst)
+    return {
+      periodMs: PERIOD_MS,
+      periods: Array.from({ length: KEPT_PERIODS }, (_, age) => this.#periodAt(now - age * PERIOD_MS)).reverse(),
+      calls: found.slice(0, MOST_LISTED).sort(newestFirst).map(rowOf),
+      total: found.length,
+      dropped: this.#count - kept.size,
+    }
   }
 }

@@ -1,5 +1,10 @@
 /** What the admin listener and the page say to each other. Users' JSON travels as text, so long numbers stay exact. */
 
+import type { Reason } from '../base/reason.ts'
+
+/** How a caller is admitted. */
+export type WayIn = 'open' | 'key' | 'oauth' | 'sign_in'
+
 export interface ServerView {
   name: string
   title: string
@@ -8,22 +13,56 @@ export interface ServerView {
   url?: string
   toolCount: number
   isSearched: boolean
-  access: 'open' | 'key' | 'oauth'
+  waysIn: WayIn[]
+  /** Whether it passes on resources or prompts. */
+  hasResources: boolean
   /** The caller's headers that the config puts into requests. */
   callerHeaders: string[]
+}
+
+export interface ApiView {
+  name: string
+  /** A `stale` API is served as it was before something went wrong, or while its new settings load. */
+  state: 'ready' | 'stale' | 'loading' | 'down'
+  problems: string[]
+  isRetrying: boolean
+  withheld: { name: string; difference: string }[]
+  /** The rest is known only while it is served. */
+  title?: string
+  toolCount?: number
+  mcp?: { protocol: string; sessions: number; resourceCount: number; promptCount: number }
+}
+
+/** What became of the last edit of the config. */
+export interface EditView {
+  /** Those of the config, and not of one API. */
+  problems: string[]
+  /** What it opened up, which is in force. */
+  opened: string[]
+  /** Why it may be half written, and what it would open up. */
+  held?: { reason: string; openings: string[] }
+  /** The servers on which only what it takes away is in force. */
+  waiting: string[]
+  needsRestart: string[]
 }
 
 export interface Overview {
   version: string
   startedAt: number
-  lastReload?: { at: number; problems: string[] }
+  reloadedAt?: number
+  isStopping: boolean
+  hasAudit: boolean
+  edit: EditView
+  apis: ApiView[]
   servers: ServerView[]
 }
 
 export interface ToolRow {
   name: string
   summary: string
-  /** Absent for the four search tools. */
+  /** Absent for the gateway's own tools. */
+  api?: string
+  /** Present for an operation of a REST API. */
   route?: { method: string; path: string }
   tags: string[]
 }
@@ -31,8 +70,9 @@ export interface ToolRow {
 export interface ToolView extends ToolRow {
   description: string
   isReadOnly: boolean
+  /** What lies behind it. A `plain` tool sends nothing. */
+  kind: 'http' | 'mcp' | 'script' | 'plain'
   scopes: readonly string[]
-  api?: string
   operationId?: string
   /** The tool through which agents call it, where it is not listed itself. */
   via?: string
@@ -51,18 +91,20 @@ export interface Report {
   largest: { name: string; size: number }[]
   apis: {
     name: string
-    title: string
     document: string
     version: string
-    operationCount: number
     findings: Finding[]
   }[]
 }
 
 export interface Attempt {
+  /** The page's name for it, by which it asks for the transcript later. */
+  id?: string
   server: string
   tool: string
   arguments: string
+  /** For a tool that is called through `call_read_tool` or `call_write_tool`. */
+  select?: string
   headers?: Record<string, string>
   /** A write is sent only with this. */
   isConfirmed?: boolean
@@ -80,27 +122,57 @@ export interface Exchange {
   reply?: HttpView & { status: number; statusText: string }
 }
 
+/** A call that a script made. */
+export interface InnerCall {
+  tool: string
+  arguments: string
+  exchanges: Exchange[]
+  /** Absent while it runs. `message` says why it failed, where no reply does. */
+  end?: { isError: boolean; milliseconds: number; message?: string }
+}
+
 export interface Transcript {
+  /** An `unconfirmed` write was only previewed. */
+  state: 'previewed' | 'unconfirmed' | 'waiting' | 'answered' | 'cancelled'
   /** The MCP call. */
   message: string
   /** More than one after a redirect or a retry. */
   exchanges: Exchange[]
-  /** Why a preview has no request. */
+  innerCalls?: InnerCall[]
+  /** Why there is no request. */
   problem?: string
-  needsConfirmation?: boolean
-  /** Absent for a preview. `hadSecret` says that an agent would see a secret where this has a mask. */
+  /** What each rule would do with the call. */
+  rules?: string[]
+  /** `hadSecret` says that an agent would see a secret where this has a mask. */
   answer?: { message: string; milliseconds: number; hadSecret: boolean }
 }
 
 export interface CallRow {
-  id: number
+  id: string
   at: number
-  server: string
-  caller?: string
+  /** Absent for a request to a wrong path. */
+  server?: string
+  /** A consumer's name, `operator` or `anonymous`. */
+  consumer?: string
+  person?: string
+  api?: string
   tool?: string
   outcome: string
+  reason?: Reason
   status?: number
-  milliseconds: number
+  milliseconds?: number
+  /** What only the audit keeps. */
+  audit?: Partial<Record<'email' | 'request' | 'rule' | 'approver' | 'parent' | 'arguments', string>>
+}
+
+/** A name matches if it contains the text. `outcome` is exact, and `failed` stands for every kind of failure. */
+export type CallFilter = Partial<Record<'consumer' | 'person' | 'server' | 'tool' | 'outcome', string>>
+
+export interface CallList {
+  /** Newest first. */
+  calls: CallRow[]
+  /** How many match, which may be more than are listed. */
+  total: number
 }
 
 export interface Period {
@@ -111,11 +183,10 @@ export interface Period {
   slowestMs: number
 }
 
-export interface TrafficView {
+export interface TrafficView extends CallList {
   periodMs: number
   /** Oldest first; the last is still running. */
   periods: Period[]
-  /** Newest first. */
-  calls: CallRow[]
-  failures: CallRow[]
+  /** How many calls are no longer kept. */
+  dropped: number
 }

@@ -1,8 +1,11 @@
 import { execFileSync } from 'node:child_process'
-import { chromium } from 'playwright-core'
+import { chromium, type Locator } from 'playwright-core'
 import { expect, onTestFinished } from 'vitest'
 
 const OFFLINE = ['--disable-quic', '--disable-background-networking', '--disable-component-update', '--disable-sync']
+
+export const shows = (locator: Locator, wanted: string | RegExp) =>
+  expect.poll(() => locator.innerText()).toMatch(wanted)
 
 /** Opens a link in the Chromium on PATH. The test fails if the page throws, breaks its policy or leaves its origin. */
 export async function openConsole(link: string) {
@@ -13,19 +16,22 @@ export async function openConsole(link: string) {
     await browser.close()
     expect(faults).toEqual([])
   })
-  const page = await browser.newPage({
+  const context = await browser.newContext({
     viewport: { width: 1440, height: 900 },
     permissions: ['clipboard-read', 'clipboard-write'],
   })
+  const page = await context.newPage()
   page.on('pageerror', (error) => faults.push(error.message))
   page.on('console', (message) => /Content Security Policy|Trusted/.test(message.text()) && faults.push(message.text()))
-  page.on('request', (request) => new URL(request.url()).origin !== new URL(link).origin && faults.push(request.url()))
+  const isOwn = (url: string) => url.startsWith('data:') || new URL(url).origin === new URL(link).origin
+  page.on('request', (request) => isOwn(request.url()) || faults.push(request.url()))
   await page.goto(link)
   return {
     page,
     button: (name: string) => page.getByRole('button', { name, exact: true }),
     card: (name: string) => page.getByRole('region', { name }),
     field: (name: string) => page.getByLabel(name, { exact: true }),
+    health: page.locator('.health'),
     follow: (name: string) => page.getByRole('link', { name }).first().click(),
     clipboard: () => page.evaluate('navigator.clipboard.readText()') as Promise<string>,
   }

@@ -1,4 +1,3 @@
-import type { Locator } from 'playwright-core'
 import { expect, test } from 'vitest'
 import { CONSOLE_LINK, runConsole } from '../operations/setup.ts'
 import { json } from '../support/backend.ts'
@@ -6,9 +5,7 @@ import { clientOf, envelopeOf } from '../support/client.ts'
 import { holderOf } from '../support/gateway.ts'
 import { documentOf, int, named, param, shape, takes, text } from '../support/openapi.ts'
 import { start } from '../support/process.ts'
-import { openConsole } from './browser.ts'
-
-const shows = (locator: Locator, wanted: string | RegExp) => expect.poll(() => locator.innerText()).toMatch(wanted)
+import { openConsole, shows } from './browser.ts'
 
 async function openDemo() {
   const demo = await start(['demo'])
@@ -17,7 +14,7 @@ async function openDemo() {
 }
 
 test('the playground previews a read, copies it as curl, calls it, and the call shows in Traffic', async () => {
-  const { page, button, card, field, follow, clipboard, mcp } = await openDemo()
+  const { button, card, field, follow, clipboard, mcp } = await openDemo()
   await field('hungry').selectOption('true')
   await field('diet').fill('["seeds", "fish"]')
   await button('Preview').click()
@@ -34,9 +31,9 @@ test('the playground previews a read, copies it as curl, calls it, and the call 
   await shows(card('Tool result'), '"structuredContent":{"birds":[{"id":3,')
 
   await follow('Traffic')
-  await shows(page.locator('tbody'), /^[^\n]*operator\s+list_birds\s+ok\s+200[^\n]*$/)
+  await shows(card('Recent calls'), /operator\s+list_birds\s+ok 200/)
   await mcp.call('get_bird', { id: 99 })
-  await shows(page.locator('tbody'), /anonymous\s+get_bird\s+error\s+404/)
+  await shows(card('Recent calls'), /anonymous\s+get_bird\s+error\s+404/)
   await shows(card('Errors'), '50.0% of calls')
 })
 
@@ -48,7 +45,7 @@ test('a write is made by keyboard alone, and is sent only once it is confirmed',
   }
   await field('limit').waitFor()
   await press('/', 'f', 'e', 'e', 'd')
-  await shows(page.getByRole('navigation', { name: 'Tools' }), '1 of 5 tools')
+  await shows(page.getByRole('navigation', { name: 'Tools' }), /\d of \d tools\s+feed_bird/)
   await press('ArrowDown', 'Enter')
   await field('id').waitFor()
   await press('Tab', 'Tab', 'Tab', 'Tab', 'Tab', '1', 'Enter')
@@ -93,7 +90,7 @@ test('markup from a document or a backend stays text in every view', async () =>
     [() => button('Raw').click(), 'Tool result'],
     [() => button('Playground').click(), 'Arguments'],
     [() => button('Definition').click(), 'Description'],
-    [() => follow('Status'), 'Diagnostics'],
+    [() => follow('Status'), 'API zoo'],
   ]
   for (const [step, title] of steps) {
     await step()
@@ -110,15 +107,15 @@ test("long integers stay exact through both editors, and a caller's header can b
     api: { headers: { 'X-Org': '${http_x_tenant}' } },
     reply: json(`{"ring":${long}}`),
   })
-  const { button, card, field } = await openConsole(link)
+  const { page, button, card, field } = await openConsole(link)
   await field('x-tenant').fill('north')
   await field('id').fill(long)
-  await field('requestBody').fill(`{"mate": -${long}}`)
+  await field('mate').fill(`-${long}`)
   await button('JSON').click()
   const typed = await field('Arguments as JSON').inputValue()
   await field('Arguments as JSON').fill('{"unknown": 1}')
   await button('Form').click()
-  await shows(card('Arguments'), 'The form cannot hold this')
+  await shows(page.getByRole('alert'), 'The form cannot hold this')
   await field('Arguments as JSON').fill(typed)
   await button('Form').click()
   await button('Call').click()
@@ -158,5 +155,5 @@ test('Connect gives settings that work, and the page follows reloads', async () 
   await shows(page.getByRole('navigation', { name: 'Tools' }), /1 tool\b/)
   files.write('ferrule.yaml', { ...config, lisen: {} })
   await follow('Reload failed')
-  await shows(page.getByRole('alert'), /last good state.*lisen/s)
+  await shows(card('Last reload'), /failed.*lisen/s)
 })

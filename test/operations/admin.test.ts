@@ -61,7 +61,7 @@ test('it reports tools, diagnostics and a failed reload', async () => {
   expect(tool).toMatchObject({ description: 'List birds', isReadOnly: true, size: tool.definition.length })
   expect(JSON.stringify((await api('report?server=zoo')).apis[0].findings)).toMatch(/zoo\.json.*Missing/)
   files.write('ferrule.yaml', 'apis: 7')
-  await expect.poll(async () => (await api('overview')).lastReload?.problems).toEqual([expect.stringContaining('apis')])
+  await expect.poll(async () => (await api('overview')).edit.problems).toEqual([expect.stringContaining('apis')])
 })
 
 test('traffic names the consumer and the tool, and keeps no argument or body', async () => {
@@ -73,17 +73,56 @@ test('traffic names the consumer and the tool, and keeps no argument or body', a
   await as(bearer('key-1')).call('list', { name: 'private' })
   const traffic = await api('traffic')
   expect(traffic.calls).toMatchObject([
-    { caller: 'keeper', server: 'zoo', tool: 'list', outcome: 'error', status: 404 },
+    { consumer: 'keeper', server: 'zoo', tool: 'list', outcome: 'error', status: 404 },
   ])
   expect(JSON.stringify(traffic)).not.toMatch(/private|key-1/)
 })
 
-test('traffic stays bounded, keeps a failure through a flood, and forgets old periods', () => {
+const CALL = {
+  server: 'zoo',
+  caller: undefined,
+  api: 'zoo',
+  tool: 'list',
+  outcome: 'ok',
+  reason: undefined,
+  status: 200,
+  milliseconds: 2,
+} as const
+
+test('traffic stays bounded, says so, keeps a failure through a flood, and forgets old periods', () => {
   const traffic = new Traffic()
-  const call = { server: 'zoo', caller: undefined, tool: 'list', outcome: 'ok', status: 200, milliseconds: 2 } as const
-  traffic.record({ ...call, outcome: 'error' }, 1_000_000)
-  for (let second = 1000; second < 2000; second += 1) traffic.record(call, second * 1000)
-  const { calls, failures, periods } = traffic.view(2_005_000)
-  expect([calls.length, calls[0]?.at, failures.length]).toEqual([200, 1_999_000, 1])
+  traffic.record({ ...CALL, outcome: 'error' }, 1000)
+  for (let second = 500; second < 2000; second += 1) traffic.record(CALL, second * 1000)
+  const { calls, total, dropped, periods } = traffic.view({}, 2_005_000)
+  expect([calls.length, calls[0]?.at, total, dropped]).toEqual([200, 1_999_000, 1001, 500])
   expect(periods.map((period) => period.calls)).toEqual([...Array(58).fill(5), 0, 0])
+  expect(traffic.view({ outcome: 'failed' }).calls).toMatchObject([{ at: 1000 }])
+})
+
+test("no caller's failures push another's out of the list", () => {
+  const traffic = new Traffic()
+  const fail = (name: string) => traffic.record({ ...CALL, outcome: 'error', caller: { kind: 'consumer', name } })
+  fail('quiet')
+  for (let count = 0; count < 5000; count += 1) fail(`noisy${count % 3}`)
+  expect(traffic.view({ outcome: 'failed' }).calls.at(-1)).toMatchObject({ consumer: 'quiet' })
+  expect(traffic.view({ consumer: 'quiet' }).total).toBe(1)
+})
+
+test.each(['list', 'search'] as const)('search ranks as search_tools does, with discovery: %s', async (discovery) => {
+  const document = documentOf({
+    'GET /repos/{id}/hooks': {
+      operationId: 'hooks/get',
+      summary: 'Get a repository webhook',
+      parameters: [param('path id')],
+    },
+    'GET /repos/{id}': { operationId: 'repos/get', summary: 'Get a repository', parameters: [param('path id')] },
+    'POST /issues': { operationId: 'issues/create', summary: 'Open a ticket' },
+  })
+  const { api } = await runConsole({ document, server: { discovery } })
+  const first = async (search: string) =>
+    (await api(`tools?${new URLSearchParams({ server: 'zoo', search })}`))[0]?.name
+  expect(await first('Get a repository')).toBe('repos_get')
+  expect(await first('issues/create')).toBe('issues_create')
+  expect(await first('ssues_cr')).toBe('issues_create')
+  expect((await api('traffic')).calls).toEqual([])
 })

@@ -9,7 +9,7 @@ const LONG = '9007199254740993123'
 test.each(['list', 'search'] as const)('a write waits for its confirmation, with discovery: %s', async (discovery) => {
   const { play, backend } = await runConsole({ server: { discovery } })
   expect(await play('call', 'add')).toMatchObject({
-    needsConfirmation: true,
+    state: 'unconfirmed',
     exchanges: [{ request: { method: 'POST' } }],
   })
   await play('preview', 'add', {}, { isConfirmed: true })
@@ -78,7 +78,7 @@ test('bad input is explained, and nothing is sent', async () => {
   expect((await play('call', 'list', {}, { headers: { a: '\n' } })).error).toContain('control character')
   expect((await play('call', 'list', { wings: 2 })).answer.message).toContain('wings')
   expect(await play('call', 'add', { wings: 2 })).toMatchObject({
-    needsConfirmation: false,
+    state: 'previewed',
     problem: expect.stringContaining('wings'),
   })
   expect(backend.requests).toEqual([])
@@ -98,15 +98,40 @@ test('the curl command sends the same request from a shell', async () => {
     ['PUT /d', takes(shape({ note: text })), { requestBody: { note: awkward } }],
     ['POST /e', takes(text, 'text/plain'), { requestBody: `${awkward}\n` }],
     ['POST /f', takes(text, 'text/plain'), { requestBody: 'a\r\n\tb' }],
+    ['POST /h', takes(text, 'text/plain'), { requestBody: awkward.repeat(4000) }],
+    ['GET /i', { parameters: [param('header X-Note')] }, { 'X-Note': "café 100% \\n 'ü'" }],
     ['POST /g', takes(bytes, 'application/octet-stream'), { requestBody: 'AP8KDQ==' }],
   ]
   const operations = cases.map(([route, operation]) => [route, { operationId: route.at(-1), ...operation }])
-  const { play, backend } = await runConsole({ document: documentOf(Object.fromEntries(operations)) })
+  const { play, backend, files } = await runConsole({ document: documentOf(Object.fromEntries(operations)) })
   const onWire = ({ headers: { connection: _, ...headers }, ...rest }: Received) => ({ ...rest, headers })
   for (const [route, , args] of cases) {
     const { exchanges } = await play('call', route.slice(-1), args, { isConfirmed: true })
-    expect(await launch('sh', ['-c', exchanges[0].request.curl], { env: { no_proxy: '*' } }).closed).toBe(0)
+    const script = files.write('request.sh', exchanges[0].request.curl)
+    expect(await launch('sh', [script], { env: { no_proxy: '*' } }).closed).toBe(0)
     const [byGateway, byCurl] = backend.requests.splice(0).map(onWire)
     expect(byCurl).toEqual(byGateway)
   }
+})
+
+test('a call that arrives twice is sent once, and one that the page gave up on is never sent', async () => {
+  const { play, api, backend } = await runConsole()
+  const send = (id: string) => play('call', 'add', {}, { id, isConfirmed: true })
+  const first = await api('call', { id: 'a', server: 'zoo', tool: 'add', arguments: '{}', isConfirmed: true })
+  await api('call', { id: 'a', server: 'zoo', tool: 'add', arguments: '{}', isConfirmed: true })
+  await expect.poll(() => api('call?id=a')).toMatchObject({ state: 'answered', message: first.message })
+  expect((await api('call?id=b')).error).toContain('nothing was sent')
+  expect((await send('b')).error).toContain('nothing was sent')
+  expect(backend.requests).toHaveLength(1)
+})
+
+test('call_write_tool shows its request before the confirmation, and an operation takes a select', async () => {
+  const { play } = await runConsole({ server: { discovery: 'search' }, reply: json({ name: 'Pip', age: 2 }) })
+  expect(await play('call', 'call_write_tool', { name: 'add' })).toMatchObject({
+    state: 'unconfirmed',
+    exchanges: [{ request: { method: 'POST' } }],
+  })
+  const { answer } = await play('call', 'list', {}, { select: 'name' })
+  expect(answer.message).toContain('Pip')
+  expect(answer.message).not.toMatch(/\bage\b/)
 })

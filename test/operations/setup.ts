@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto'
 import { once } from 'node:events'
 import { type IncomingMessage, request } from 'node:http'
 import { text } from 'node:stream/consumers'
@@ -40,8 +41,13 @@ export async function runConsole(setup: Setup = {}) {
     })
     return JSON.parse(await response.text())
   }
-  const play = (action: 'call' | 'preview', tool: string, args: object | string = {}, rest = {}) =>
-    api(action, { server: 'zoo', tool, arguments: typeof args === 'string' ? args : JSON.stringify(args), ...rest })
+  async function play(action: 'call' | 'preview', tool: string, args: object | string = {}, rest = {}) {
+    const id = randomUUID()
+    const text = typeof args === 'string' ? args : JSON.stringify(args)
+    let transcript = await api(action, { id, server: 'zoo', tool, arguments: text, ...rest })
+    while (transcript.state === 'waiting') transcript = await api(`call?id=${id}`)
+    return transcript
+  }
   return { ...zoo, link, admin, token, api, play }
 }
 

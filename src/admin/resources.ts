@@ -1,0 +1,20 @@
+import * as z from 'zod'
+import { Refusal } from '../core/refusal.ts'
+import { type Observed, parseBody } from './observed.ts'
+import { headersSchema, OperatorClient } from './operator.ts'
+import type { Transcript } from './views.ts'
+
+const requestSchema = z.strictObject({
+  server: z.string(),
+  method: z.enum(['resources/list', 'resources/templates/list', 'resources/read', 'prompts/list', 'prompts/get']),
+  params: z.record(z.string(), z.unknown()).default({}),
+  headers: headersSchema,
+})
+
+/** Lists or reads a server's resources and prompts, as a client would. */
+export async function askForResources(gateway: Observed, given: unknown): Promise<NonNullable<Transcript['answer']>> {
+  const { server, method, params, headers } = parseBody(requestSchema, given)
+  const answer = await new OperatorClient(gateway, server, headers).request(method, params)
+  if (!answer) throw new Refusal('unavailable', 'The request was cancelled.')
+  return answer
+}
