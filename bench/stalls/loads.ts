@@ -59,6 +59,8 @@ const listOf = (item: string): string =>
 const heavySelect = (id: number): string =>
   call('call_read_tool', `{"name":"rows","select":"sort_by(sort_by(@, &name), &id)[?contains(name, '${id}')].id"}`, id)
 
+const script = (code: string, id = 1): string => call('run_code', JSON.stringify({ code }), id)
+
 /** By the server that each is sent to. */
 export const LOADS: [label: string, server: 'listed' | 'searched', bodies: () => string[]][] = [
   ['A batch of 100 heavy selects', 'searched', () => batch(heavySelect)],
@@ -75,4 +77,24 @@ export const LOADS: [label: string, server: 'listed' | 'searched', bodies: () =>
   ['4 MB of long numbers', 'listed', () => [call('numbers', listOf('12345678901234567891'))]],
   ['16 calls of 4 MB to a slow backend', 'listed', () => Array(16).fill(call('slow_write', listOf('{}')))],
   ['512 calls to a slow backend', 'listed', () => times(512, (id) => call('slow', '{}', id))],
+  ['100 scripts that loop forever', 'searched', () => times(100, (id) => script('for (;;) {}', id))],
+  [
+    '100 scripts that allocate 1 GB',
+    'searched',
+    () => times(100, (id) => script('Array.from({ length: 100 }, () => new Uint8Array(1e7).fill(1))', id)),
+  ],
+  ['A script of 10,000 calls', 'searched', () => [script('for (let n = 0; n < 1e4; n++) await tools.small()')]],
+  [
+    '6 scripts of 20 reads of 0.9 MB',
+    'searched',
+    () =>
+      times(6, (id) =>
+        script('await Promise.all(Array.from({ length: 20 }, async () => (await tools.rows()).length))', id),
+      ),
+  ],
+  [
+    '6 scripts that return 1 MB of {}',
+    'searched',
+    () => times(6, (id) => script('return Array(330_000).fill({})', id)),
+  ],
 ]

@@ -30,7 +30,10 @@ const config = scratchFile(
   'ferrule.yaml',
   JSON.stringify({
     apis: { api: { openapi, base_url: `http://${LOOPBACK}:${await listen(backend)}` } },
-    servers: { listed: { apis: { api: {} }, discovery: 'list' }, searched: { apis: { api: {} }, discovery: 'search' } },
+    servers: {
+      listed: { apis: { api: {} }, discovery: 'list' },
+      searched: { apis: { api: {} }, discovery: 'search', code: 'write' },
+    },
     consumers: { greedy: consumer('greedy'), modest: consumer('modest') },
   }),
 )

@@ -1,13 +1,14 @@
 import { gunzipSync } from 'node:zlib'
-import { expect, test } from 'vitest'
-import { startGitea } from '../external/gitea-server.ts'
+import { expect, onTestFinished, test } from 'vitest'
 import { MODES, startAgent } from './agent.ts'
+import { startGitea } from './servers/gitea.ts'
 
 const EVERY_BYTE = Buffer.from(Array.from({ length: 4096 }, (_, index) => index % 256))
 const NOTES = '# Zoë’s notes 🐦\n\nHerons & egrets.\n'
 
 test.each(MODES)('a repository with files and issues, in %s mode', async (mode) => {
-  const { url, token } = await startGitea('keeper')
+  const { url, token, stop } = await startGitea('keeper')
+  onTestFinished(stop)
   const authorization = `token ${token}`
   const { step, attempt, readEverything } = await startAgent(mode, {
     openapi: `${url}/swagger.v1.json`,

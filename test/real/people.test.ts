@@ -7,9 +7,8 @@ import { join } from 'node:path'
 import { pipeline } from 'node:stream'
 import { auth, UnauthorizedError } from '@modelcontextprotocol/client'
 import type { Page } from 'playwright-core'
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test } from 'vitest'
 import { launchChromium } from '../external/chromium.ts'
-import { startGitea } from '../external/gitea-server.ts'
 import { freePort, startRedis } from '../external/redis-server.ts'
 import { linkIn, SECRET, userAgent } from '../people/support.ts'
 import { listen, startBackend } from '../support/backend.ts'
@@ -17,6 +16,7 @@ import { textOf } from '../support/client.ts'
 import { scratch } from '../support/files.ts'
 import { connect } from '../support/official-clients.ts'
 import { CLI, launch, run } from '../support/process.ts'
+import { startGitea } from './servers/gitea.ts'
 
 const PASSWORD = 'correct horse battery'
 const TOOLS = ['userGetCurrent', 'issueCreateIssue', 'repoGet']
@@ -24,7 +24,8 @@ const SECRET_REPOSITORY = { owner: 'ana', repo: 'diary' }
 
 /** Gitea with two people in one team, of whom Ana has a private repository. */
 async function startCompany() {
-  const [{ url, token }, browser] = await Promise.all([startGitea('keeper', true), launchChromium()])
+  const [{ url, token, stop }, browser] = await Promise.all([startGitea('keeper', true), launchChromium()])
+  onTestFinished(stop)
   const basic = (user: string) => `Basic ${btoa(`${user}:${PASSWORD}`)}`
   async function api(route: string, body?: object, user?: string) {
     const [method, path] = route.split(' ')

@@ -32,8 +32,12 @@ export class Service {
   }
 
   /** Starts a program from PATH. It sees nothing else of the environment, so none of the user's own settings. */
-  spawn(command: string, args: string[], env: NodeJS.ProcessEnv = {}): void {
-    const child = spawn(command, args, { cwd: this.folder, env: { PATH: process.env.PATH, HOME: this.folder, ...env } })
+  spawn(command: string, args: string[], env: NodeJS.ProcessEnv = {}, owner?: { uid: number; gid: number }): void {
+    const child = spawn(command, args, {
+      ...owner,
+      cwd: this.folder,
+      env: { PATH: process.env.PATH, HOME: this.folder, ...env },
+    })
     const record = (text: unknown): void => {
       this.#output = `${this.#output}${text}`.slice(-4000)
     }

@@ -1,15 +1,12 @@
-import { execFileSync } from 'node:child_process'
+import { execFile, execFileSync } from 'node:child_process'
 import { chmodSync, chownSync, copyFileSync } from 'node:fs'
-import { createServer } from 'node:net'
 import { join } from 'node:path'
-import { expect } from 'vitest'
-import { listen } from '../support/backend.ts'
-import { scratch } from '../support/files.ts'
-import { launch } from '../support/process.ts'
+import { promisify } from 'node:util'
+import { freePorts, Service } from './service.ts'
 
 const NOBODY = 65534
 
-const settings = (folder: string, port: number) => `
+const settings = (folder: string, port: number): string => `
 WORK_PATH = ${folder}
 [server]
 HTTP_ADDR = 127.0.0.1
@@ -28,11 +25,19 @@ DISABLE_MIGRATIONS = true
 ENABLED = false
 `
 
-/** The `gitea` on PATH with one user, offline and on loopback until the test ends. */
-export async function startGitea(user: string, isAdmin = false) {
-  const { folder, write } = scratch()
-  const { port, url, stop } = await listen(createServer())
-  const config = write('app.ini', settings(folder, port))
+export interface Gitea {
+  url: string
+  token: string
+  stop(): Promise<void>
+}
+
+/** The `gitea` on PATH with one user, offline and on loopback. */
+export async function startGitea(user: string, isAdmin = false): Promise<Gitea> {
+  const service = new Service()
+  const { folder } = service
+  const [port = 0] = await freePorts(1)
+  const url = `http://127.0.0.1:${port}`
+  const config = service.write('app.ini', settings(folder, port))
 
   // Gitea refuses to run as root, and another user may be unable to reach the place where it is installed.
   const binary = join(folder, 'gitea')
@@ -41,13 +46,9 @@ export async function startGitea(user: string, isAdmin = false) {
   const owner = process.getuid?.() === 0 ? { uid: NOBODY, gid: NOBODY } : undefined
   if (owner) for (const path of [folder, config]) chownSync(path, owner.uid, owner.gid)
 
-  const gitea = (command: string) =>
-    launch(binary, [...command.split(' '), '--config', config], { ...owner, cwd: folder, env: { HOME: folder } })
-  async function outputOf(command: string) {
-    const running = gitea(command)
-    const code = await running.closed
-    expect(code, running.stdout + running.stderr).toBe(0)
-    return running.stdout.trim()
+  async function outputOf(command: string): Promise<string> {
+    const options = { ...owner, cwd: folder, env: { PATH: process.env.PATH, HOME: folder } }
+    return (await promisify(execFile)(binary, [...command.split(' '), '--config', config], options)).stdout.trim()
   }
 
   await outputOf('migrate')
@@ -55,8 +56,7 @@ export async function startGitea(user: string, isAdmin = false) {
     `admin user create --username ${user} --email ${user}@example.com --admin=${isAdmin} --random-password --must-change-password=false`,
   )
   const token = await outputOf(`admin user generate-access-token --username ${user} --scopes all --raw`)
-  await stop()
-  await gitea('web').waitFor(/Starting new Web server/)
-  await expect.poll(async () => (await fetch(`${url}/api/healthz`)).status).toBe(200)
-  return { url, token }
+  service.spawn(binary, ['web', '--config', config], {}, owner)
+  await service.waitUntilReady(() => fetch(`${url}/api/healthz`))
+  return { url, token, stop: service.stop }
 }
