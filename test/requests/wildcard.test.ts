@@ -25,8 +25,15 @@ test('an API with no document has a tool for each method', async () => {
   ])
 })
 
+test('a path keeps the signs that routes are written with', async () => {
+  const { mcp, backend } = await serveWildcard()
+  await mcp.call('post', { path: 'users/@me/birds:feed;a?' })
+  expect(backend.requests[0]?.url).toBe('/v1/users/@me/birds:feed%3Ba%3F?tenant=fen')
+})
+
 test.each([
   [{ path: '../admin' }, /path segment/],
+  [{ path: 'birds?page=2' }, /must not hold a query/],
   [{ path: 'a//' }, /path segment/],
   [{ path: 'a', query: { _method: 'DELETE' } }, /HTTP method/],
   [{ path: 'a', query: { Tenant: 'moor' } }, /gateway/],

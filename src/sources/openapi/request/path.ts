@@ -67,7 +67,10 @@ function compileWildcard({ key }: Argument, isWholePath: boolean): Fill {
     const segments = rest.slice(0, rest.length - end.length)
     // Some servers read a backslash as a slash, even an encoded one.
     if (rest.includes('\\')) checkSegments(segments.replaceAll('\\', '/'), key)
-    return rest && checkSegments(encodeSegments(segments), key) + end
+    if (isWholePath && /\?[^/?=]+=/.test(rest)) throw badArgument(key, 'must not hold a query')
+    const encoded = encodeSegments(segments)
+    // Routes such as `/users/@me` and `/jobs/7:cancel` are often matched before they are decoded.
+    return rest && checkSegments(isWholePath ? encoded.replace(/%3A|%40/g, decodeURIComponent) : encoded, key) + end
   }
 }
 
