@@ -119,3 +119,19 @@ test('a file may go in a multipart body that the document does not have', async 
   const { sent } = await callOnce('POST /x', {}, { requestBody, _contentType: 'multipart/form-data', _unchecked: true })
   expect(sent?.text).toMatch(/name="photo"; filename="a.txt"\r\n.*\r\n\r\nhi\r\n[\s\S]*\{"data":"aGk="\}/)
 })
+
+test.each([FORM, MULTIPART])(
+  'where calls are restricted, %s takes a method override only if it declares one',
+  async (type) => {
+    const call = (properties: object) =>
+      callOnce(
+        'POST /x',
+        takes(shape(properties), type),
+        { requestBody: { _method: 'DELETE' } },
+        { api: { unchecked_calls: 'deny' } },
+      )
+    const undeclared = await call({ name: text })
+    expect([undeclared.sent, textOf(undeclared.result)]).toEqual([undefined, expect.stringContaining('HTTP method')])
+    expect((await call({ _method: text })).sent?.text).toContain('DELETE')
+  },
+)

@@ -58,7 +58,7 @@ function rankOf({ kind, patch, media }: BodyChoice, flattener: Flattener): numbe
 
 /** Whether a choice is only another way to write what a preferred one says. */
 function repeats(choice: BodyChoice, preferred: BodyChoice, method: string, flattener: Flattener): boolean {
-  // Their one format takes the type beside the bytes.
+  // All binary types share one choice, whose value is `{data, contentType}`.
   if (choice.kind === 'bytes' && preferred.kind === 'bytes') return true
   if (!haveSameSchema(choice.media, preferred.media, flattener)) return false
   // ASP.NET lists JSON Patch for every body, whatever the method.

@@ -51,6 +51,12 @@ export function compileRequest(signature: Signature, schemas: Schemas, options: 
   const mayPickMultipart = body && body.listed.length > 1 && body.listed.some(({ kind }) => kind === 'multipart')
   const isOpenRoute = isWildcard(operation.path)
   const validations = new Map<BodyChoice | undefined, Validate>()
+  const declaredFields = new Map<BodyChoice, ReadonlyMap<string, unknown>>()
+
+  /** Most forms admit any field, so where operations are restricted `_method` would be a way to another one. */
+  function mayOverrideMethod({ kind }: BodyChoice): boolean {
+    return isOpenRoute || (!allowsUnchecked && operation.method === 'POST' && (kind === 'form' || kind === 'multipart'))
+  }
 
   /** A file that picks multipart may be inside JSON text, so that is read first. */
   function withBodyParsed(given: JsonObject, effort: Effort): JsonObject {
@@ -71,7 +77,10 @@ export function compileRequest(signature: Signature, schemas: Schemas, options: 
     const args = remember(validations, choice, () =>
       compileValidation(signature, schemas, { format: choice?.format(), ownKeys, maxDepth }),
     )(given, effort)
-    if (isOpenRoute && choice) refuseMethodInBody(args[BODY_ARGUMENT], choice, effort)
+    if (choice && mayOverrideMethod(choice)) {
+      const declared = remember(declaredFields, choice, () => flattener.propertiesOf(choice.media.schema))
+      refuseMethodInBody(args[BODY_ARGUMENT], choice, effort, declared)
+    }
     return { args, choice, request: writeHead(args, effort) }
   }
 
@@ -81,7 +90,7 @@ export function compileRequest(signature: Signature, schemas: Schemas, options: 
     return { args, choice, request: writeHead(args, effort, undeclared) }
   }
 
-  /** Whether sending a refused call unchecked is a remedy is found by trying, so that none is offered in vain. */
+  /** Drafts the refused call again, unchecked, so that `_unchecked` is offered only where it would help. */
   function refuse(error: FerruleError, given: JsonObject, call: CallOptions): never {
     try {
       draftUnchecked(given, call, new Effort())

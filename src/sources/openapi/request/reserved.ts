@@ -41,13 +41,18 @@ export function pairsIn(query: string): [name: string, value: string][] {
   })
 }
 
-/** Frameworks look for the method in a form's fields, and some at the top of JSON too. */
-export function refuseMethodInBody(body: unknown, { kind, media }: BodyChoice, effort: Effort): void {
+/** Frameworks look for the method in a form's fields, and some at the top of JSON too. `declared` fields pass. */
+export function refuseMethodInBody(
+  body: unknown,
+  { kind, media }: BodyChoice,
+  effort: Effort,
+  declared?: ReadonlyMap<string, unknown>,
+): void {
   if (isObject(body)) {
     // The keys of an object that has a style become fields of their own.
     const styled = [...media.encoding].filter(([, { serialization }]) => serialization).map(([name]) => body[name])
     for (const object of [body, ...styled])
-      for (const name of effort.keysOf(objectOf(object))) refuseMethodOverride(name)
+      for (const name of effort.keysOf(objectOf(object))) if (!declared?.has(name)) refuseMethodOverride(name)
   } else if (kind === 'form' && body !== undefined) {
     checkParameter(body, BODY_ARGUMENT, effort)
     for (const [name] of pairsIn(scalarText(body))) refuseMethodOverride(name)
