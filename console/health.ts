@@ -29,12 +29,14 @@ export function healthOf({ edit, apis, isStopping }: Overview, error: ApiError |
   const count = (test: (api: ApiView) => unknown): number => apis.filter(test).length
   const down = count(({ state }) => state === 'down')
   const failing = count(({ problems }) => problems.length)
+  const unreachable = count(({ unreachableAt }) => unreachableAt)
   const withheld = apis.flatMap((api) => api.withheld).length
   const worstFirst: [applies: unknown, Tone, string][] = [
     [isStopping, 'warn', 'Stopping'],
     [edit.problems.length, 'bad', 'Reload failed'],
     [down, 'bad', `${plural(down, 'API')} down`],
     [failing, 'bad', `${plural(failing, 'API')} failing`],
+    [unreachable, 'bad', `${plural(unreachable, 'API')} unreachable`],
     [edit.held, 'warn', 'Edit held'],
     [edit.needsRestart.length, 'warn', 'Restart needed'],
     [withheld, 'warn', `${plural(withheld, 'tool')} withheld`],

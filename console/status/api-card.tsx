@@ -1,6 +1,6 @@
 import type { JSX } from 'preact'
 import type { ApiView, Finding as Flaw, Report } from '../api.ts'
-import { plural } from '../format.ts'
+import { formatMoment, plural } from '../format.ts'
 import { Badge } from '../parts/badge.tsx'
 import { Card } from '../parts/card.tsx'
 import { Finding, Lines } from './finding.tsx'
@@ -11,6 +11,7 @@ const STATES = {
   ready: { tone: 'good', label: 'Serving', meaning: '' },
   loading: { tone: 'warn', label: 'Loading', meaning: 'It is not served yet.' },
   stale: { tone: 'warn', label: 'Outdated', meaning: 'Its last good version is still served.' },
+  unreachable: { tone: 'bad', label: 'Unreachable', meaning: '' },
   down: { tone: 'bad', label: 'Down', meaning: 'It is not served.' },
 } as const
 
@@ -51,8 +52,8 @@ function factsOf({ title, toolCount, mcp }: ApiView, document: Document | undefi
 
 /** `document` is known for the APIs of the chosen server. */
 export function ApiCard({ api, document }: { api: ApiView; document: Document | undefined }): JSX.Element {
-  const { name, state, problems, isRetrying, withheld } = api
-  const { tone, label, meaning } = STATES[state]
+  const { name, state, problems, isRetrying, unreachableAt, withheld } = api
+  const { tone, label, meaning } = STATES[state === 'ready' && unreachableAt ? 'unreachable' : state]
   const facts = factsOf(api, document)
   return (
     <Card title={`API ${name}`} action={<Badge tone={problems.length > 0 ? 'bad' : tone}>{label}</Badge>}>
@@ -64,6 +65,11 @@ export function ApiCard({ api, document }: { api: ApiView; document: Document | 
               {meaning} {isRetrying && 'The gateway keeps trying.'}
             </p>
             <Lines lines={problems} />
+          </Finding>
+        )}
+        {unreachableAt && (
+          <Finding tone="bad" label="failed">
+            A call on {formatMoment(unreachableAt)} could not reach the backend, and none has since.
           </Finding>
         )}
         {withheld.length > 0 && (

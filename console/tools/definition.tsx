@@ -26,6 +26,13 @@ export function Heading({ tool }: { tool: ToolView }): JSX.Element {
         )}
         {tool.summary !== `${tool.route?.method} ${tool.route?.path}` && <span>{tool.summary}</span>}
       </p>
+      {tool.rules.map(({ label, condition, effects }) => (
+        <p key={label} class="rule">
+          <Badge tone="warn">{label}</Badge>
+          {condition && <code>When {condition}</code>}
+          <span>{effects.join(' ')}</span>
+        </p>
+      ))}
     </header>
   )
 }

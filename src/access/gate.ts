@@ -113,8 +113,7 @@ export class Gate {
   }
 
   #ifSubscribed(result: AuthResult): Caller {
-    if (result !== 'unsubscribed') return result
-    return this.#turnAway(new Refusal('forbidden', 'You have no subscription to this server.'))
+    return result instanceof Refusal ? this.#turnAway(result) : result
   }
 
   /** A public server turns nobody away: it takes them for anonymous. */

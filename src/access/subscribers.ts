@@ -1,5 +1,6 @@
 import { remember } from '../base/lazy.ts'
 import type { Caller, Identity, Person } from '../core/caller.ts'
+import { Refusal } from '../core/refusal.ts'
 import { ownValue } from '../json/value.ts'
 import { AdmittedCaller } from './caller.ts'
 import { type Consumer, type ConsumerConfig, Directory, type Subscriber } from './directory.ts'
@@ -20,8 +21,14 @@ export interface AccessOptions {
   }
 }
 
-/** An authenticated caller's rights on one server. */
-export type AuthResult = Caller | 'unsubscribed'
+/** An authenticated caller's rights on one server, or the refusal for one who has none. */
+export type AuthResult = Caller | Refusal
+
+function unsubscribed(consumer: Consumer | undefined, person?: Person): Refusal {
+  const subject = person?.subject
+  const caller: Caller['label'] = { kind: consumer ? 'consumer' : 'subject', name: consumer?.name ?? subject, subject }
+  return new Refusal('forbidden', 'You have no subscription to this server.', { caller })
+}
 
 /** What a token says of its bearer. */
 interface Bearer extends Pick<Identity, 'person' | 'token'> {
@@ -72,7 +79,7 @@ export class Subscribers {
     return remember(
       this.#known,
       consumer,
-      () => this.#callerFor({ kind: 'consumer', name }, consumer) ?? 'unsubscribed',
+      () => this.#callerFor({ kind: 'consumer', name }, consumer) ?? unsubscribed(consumer),
     )
   }
 
@@ -92,13 +99,20 @@ export class Subscribers {
       const scopes = claims.scopes?.map((scope) => (scope.startsWith(prefix) ? scope.slice(prefix.length) : scope))
       const bearer = { person, token, client: this.#directory.byClient.get(clientId), scopes }
       const member = this.#asConsumers(bearer)
-      if (member || bearer.client) return member ?? 'unsubscribed'
-      return this.#callerFor({ kind: 'subject', name: subject, person, token }, oauth, bearer) ?? 'unsubscribed'
+      if (member || bearer.client) return member ?? unsubscribed(bearer.client, person)
+      return (
+        this.#callerFor({ kind: 'subject', name: subject, person, token }, oauth, bearer) ?? this.#refusalOf(person)
+      )
     })
   }
 
   memberOf(signedIn: SignedIn): AuthResult {
-    return remember(this.#known, signedIn, () => this.#asConsumers(signedIn) ?? 'unsubscribed')
+    return remember(this.#known, signedIn, () => this.#asConsumers(signedIn) ?? this.#refusalOf(signedIn.person))
+  }
+
+  #refusalOf(person: Person | undefined): Refusal {
+    const [consumer] = person ? this.#directory.consumersOf(person) : []
+    return unsubscribed(consumer, person)
   }
 
   #asConsumers(bearer: Bearer): Caller | undefined {

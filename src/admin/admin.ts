@@ -39,6 +39,8 @@ export async function startAdmin(gateway: Observed, options: NonNullable<Config[
     page?.traffic.record(call)
   })
 
+  telemetry.onMalformed = page && ((request) => page.traffic.record(request))
+
   async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const url = URL.parse(request.url ?? '', 'http://admin')
     if (url?.pathname === '/metrics') {

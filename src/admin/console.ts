@@ -51,7 +51,7 @@ export class WebConsole {
     const { server = '', name = '', id = '', search = '' } = query
     switch (`${request.method} ${pathname}`) {
       case 'GET /api/overview':
-        return overviewOf(gateway, this.#startedAt)
+        return overviewOf(gateway, this.#startedAt, this.traffic)
       case 'POST /api/release':
         return releaseEdit(gateway, await this.#bodyOf(request))
       case 'GET /api/traffic':

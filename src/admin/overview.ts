@@ -8,6 +8,7 @@ import { ownValue } from '../json/value.ts'
 import type { Endpoint } from '../transport/snapshot.ts'
 import { callerHeadersOf } from './inventory.ts'
 import type { Observed } from './observed.ts'
+import type { Traffic } from './traffic.ts'
 import type { ApiView, Overview, ServerView, WayIn } from './views.ts'
 
 function waysInto({ gate, server }: Endpoint, { consumers = {}, oauth, sign_in }: Config): WayIn[] {
@@ -45,7 +46,7 @@ function sourceFacts({ title, tools, features }: Source): Partial<ApiView> {
   return { title, toolCount: tools.length, mcp }
 }
 
-export function overviewOf(gateway: Observed, startedAt: number): Overview {
+export function overviewOf(gateway: Observed, startedAt: number, traffic: Traffic): Overview {
   const { snapshot, status, reloadedAt } = gateway.reloader
   const endpoints = [...snapshot.endpoints.values()]
   const served = new Map(
@@ -62,7 +63,7 @@ export function overviewOf(gateway: Observed, startedAt: number): Overview {
     edit: { problems: problems.filter((problem) => !ofApis.has(problem)), opened, held, waiting, needsRestart },
     apis: apis.map((api) => {
       const source = served.get(api.name)
-      return { ...api, ...(source && sourceFacts(source)) }
+      return { ...api, unreachableAt: traffic.unreachableAt.get(api.name), ...(source && sourceFacts(source)) }
     }),
     servers: endpoints.map((endpoint) => serverView(endpoint, gateway)),
   }

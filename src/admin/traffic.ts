@@ -47,6 +47,8 @@ function inTurns(lists: Entry[][]): Entry[] {
 
 /** Recent calls and their totals over time, in a fixed amount of memory. */
 export class Traffic {
+  /** By API: when a call last failed to reach it, if none has since. */
+  readonly unreachableAt = new Map<string | undefined, number>()
   readonly #calls = new Recent(KEPT_CALLS)
   /** By caller, so that neither good calls nor another caller's failures push them out. */
   readonly #failures = new LRUCache<string, Recent>({ max: KEPT_FAILURES.callers })
@@ -71,6 +73,8 @@ export class Traffic {
     period.slowestMs = Math.max(period.slowestMs, call.milliseconds)
     const entry = { id: this.#count++, at, call }
     this.#calls.add(entry)
+    if (call.reason === 'backend_unreachable') this.unreachableAt.set(call.api, at)
+    else if (call.outcome === 'ok' || call.status || call.reason === 'tool_error') this.unreachableAt.delete(call.api)
     if (!isFailure(call.outcome)) return
     period.errors += 1
     const { kind, name, subject } = call.caller ?? {}

@@ -26,6 +26,8 @@ export interface ApiView {
   state: 'ready' | 'stale' | 'loading' | 'down'
   problems: string[]
   isRetrying: boolean
+  /** When a call last failed to reach its backend, if none has reached it since. */
+  unreachableAt?: number
   withheld: { name: string; difference: string }[]
   /** The rest is known only while it is served. */
   title?: string
@@ -67,12 +69,20 @@ export interface ToolRow {
   tags: string[]
 }
 
+export interface RuleView {
+  label: string
+  /** Absent if it applies to every call. */
+  condition?: string
+  effects: string[]
+}
+
 export interface ToolView extends ToolRow {
   description: string
   isReadOnly: boolean
   /** What lies behind it. A `plain` tool sends nothing. */
   kind: 'http' | 'mcp' | 'script' | 'plain'
   scopes: readonly string[]
+  rules: RuleView[]
   operationId?: string
   /** The tool through which agents call it, where it is not listed itself. */
   via?: string

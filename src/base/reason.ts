@@ -29,6 +29,10 @@ export const REASONS = {
   rate_limited: 'A rate limit was reached',
   unavailable: 'The gateway had no room for the call',
   invalid_request: 'The request is not valid',
+  invalid_json: 'The JSON is not valid',
+  unsupported_version: "The request's revision of MCP is not supported",
+  request_too_large: 'The request is too large',
+  wrong_path: 'Nothing is served at that path',
   internal: 'The gateway failed',
 } as const
 

@@ -1,4 +1,5 @@
 import type { Reason } from '../base/reason.ts'
+import type { Caller } from './caller.ts'
 
 export type RefusalKind =
   | 'parse_error'
@@ -28,6 +29,8 @@ interface RefusalDetails {
   retryAfterSeconds?: number
   /** How it is recorded, where its kind does not say. */
   reason?: Reason
+  /** Who was turned away, where that is known. */
+  caller?: Caller['label']
   /** The scopes that would have admitted the call. */
   scopes?: readonly string[]
   /** The JSON-RPC error's `data`. */

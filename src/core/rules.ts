@@ -1,4 +1,5 @@
 // What the call path needs of rules, approval and the audit. Each is loaded only where the config asks for it.
+import type { RuleConfig } from '../config/rules.ts'
 import type { Restrictions } from './caller.ts'
 import type { ToolResult } from './result.ts'
 import type { Api, ApiTool, SourceTool, ToolSettings } from './source.ts'
@@ -22,6 +23,9 @@ export interface Verdict {
   /** The tool's own, and those of the rules that this call's path brings in. */
   restrictions: Restrictions
 }
+
+/** For an operator: the rules that name a tool, and those that name a path that its arguments may make. */
+export type AppliedRules = Record<'own' | 'byPath', readonly (RuleConfig & { label: string })[]>
 
 /** The rules that look at each call of one tool. */
 export interface ToolRules {

@@ -6,7 +6,7 @@ import type { JsonObject } from '../json/value.ts'
 import type { CallLimiter } from './call-limiter.ts'
 import type { RateLimit, SharedLimit } from './caller.ts'
 import type { Features, Requester } from './features.ts'
-import type { ArgumentShape, ToolRules } from './rules.ts'
+import type { AppliedRules, ArgumentShape, ToolRules } from './rules.ts'
 import type { Definition, PreparedCall, Tool } from './tool.ts'
 
 /** An entry under `apis` in the config, loaded. */
@@ -136,7 +136,8 @@ export abstract class ApiTool implements Tool {
   readonly scopes: readonly string[]
   readonly rateLimit: RateLimit | undefined
   readonly isReadOnly: boolean
-  /** These three are set by its server's rules. */
+  /** These four are set by its server's rules. */
+  appliedRules: AppliedRules | undefined
   rules: ToolRules | undefined
   sharedLimits: readonly SharedLimit[] | undefined
   /** Whether a rule that names it denies, holds or limits its calls. */

@@ -43,7 +43,28 @@ export interface Telemetry {
   record(call: CallRecord): void
   /** Present while tracing is on. */
   startSpan?: (start: SpanStart) => Span
+  /** Present while the console counts the requests that never become calls. They stay out of the log and the audit. */
+  onMalformed?: (request: CallRecord) => void
   reportBug(error: unknown): void
+}
+
+const MALFORMED: Partial<Record<RefusalKind, Reason>> = {
+  parse_error: 'invalid_json',
+  invalid_request: 'invalid_request',
+  invalid_params: 'invalid_request',
+  missing_meta: 'invalid_request',
+  header_mismatch: 'invalid_request',
+  unsupported_media_type: 'invalid_request',
+  unsupported_version: 'unsupported_version',
+  too_large: 'request_too_large',
+  not_found: 'wrong_path',
+}
+
+/** Counts a refusal if it is of a request that could not be read, or went to a wrong path, and so has no server. */
+export function countIfMalformed({ kind }: Refusal, telemetry: Telemetry, server = '', caller?: Caller): void {
+  const reason = MALFORMED[kind]
+  const uncalled = { tool: undefined, api: undefined, status: undefined, milliseconds: 0 }
+  if (reason) telemetry.onMalformed?.({ server, caller: caller?.label, outcome: kind, reason, ...uncalled })
 }
 
 /** Anything but a refusal is a bug of ours, which is logged and masked. */

@@ -1,5 +1,5 @@
 import { Refusal } from '../core/refusal.ts'
-import { asRefusal } from '../core/telemetry.ts'
+import { asRefusal, countIfMalformed } from '../core/telemetry.ts'
 import { ParsedText } from '../json/repeated-keys.ts'
 import { type Spliced, spliceArray } from '../json/splice.ts'
 import { type JsonObject, objectOf } from '../json/value.ts'
@@ -48,6 +48,7 @@ async function handleResponse(response: JsonObject, context: RequestContext): Pr
 /** All that a later message can depend on is done before the first `await`, so messages take effect in their order. */
 async function respondToOne(value: unknown, context: RequestContext, isBatched = false): Promise<Reply> {
   const id = readId(objectOf(value).id)
+  let isTakenUp = false
   try {
     const message = readMessage(value, id)
     if (!message) return await handleResponse(objectOf(value), context)
@@ -58,10 +59,15 @@ async function respondToOne(value: unknown, context: RequestContext, isBatched =
     if (isBatched && (isModern || method === 'initialize')) {
       throw new Refusal('invalid_request', 'This request cannot be part of a batch. Send it alone.')
     }
-    const answer = await handlerOf(request, context)(request, context)
+    const answering = handlerOf(request, context)(request, context)
+    isTakenUp = true
+    const answer = await answering
     return 'members' in answer ? { kind: 'response', json: resultResponse(request.id, answer, isModern) } : answer
   } catch (error) {
-    return refused(id, asRefusal(error, context.server.telemetry), context.revision)
+    const { server, caller, revision } = context
+    const refusal = asRefusal(error, server.telemetry)
+    if (!isTakenUp) countIfMalformed(refusal, server.telemetry, server.name, caller)
+    return refused(id, refusal, revision)
   }
 }
 

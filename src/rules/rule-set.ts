@@ -72,6 +72,7 @@ class RuleSet implements ServerRules {
     )
     const deciding = own.filter(({ deny, approve }) => deny ?? approve)
     if (this.#forWrites && !tool.isReadOnly) deciding.push(this.#forWrites)
+    tool.appliedRules = { own: [...new Set([...own, ...deciding])], byPath }
     tool.sharedLimits = own.flatMap(({ limit }) => limit ?? [])
     tool.isRuled = deciding.length > 0 || tool.sharedLimits.length > 0
     if (deciding.length > 0 || byPath.length > 0) tool.rules = new CallRules(tool, deciding, byPath)

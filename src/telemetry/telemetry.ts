@@ -12,6 +12,7 @@ function wantsTraces(env: NodeJS.ProcessEnv): boolean {
 export class GatewayTelemetry implements Telemetry {
   readonly observers: ((call: CallRecord) => void)[] = []
   startSpan: Telemetry['startSpan']
+  onMalformed: Telemetry['onMalformed']
   readonly #log: GatewayLog
   #tracing: Tracing | undefined
 

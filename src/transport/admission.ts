@@ -30,7 +30,8 @@ export function admit(request: IncomingMessage, snapshot: Snapshot, endpoint: En
   }
   const recorded = (error: unknown): never => {
     const uncalled = { tool: undefined, api: undefined, milliseconds: 0 }
-    const record = { server: server.name, caller: known?.label, ...endingOfError(error), ...uncalled }
+    const caller = known?.label ?? (error instanceof Refusal ? error.details.caller : undefined)
+    const record = { server: server.name, caller, ...endingOfError(error), ...uncalled }
     snapshot.telemetry.record(record)
     server.audit?.end(record)
     throw error

@@ -1,5 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import { Refusal } from '../core/refusal.ts'
+import { countIfMalformed } from '../core/telemetry.ts'
 import { toWire } from '../json/wire.ts'
 import type { Listeners } from '../mcp/listeners.ts'
 import type { Questions } from '../mcp/questions.ts'
@@ -14,6 +15,9 @@ export type Handler = (request: IncomingMessage, response: ServerResponse) => vo
 
 /** Gives the handler for a path, which has no query or closing slash, or nothing if the path is another route's. */
 export type HttpRoute = (path: string, snapshot: Snapshot) => Handler | undefined
+
+/** Clients and browsers try these by themselves, and expect a 404. */
+const PROBED_PATH = /\/\.well-known\/|^\/favicon\.ico$/
 
 function notFound({ endpoints }: Snapshot): Refusal {
   const where = endpoints.has('/mcp') ? '/mcp' : '/<server>/mcp'
@@ -63,7 +67,11 @@ export class HttpTransport {
     }
     if (next) next()
     else if (isRegistrationWithoutIssuer(path, snapshot)) sendJson(response, 404, KEY_NEEDED)
-    else throw notFound(snapshot)
+    else {
+      const refusal = notFound(snapshot)
+      if (!PROBED_PATH.test(path)) countIfMalformed(refusal, snapshot.telemetry)
+      throw refusal
+    }
   }
 
   readonly #probeRoute: HttpRoute = (path) => {

@@ -3,7 +3,7 @@ import { finished } from 'node:stream/promises'
 import { Cancellation } from '../base/cancellation.ts'
 import { MemoryPool, type MemoryReservation, NO_ROOM_FOR_REQUEST } from '../core/memory.ts'
 import { Refusal } from '../core/refusal.ts'
-import { asRefusal } from '../core/telemetry.ts'
+import { asRefusal, countIfMalformed } from '../core/telemetry.ts'
 import type { JsonObject } from '../json/value.ts'
 import type { Wire } from '../json/wire.ts'
 import { clientKeyOf, MAX_NOTIFICATION_BACKLOG, NO_HEADERS, type RequestContext } from '../mcp/context.ts'
@@ -84,6 +84,7 @@ export class StdioTransport {
       if (reply.kind === 'response') this.#writer.send(reply.json)
     } catch (error) {
       const refusal = asRefusal(error, telemetry)
+      countIfMalformed(refusal, telemetry)
       this.#refuse(refusal.kind === 'parse_error' ? undefined : readEdges(bytes).id, refusal)
     } finally {
       users.leave()

@@ -5,7 +5,7 @@ import { waitForTimeSlice } from '../core/call.ts'
 import type { Caller } from '../core/caller.ts'
 import { MemoryPool, NO_ROOM_FOR_REQUEST } from '../core/memory.ts'
 import { Refusal } from '../core/refusal.ts'
-import { asRefusal } from '../core/telemetry.ts'
+import { asRefusal, countIfMalformed } from '../core/telemetry.ts'
 import { PARSING_STEP } from '../json/large.ts'
 import { MAX_NOTIFICATION_BACKLOG } from '../mcp/context.ts'
 import { InFlight } from '../mcp/in-flight.ts'
@@ -101,7 +101,9 @@ export class StreamableHttp {
         snapshot.users.leave()
       }
     } catch (error) {
-      reply = refused(undefined, asRefusal(error, snapshot.telemetry), revision)
+      const refusal = asRefusal(error, snapshot.telemetry)
+      countIfMalformed(refusal, snapshot.telemetry, endpoint.server.name, caller)
+      reply = refused(undefined, refusal, revision)
     } finally {
       if (memory.isCounted) releaseOnceRead(response, memory, snapshot.limits.request_timeout)
     }

@@ -126,3 +126,25 @@ test.each(['list', 'search'] as const)('search ranks as search_tools does, with 
   expect(await first('ssues_cr')).toBe('issues_create')
   expect((await api('traffic')).calls).toEqual([])
 })
+
+test('traffic names a known consumer that is refused, and counts malformed calls and wrong paths once each', async () => {
+  const { api, running } = await runConsole({
+    consumers: { keeper: holderOf('key-1'), visitor: { ...holderOf('key-2'), subscriptions: {} } },
+  })
+  const post = (key: string, body: string, url = running.url) =>
+    fetch(url, { method: 'POST', body, headers: { ...bearer(key), 'content-type': 'application/json' } })
+  const message = (method: string, params: object) => JSON.stringify({ jsonrpc: '2.0', id: 1, method, params })
+  await post('key-2', message('tools/list', {}))
+  await post('key-1', '{"jsonrpc":')
+  await post('key-1', message('tools/call', { name: 7 }))
+  await post('key-1', message('tools/call', { name: 'gone' }))
+  await post('key-1', message('resources/list', {}))
+  await post('key-1', '{}', new URL('/sse', running.url).href)
+  expect((await api('traffic')).calls.reverse()).toMatchObject([
+    { consumer: 'visitor', reason: 'forbidden' },
+    { consumer: 'keeper', reason: 'invalid_json' },
+    { consumer: 'keeper', reason: 'invalid_request' },
+    { consumer: 'keeper', reason: 'unknown_tool' },
+    { reason: 'wrong_path' },
+  ])
+})
