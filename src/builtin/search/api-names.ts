@@ -4,7 +4,7 @@ import { VERBS } from './action.ts'
 import type { Lexicon } from './lexicon.ts'
 import type { Entry } from './profile.ts'
 import { WEIGHTS } from './weights.ts'
-import { isContent, termOf } from './words.ts'
+import { isContent, termsOf, wordsOf } from './words.ts'
 
 /** What a query says of the API that it wants. */
 export interface Mention {
@@ -38,7 +38,7 @@ export class ApiNames {
       for (const { word, pattern } of labels.filter((label) => label.pattern.test(text))) {
         counts.set(api, (counts.get(api) ?? 0) + 1)
         // A name such as "orders" or "backup" may as well be a word of the task.
-        const term = termOf(word)
+        const term = termsOf(wordsOf(word)).join('')
         if (lexicon.subjects.has(term) || lexicon.verbs.has(term)) continue
         isSure = true
         if (word === api.toLowerCase() || !lexicon.has(term)) task = task.replace(pattern, '')

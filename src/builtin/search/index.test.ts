@@ -202,3 +202,9 @@ test.each(['rehome', 'rehome a bird', 'give away a bird', 'adoption'])('keywords
   const tools = ZOO.map((entry) => (entry.name === 'deleteBird' ? { ...entry, keywords } : entry))
   expect(await firstOf(tools, query)).toBe('deleteBird')
 })
+
+test("an API's name stays in the task where it abbreviates what a tool acts on", async () => {
+  const api = { name: 'repo', title: '' }
+  const tools = ['tag', 'repository'].map((kind) => operation(kind, `DELETE /${kind}`, `Delete a ${kind}`, { api }))
+  expect(await firstOf(tools, 'delete a repo')).toBe('repository')
+})

@@ -7,7 +7,7 @@ const MOST_FIELDS = 60
 /** A longer enum lists data, such as currencies, and not things that the operation can do. */
 const MOST_CHOICES = 12
 
-/** "Reboot a server" may be `{"type": "reboot"}`, and "archive it" `{"archived": true}`. */
+/** "Feed a bird" may be `{"action": "feed"}`, and "archive it" `{"archived": true}`. */
 function bodyWords({ body }: Operation, flattener: Flattener): string[] {
   const fields = [...flattener.propertiesOf(body?.content[0]?.schema)].slice(0, MOST_FIELDS)
   return fields.flatMap(([name, schema]) => {
