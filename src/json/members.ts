@@ -1,7 +1,7 @@
 // Takes JSON apart by its keys, without parsing or printing the values.
 import { scanJson } from './scan.ts'
 import { parseJson } from './value.ts'
-import { bytesToWire, type Wire, wireToBytes } from './wire.ts'
+import { bytesToWire, type Wire, wire, wireToBytes } from './wire.ts'
 
 export interface Member {
   key: string
@@ -9,39 +9,42 @@ export interface Member {
   /** The key and the value, as they stand in their object. */
   whole: Wire
   /** Those of its value, if that is an object and this is a member of the root. */
-  members: readonly Member[]
+  members: readonly Member[] | undefined
 }
 
-const NONE: readonly Member[] = []
+/** A longer text is cut up before it becomes strings, since one long string costs more to allocate than its parts. */
+const LONGEST_WHOLE = 16 * 1024
+const OPEN_OBJECT = 0x7b
 
-/** The members of an object in UTF-8, two levels deep. Gives nothing for any other text. */
+/** The members of an object in UTF-8, two levels deep. Returns nothing for any other text. */
 export function readMembers(json: Buffer, maxDepth: number): Member[] | undefined {
   const scan = scanJson(json, maxDepth, undefined, 2)
-  if (scan.fault) return undefined
-  const { outline } = scan
-  const text = bytesToWire(scan.compact)
-  if (text[0] !== '{') return undefined
+  if (scan.fault || scan.compact[0] !== OPEN_OBJECT) return undefined
+  const { compact, outline } = scan
+  const text = compact.length <= LONGEST_WHOLE ? bytesToWire(compact) : undefined
+  const slice = (start: number, end: number): Wire =>
+    (text?.slice(start, end) ?? compact.toString('latin1', start, end)) as Wire
   const outer: Member[] = []
   let inner: Member[] = []
   for (let index = 0; index < outline.length; index += 4) {
     const start = outline[index + 1] as number
     const valueStart = outline[index + 2] as number
-    const end = outline[index + 3]
-    const written = text.slice(start + 1, valueStart - 2)
-    const key = /[\\\x80-\xff]/.test(written) ? (parseWire(`"${written}"` as Wire) as string) : written
-    const member = {
-      key,
-      value: text.slice(valueStart, end) as Wire,
-      whole: text.slice(start, end) as Wire,
-      members: NONE,
-    }
-    if (outline[index] === 2) inner.push(member)
-    else {
-      outer.push(member)
-      if (inner.length > 0) [member.members, inner] = [inner, []]
-    }
+    const isOuter = outline[index] === 1
+    const members = isOuter && compact[valueStart] === OPEN_OBJECT ? inner : undefined
+    const written = slice(start + 1, valueStart - 2)
+    const key = /[\\\x80-\xff]/.test(written) ? (parseWire(wire`"${written}"`) as string) : written
+    const value = members && !text ? objectOfMembers(members) : slice(valueStart, outline[index + 3] as number)
+    const member = { key, value, whole: `"${written}":${value}` as Wire, members }
+    if (isOuter) outer.push(member)
+    else inner.push(member)
+    if (members) inner = []
   }
   return outer
+}
+
+/** The parts are not copied until the text is read. */
+export function objectOfMembers(members: readonly Member[]): Wire {
+  return `{${members.reduce((text, { whole }) => (text ? `${text},${whole}` : whole), '')}}` as Wire
 }
 
 /** Of keys that repeat the last counts, as it does for `JSON.parse`. */

@@ -27,8 +27,12 @@ export function readEdges(start: Buffer, end = start): UnreadMessage {
 
 /** Collects one message. Once it is discarded only its two ends are kept, so it takes no memory. */
 export class MessageBuffer {
-  readonly #bytes = new ByteBuffer()
+  readonly #bytes: ByteBuffer
   #head: Buffer | undefined
+
+  constructor(reusesMemory = false) {
+    this.#bytes = new ByteBuffer(reusesMemory)
+  }
 
   get size(): number {
     return this.#bytes.size

@@ -7,6 +7,8 @@ const NEWLINE = 0x0a
 const MOST_JOINED = 256 * 1024
 
 interface LineHandlers {
+  /** Whether `onLine` is done with a line when it returns, so that the next can take its memory. */
+  keepsNoLine?: boolean
   maxSize(): number
   onLine(line: Buffer): void
   onTooLong(message: UnreadMessage): void
@@ -15,10 +17,11 @@ interface LineHandlers {
 /** Cuts bytes into lines, and skips blank ones. A line past the limit is dropped as it comes, so it takes no memory. */
 export class LineSplitter {
   readonly #handlers: LineHandlers
-  readonly #line = new MessageBuffer()
+  readonly #line: MessageBuffer
 
   constructor(handlers: LineHandlers) {
     this.#handlers = handlers
+    this.#line = new MessageBuffer(handlers.keepsNoLine)
   }
 
   push(chunk: Buffer): void {

@@ -80,7 +80,7 @@ function start(upstream: Upstream, forwarded: Forwarded, call: CallContext): Pro
     meta,
     mirrored,
     wantsProgress: call.progress !== undefined,
-    capabilities: capabilitiesOf(client, upstream),
+    capabilities: (): JsonObject => capabilitiesOf(client, upstream),
     logLevel: client?.logLevel,
     wantsLogs: client?.isStateless === false,
   }

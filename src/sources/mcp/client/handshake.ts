@@ -1,8 +1,7 @@
 // Finds out which transport and revision a server speaks, and opens a session in them.
 import { clip } from '../../../base/text.ts'
-import { type Member, parseWire } from '../../../json/members.ts'
+import { type Member, objectOfMembers, parseWire } from '../../../json/members.ts'
 import { arrayOf, type JsonObject } from '../../../json/value.ts'
-import type { Wire } from '../../../json/wire.ts'
 import { isLegacy, LEGACY, MODERN } from '../../../mcp/revisions.ts'
 import { UpstreamFailure, unsent } from './failure.ts'
 import type { Response } from './request.ts'
@@ -21,7 +20,7 @@ export interface Opening {
 const NO_POST = [400, 404, 405]
 
 export function parseResult(members: readonly Member[]): JsonObject {
-  return parseWire(`{${members.map(({ whole }) => whole).join(',')}}` as Wire) as JsonObject
+  return parseWire(objectOfMembers(members)) as JsonObject
 }
 
 /** The result, parsed. An error becomes a failure that quotes it. */

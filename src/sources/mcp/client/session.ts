@@ -29,7 +29,7 @@ export interface Message {
   meta?: JsonObject
   wantsProgress?: boolean
   /** The rest is written only for a server of 2026-07-28. */
-  capabilities?: JsonObject
+  capabilities?(): JsonObject
   logLevel?: string
   /** Whether the caller takes log messages though it has named no level. */
   wantsLogs?: boolean
@@ -64,7 +64,8 @@ export class Session implements Receiver {
   /** Set once it has ended. */
   failure: UpstreamFailure | undefined
   readonly #options: SessionOptions
-  readonly #requests = new Map<number, Request>()
+  /** Not a `Map`, whose discarded tables would carry every request into the old generation. */
+  readonly #requests: Request[] = []
   /** The server's own requests that wait for a caller, by their ids. */
   readonly #questions = new Map<Wire, Listener | undefined>()
   /** Until when each owner's requests that were given up may still cause messages. */
@@ -92,22 +93,22 @@ export class Session implements Receiver {
 
   request(message: Message, headers: Headers, timeout: number, listener?: Listener): Request {
     const request = new Request(++this.#lastId, timeout, listener, this.#onRequestEnd)
-    this.#requests.set(request.id, request)
+    this.#requests.push(request)
     if (this.failure) request.fail(new UpstreamFailure(this.failure.what, { wasSent: false }))
     else this.transport.request(this.#write(request.id, message, headers), request)
     return request
   }
 
   #write(id: number, message: Message, given: Headers): Outgoing {
-    const { method, params, wantsProgress, capabilities = CAPABILITIES, logLevel, mirrored } = message
-    const headers = this.#withRevision(given)
+    const { method, params, wantsProgress, capabilities, logLevel, mirrored } = message
+    const headers = this.transport.kind === 'stdio' ? {} : this.#withRevision(given)
     let meta = wantsProgress ? { ...message.meta, progressToken: id } : message.meta
     if (this.isModern) {
       meta = {
         ...meta,
         [META.version]: MODERN,
         [META.clientInfo]: CLIENT_INFO,
-        [META.capabilities]: capabilities,
+        [META.capabilities]: capabilities?.() ?? CAPABILITIES,
         [META.logLevel]: logLevel ?? (message.wantsLogs ? 'debug' : undefined),
       }
       headers['mcp-method'] = method
@@ -135,8 +136,9 @@ export class Session implements Receiver {
     await this.transport.listen?.(() => this.#withRevision())
   }
 
-  readonly #onRequestEnd = ({ id, listener }: Request, isGivenUp: boolean): void => {
-    this.#requests.delete(id)
+  readonly #onRequestEnd = (request: Request, isGivenUp: boolean): void => {
+    const { id, listener } = request
+    this.#requests.splice(this.#requests.indexOf(request), 1)
     if (this.#isRetired) this.closeWhenIdle()
     if (!isGivenUp || this.revision === undefined) return
     // There, closing the request's stream has said it.
@@ -155,7 +157,7 @@ export class Session implements Receiver {
   /** The request that a message with no stream of its own is taken to be for. It is never another owner's. */
   #likelyCause(): Request | undefined {
     this.#forgetOldRequests()
-    const calls = [...this.#requests.values()].filter(({ listener }) => listener)
+    const calls = this.#requests.filter(({ listener }) => listener)
     const owners = new Set([...this.#givenUp.keys(), ...calls.map(({ listener }) => listener?.owner)])
     if (owners.size !== 1) return undefined
     return calls.findLast(({ openQuestions }) => openQuestions === 0) ?? calls[0]
@@ -170,8 +172,8 @@ export class Session implements Receiver {
     if (request) {
       this.#bytesSinceResponse = 0
       const [result, error] = [memberOf(members, 'result'), memberOf(members, 'error')]
-      if (error?.value[0] === '{') request.answer({ error: parseWire(error.value) as JsonObject })
-      else if (result?.value[0] === '{') request.answer({ result: result.members })
+      if (error?.members) request.answer({ error: parseWire(error.value) as JsonObject })
+      else if (result?.members) request.answer({ result: result.members })
       else request.fail(unanswered('sent a response with neither a result nor an error'))
       return
     }
@@ -185,8 +187,9 @@ export class Session implements Receiver {
   }
 
   /** Some servers write a number back as a string. */
-  #requestNamed(id: Wire | undefined): Request | undefined {
-    return this.#requests.get(Number(id?.[0] === '"' ? id.slice(1, -1) : id))
+  #requestNamed(id: unknown): Request | undefined {
+    const number = Number(typeof id === 'string' && id[0] === '"' ? id.slice(1, -1) : id)
+    return this.#requests.find((request) => request.id === number)
   }
 
   #receiveRubbish(bytes: Buffer, via: Pending | undefined): void {
@@ -198,7 +201,7 @@ export class Session implements Receiver {
 
   #receiveNotification(method: string, params: JsonObject, via: Request | undefined): void {
     if (method === 'notifications/progress') {
-      const request = this.#requests.get(Number(params.progressToken))
+      const request = this.#requestNamed(params.progressToken)
       request?.extend()
       request?.listener?.onProgress(params)
     } else if (method === 'notifications/message') (via ?? this.#likelyCause())?.listener?.onLog(params)
@@ -236,7 +239,7 @@ export class Session implements Receiver {
   pauseAfter(size: number): number {
     // Bytes that make no message count too, once they are more than any response could take.
     this.#bytesSinceResponse += size
-    if (this.#requests.size === 0 || this.#bytesSinceResponse > this.#options.maxSize) this.#throttle.add(0, size)
+    if (this.#requests.length === 0 || this.#bytesSinceResponse > this.#options.maxSize) this.#throttle.add(0, size)
     return this.#throttle.takePause()
   }
 
@@ -250,7 +253,7 @@ export class Session implements Receiver {
 
   closeWhenIdle(): void {
     this.#isRetired = true
-    if (this.#requests.size === 0) void this.close()
+    if (this.#requests.length === 0) void this.close()
   }
 
   /** Settles once its process has exited, or its server has been told. */
@@ -258,7 +261,7 @@ export class Session implements Receiver {
     if (this.failure) return this.#closed
     this.failure = failure
     this.#closed = this.transport.close(this.#withRevision())
-    for (const request of this.#requests.values()) request.fail(failure)
+    for (const request of [...this.#requests]) request.fail(failure)
     this.#options.onEnd(this, failure)
     return this.#closed
   }

@@ -94,6 +94,7 @@ export class StdioTransport implements Transport {
 
   #readMessages(stdout: Readable, maxSize: number, receiver: Receiver): void {
     const lines = new LineSplitter({
+      keepsNoLine: true,
       maxSize: () => maxSize,
       onLine: (line) => receiver.receive(line),
       onTooLong: ({ id }) => receiver.receiveTooLarge(id),
