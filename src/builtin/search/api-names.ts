@@ -3,6 +3,7 @@ import { escapeRegExp } from '../../base/text.ts'
 import { VERBS } from './action.ts'
 import type { Lexicon } from './lexicon.ts'
 import type { Entry } from './profile.ts'
+import { QUESTION_WORDS } from './vocabulary.ts'
 import { WEIGHTS } from './weights.ts'
 import { isContent, termsOf, wordsOf } from './words.ts'
 
@@ -39,7 +40,7 @@ export class ApiNames {
         counts.set(api, (counts.get(api) ?? 0) + 1)
         // A name such as "orders" or "backup" may as well be a word of the task.
         const term = termsOf(wordsOf(word)).join('')
-        if (lexicon.subjects.has(term) || lexicon.verbs.has(term)) continue
+        if ((lexicon.subjects.has(term) || lexicon.verbs.has(term)) && !leadsTask(pattern, text)) continue
         isSure = true
         if (word === api.toLowerCase() || !lexicon.has(term)) task = task.replace(pattern, '')
       }
@@ -48,6 +49,12 @@ export class ApiNames {
     const penalty = isSure ? WEIGHTS.otherApi : WEIGHTS.perhapsOtherApi
     return { task: task.trim(), weightOf: ({ api }) => ((counts.get(api.name) ?? 0) === most ? 1 : penalty) }
   }
+}
+
+/** In "slack send a message" the name stands before a whole task, and so is no part of it. */
+function leadsTask(name: RegExp, text: string): boolean {
+  const [verb = '', ...rest] = wordsOf(text.replace(name, ''))
+  return text.search(name) === 0 && rest.length > 0 && (VERBS.has(verb) || QUESTION_WORDS.has(verb))
 }
 
 /** `city-zoo` may be written "City Zoo", but not as part of a longer name, a path or an address. */

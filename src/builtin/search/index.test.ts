@@ -183,6 +183,7 @@ test.each([
   ['City Shop: status', 'shopStatus'],
   ['vault GET /status', 'vaultStatus'],
   ['refund orders', 'refundOrder'],
+  ['mailer send a letter', 'postLetter'],
 ])('among several APIs, %s finds %s', async (query, name) => {
   const of = (name: string, title = '') => ({ api: { name, title } })
   const tools = [
@@ -193,6 +194,8 @@ test.each([
     operation('shopStatus', 'GET /status', 'Status', of('city-shop')),
     operation('refundOrder', 'POST /orders/{id}/refund', 'Refund an order', of('city-shop')),
     operation('listOrders', 'GET /orders', 'List orders', of('orders')),
+    operation('sendMailer', 'POST /mailer', 'Send a mailer', of('city-shop')),
+    operation('postLetter', 'POST /outbox', 'Queue a message', { ...of('mailer'), inputs: ['letter'] }),
   ]
   expect(await firstOf(tools, query)).toBe(name)
 })
