@@ -10,20 +10,21 @@ import { openSession } from './mcp.ts'
 import { ferruleCommand, SHOP } from './subjects.ts'
 
 /** Counted on every call, and never reached. */
-const subscriptions = { shop: { rate_limit: '100000000/minute' } }
+export const subscriptions = { shop: { rate_limit: '100000000/minute' } }
 
 /** Ferrule with metrics on, and closed to all but those who bear a token for the server's URL. */
-async function serveGuarded(
+export async function serveGuarded(
   backendUrl: string,
   access: object,
   tokenFor: (serverUrl: string) => Promise<string>,
+  api: object = {},
 ): Promise<Client> {
   const endpoint = { port: await freePort(), path: '/shop/mcp' }
   const publicUrl = `http://${LOOPBACK}:${endpoint.port}`
   const config = {
     listen: { public_url: publicUrl },
     admin: { port: await freePort(), console: false },
-    apis: { shop: { openapi: SHOP, base_url: backendUrl } },
+    apis: { shop: { openapi: SHOP, base_url: backendUrl, ...api } },
     ...access,
   }
   const configPath = scratchFile('ferrule.yaml', JSON.stringify(config))

@@ -6,13 +6,14 @@ import { medianRun } from '../support/statistics.ts'
 import { figure } from '../support/table.ts'
 import { startBackend } from './backend.ts'
 import { githubAs, SEARCH_TOOLS, timeFirstCalls, timeLaunch, timeReload } from './github.ts'
-import { ferruleWithRedis } from './guarded.ts'
+import { ferruleWithKey, ferruleWithRedis } from './guarded.ts'
 import { measureLoad, type Subject } from './load.ts'
 import { options } from './options.ts'
 import { page } from './payloads.ts'
 import { percent, report, type Scenarios, times } from './report.ts'
 import { enveloped } from './results.ts'
 import { type Call, callsOf } from './shop.ts'
+import { ferruleSignedIn } from './signed-in.ts'
 import { ferrule, ferruleCommand, nodeCommand, SHOP, serveFerrule, statelessFerrule, stdioFerrule } from './subjects.ts'
 
 const SECONDS = options.seconds ?? 2
@@ -82,6 +83,8 @@ export const PATHS: Scenarios = {
   stdio: () => compare('stdio', callsOf('order'), stdioFerrule),
   stateless: () => compare('Revision 2026-07-28', callsOf('order'), statelessFerrule),
   redis: compareRedis,
+  guarded: () => compare('Key, metrics, limit', callsOf('order'), ferruleWithKey()),
+  'sign-in': () => compare('Sign-in, own credential, metrics, limit', callsOf('order'), ferruleSignedIn),
   form: () => compare('A form', callsOf('form')),
   'null-small': () => compare('Undeclared nulls, 1 KB', callsOf('nullorder')),
   page: () => compare('100 KB reply', callsOf('page')),

@@ -53,12 +53,15 @@ interface FlowOptions {
 
 /** A failure at an authorization server. Its message completes a sentence that starts with that server's role. */
 export class OAuthFailure extends Error {
-  /** Whether the person's authorization has ended, so that trying again is of no use. */
+  /** Whether the server refused the person's token, so that trying again is of no use. */
   readonly isFinal: boolean
+  /** The server's `error`. */
+  readonly code: string | undefined
 
-  constructor(message: string, isFinal = false) {
+  constructor(message: string, isFinal = false, code?: string) {
     super(message)
     this.isFinal = isFinal
+    this.code = code
   }
 }
 
@@ -72,7 +75,7 @@ export function asOAuthFailure(error: unknown): OAuthFailure {
   if (error instanceof oauth.ResponseBodyError || error instanceof oauth.AuthorizationResponseError) {
     const code = /^[a-z_]{1,40}$/.test(error.error) ? error.error : 'an error'
     const isBusy = 'status' in error && error.status === 429
-    return new OAuthFailure(`answered with ${code}`, !isBusy && !NOT_FINAL.test(code))
+    return new OAuthFailure(`answered with ${code}`, !isBusy && !NOT_FINAL.test(code), code)
   }
   if (error instanceof oauth.WWWAuthenticateChallengeError) return new OAuthFailure("refused the gateway's client")
   if (!(error instanceof oauth.ClientError)) return new OAuthFailure(messageOf(error))
@@ -193,7 +196,7 @@ export class CodeFlow {
     } catch (error) {
       const failure = asOAuthFailure(error)
       // A server may forget a client that registered itself, and a new connection registers anew.
-      throw registered && failure.message.endsWith('invalid_client') ? new OAuthFailure(failure.message, true) : failure
+      throw registered && failure.code === 'invalid_client' ? new OAuthFailure(failure.message, true) : failure
     }
   }
 

@@ -43,6 +43,15 @@ export class Connections {
     return this.#cache.fill(owner + key, () => this.#table(owner).get(key))
   }
 
+  /** As `read`, once no refresh of it is under way. */
+  async readSettled(owner: string, key: string): Promise<Connection | undefined> {
+    for (;;) {
+      const connection = await this.read(owner, key)
+      if ((connection?.lockedUntil ?? 0) < Date.now()) return connection
+      await sleep(POLL_MS)
+    }
+  }
+
   list(owner: string): Promise<Map<string, Connection>> {
     return this.#table(owner).list()
   }
@@ -94,15 +103,18 @@ export class Connections {
       await sleep(POLL_MS)
     }
     const { api, connectedAt } = old
-    let next: Connection | undefined = { ...old, lockedUntil: undefined }
+    let next: Connection | undefined
+    let kept: Connection | undefined = { ...old, lockedUntil: undefined }
     try {
-      next = { ...(await flow.refresh(old)), api, connectedAt }
+      kept = next = { ...(await flow.refresh(old)), api, connectedAt }
     } catch (error) {
-      if (!(error as OAuthFailure).isFinal) throw error
-      next = undefined
+      const { isFinal, code } = error as OAuthFailure
+      if (!isFinal) throw error
+      // Any other refusal may come of a mistake in the config, which must not cost people their connections.
+      if (code === 'invalid_grant') kept = undefined
     } finally {
       // Meanwhile its owner may have removed it, or connected again.
-      const found = await table.update(key, (one) => (isOld(one) ? { value: next, ttl: KEPT_MS } : undefined))
+      const found = await table.update(key, (one) => (isOld(one) ? { value: kept, ttl: KEPT_MS } : undefined))
       if (!isOld(found)) next = found
     }
     return next

@@ -49,7 +49,7 @@ export class Accounts {
 
   /** Records a sign-in. Rejects with an `OAuthFailure`. */
   async signIn(tokens: Tokens): Promise<Account> {
-    const account = await this.#describe(tokens, tokens.claims)
+    const account = this.#describe(await this.#readUser(tokens.access), tokens.claims)
     const key = signInKey(this.#config)
     // Google gives a refresh token only at the first consent.
     const refresh = tokens.refresh ?? (await this.#connections.read(account.owner, key))?.refresh
@@ -63,11 +63,19 @@ export class Accounts {
     if (!known) return undefined
     const key = signInKey(this.#config)
     const old = await this.#connections.read(known.owner, key)
-    const tokens = old?.refresh ? await this.#connections.refresh(known.owner, key, old, this.flow) : old
+    let tokens = old?.refresh ? await this.#connections.refresh(known.owner, key, old, this.flow) : old
     if (!tokens) return undefined
+    let user = await this.#readUser(tokens.access)
+    // Another client's refresh may have ended that token meanwhile.
+    while (!user) {
+      const latest = await this.#connections.readSettled(known.owner, key)
+      if (!latest || latest.access === tokens.access) break
+      tokens = latest
+      user = await this.#readUser(tokens.access)
+    }
     try {
       // Without a refresh, the ID token is the old one, and says nothing of the present.
-      const account = await this.#describe(tokens, tokens === old ? undefined : tokens.claims)
+      const account = this.#describe(user, tokens === old ? undefined : tokens.claims)
       return account.id === id ? await this.#save(account) : undefined
     } catch (error) {
       if (error instanceof OAuthFailure && error.isFinal) return undefined
@@ -81,9 +89,8 @@ export class Accounts {
     return account
   }
 
-  async #describe({ access }: Tokens, idClaims: JsonObject | undefined): Promise<Account> {
+  #describe(user: JsonObject | undefined, idClaims: JsonObject | undefined): Account {
     const { issuer, subject_claim, groups_claim } = this.#config
-    const user = await this.#readUser(access)
     if (!user && !idClaims) throw new OAuthFailure('refused to say whose token it is', true)
     if (user && idClaims && user.sub !== idClaims.sub) throw new OAuthFailure('named two different people', true)
     const claims = { ...idClaims, ...user }

@@ -25,6 +25,8 @@ export const ROUTES = {
 /** How long a person has to consent and sign in. */
 export const INTERACTION_SECONDS = 15 * 60
 
+const LONGEST_ASSERTION_SECONDS = 2 * 3600
+
 interface Parts {
   /** The gateway's public URL. */
   url: string
@@ -34,6 +36,8 @@ interface Parts {
   /** For the URLs that clients name. */
   fetch: Fetch
   log: Log
+  /** Counts a request of some kind, and throws a refusal past the limit. */
+  count(kind: string): void
   endpoints(): ReadonlyMap<string, Endpoint>
 }
 
@@ -96,8 +100,16 @@ function configurationOf(parts: Parts, cookieKey: string, signingKey: JWK): Conf
       Session: 1,
     },
     async findAccount({ oidc }, id) {
-      const account = await (oidc.params?.grant_type === 'refresh_token' ? accounts.refresh(id) : accounts.find(id))
+      const isRefresh = oidc.params?.grant_type === 'refresh_token'
+      if (isRefresh) parts.count(`refresh ${id}`)
+      const account = await (isRefresh ? accounts.refresh(id) : accounts.find(id))
       return account && { accountId: id, claims: () => ({ sub: id }) }
+    },
+    // Each assertion is stored until it expires, to refuse a replay.
+    assertJwtClientAuthClaimsAndHeader(_, { exp }) {
+      parts.count('assertion')
+      if (Number(exp) > Date.now() / 1000 + LONGEST_ASSERTION_SECONDS)
+        throw new errors.InvalidClientAuth('exp is too late')
     },
     renderError(context, { error, error_description = error }) {
       context.set(PAGE_HEADERS)
@@ -132,7 +144,8 @@ function createProvider(parts: Parts, cookieKey: string, signingKey: JWK): Provi
   provider.on('server_error', (context, error) => {
     const isPassing = error instanceof OAuthFailure || error instanceof Refusal
     const reason = error instanceof OAuthFailure ? `The identity provider ${error.message}.` : error.message
-    parts.log.error(`A sign-in failed. ${reason}`, isPassing ? {} : { stack: error.stack })
+    const isFlood = error instanceof Refusal && error.kind === 'rate_limited'
+    if (!isFlood) parts.log.error(`A sign-in failed. ${reason}`, isPassing ? {} : { stack: error.stack })
     if (isPassing && context.oidc.route === 'token') {
       // On `server_error`, clients drop their tokens and ask their user to sign in again.
       Object.assign(context, { status: 503, body: { error: 'temporarily_unavailable', error_description: reason } })

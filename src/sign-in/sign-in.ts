@@ -96,6 +96,7 @@ export class SignIn implements SignInService {
       fetch,
       log,
       endpoints: this.endpoints,
+      count: (kind) => this.#count(kind),
     })
   }
 

@@ -80,6 +80,16 @@ test.each([
   expect(await list(mcp)).toContain('"ana"')
 })
 
+test('a wrong client secret ends no connection', async () => {
+  const { signIn, provider } = await serveSignIn()
+  const { mcp } = await signIn('ana')
+  provider.expire()
+  provider.tokenError = 'unauthorized_client'
+  expect(await list(mcp)).toContain('refused your credential')
+  provider.tokenError = ''
+  expect(await list(mcp)).toContain('"ana"')
+})
+
 describe('a link', () => {
   test.each([
     ['paste', PASTE],

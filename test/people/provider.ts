@@ -5,7 +5,7 @@ import { signingKey } from '../support/issuer.ts'
 
 /**
  * An OpenID Connect provider that signs in whoever the `user` cookie names. It is as strict as any: a refresh token that
- * is used twice ends all of its user's tokens.
+ * is used ends the earlier access tokens, and one that is used twice ends all of its user's tokens.
  */
 export async function startProvider() {
   const { privateKey } = await signingKey('only')
@@ -17,6 +17,9 @@ export async function startProvider() {
     lifetime: 3600,
     givesRefreshTokens: true,
     isDown: false,
+    tokenError: '',
+    /** Awaited before it says who a token's user is. */
+    beforeUser: async () => {},
     refreshes: 0,
     /** Every token that it has issued. */
     issued: [] as string[],
@@ -50,6 +53,7 @@ export async function startProvider() {
       if (found?.isUsed) state.revoke(found.user)
       if (!found || found.isUsed) return refused
       found.isUsed = true
+      for (const [old, owner] of access) if (owner === found.user) access.delete(old)
       return tokensFor(found.user)
     }
     const found = codes.get(form.get('code') ?? '')
@@ -65,9 +69,11 @@ export async function startProvider() {
   async function answer({ url, headers, text }: Received): Promise<CannedReply> {
     const { pathname, searchParams: query } = new URL(url, server.url)
     if (state.isDown) return { status: 503 }
+    if (pathname === '/token' && state.tokenError) return json({ error: state.tokenError }, 400)
     if (pathname === '/token') return token(new URLSearchParams(text))
     if (pathname === '/register') return json({ client_id: 'registered' }, 201)
     if (pathname === '/user') {
+      await state.beforeUser()
       const user = state.userOf(headers.authorization)
       return user ? json({ sub: user, ...state.users[user] }) : { status: 401 }
     }

@@ -1,10 +1,12 @@
 import { createServer } from 'node:net'
 import { auth } from '@modelcontextprotocol/client'
 import { auth as auth1 } from '@modelcontextprotocol/sdk/client/auth.js'
+import { SignJWT } from 'jose'
 import { describe, expect, test } from 'vitest'
 import { listen } from '../support/backend.ts'
 import { textOf } from '../support/client.ts'
 import { holderOf } from '../support/gateway.ts'
+import { signingKey } from '../support/issuer.ts'
 import { connect, OFFICIAL_CLIENTS } from '../support/official-clients.ts'
 import { tally, times } from '../support/statuses.ts'
 import { browserOf, oauthClientOf, REDIRECT, serveSignIn, skip, userAgent } from './support.ts'
@@ -192,6 +194,18 @@ describe('a refresh token', () => {
     expect((await refresh(next.refresh_token)).error).toBe('invalid_grant')
   })
 
+  test("keeps its groups when another client's refresh overtakes it", async () => {
+    const { signIn, provider } = await serveSignIn()
+    const [slow, quick] = [await signIn('ana'), await signIn('ana')]
+    provider.beforeUser = async () => {
+      provider.beforeUser = async () => {}
+      await quick.refresh(quick.tokens.refresh_token)
+    }
+    expect([(await slow.refresh(slow.tokens.refresh_token)).status, (await slow.mcp.call('list')).status]).toEqual([
+      200, 200,
+    ])
+  })
+
   test('outlives an outage of the provider', async () => {
     const { signIn, provider } = await serveSignIn()
     const { tokens, refresh } = await signIn('ana')
@@ -252,6 +266,25 @@ test('a plain OAuth provider names people by their id, and an unverified address
 })
 
 describe('registration', () => {
+  test('takes a client that proves itself with a key', async () => {
+    const { register, begin, origin } = await serveSignIn()
+    const { jwk, kid, privateKey } = await signingKey('key')
+    const { client_id } = await register({ token_endpoint_auth_method: 'private_key_jwt', jwks: { keys: [jwk] } })
+    const flow = await begin({ client_id })
+    const { code } = (await (await browserOf('ana').open(flow.link)).submit({ action: 'allow' })).query
+    const proof = async (lifetime: string) => ({
+      client_assertion_type: 'urn:ietf:params:oauth:client-assertion-type:jwt-bearer',
+      client_assertion: await new SignJWT({ iss: client_id, sub: client_id, aud: origin, jti: lifetime })
+        .setProtectedHeader({ alg: 'ES256', kid })
+        .setExpirationTime(lifetime)
+        .sign(privateKey),
+    })
+    const statuses = []
+    for (const fields of [{}, await proof('1y'), await proof('5m')])
+      statuses.push((await flow.redeem(code, fields)).status)
+    expect(statuses).toEqual([401, 401, 200])
+  })
+
   test('refuses metadata that is large, or whose redirect is a script', async () => {
     const { register } = await serveSignIn()
     expect((await register({ client_name: 'x'.repeat(9000) })).error).toBe('invalid_client_metadata')
