@@ -12,6 +12,7 @@ import { options } from './options.ts'
 import { page } from './payloads.ts'
 import { percent, report, type Scenarios, times } from './report.ts'
 import { enveloped } from './results.ts'
+import { ferruleWithRules } from './ruled.ts'
 import { type Call, callsOf } from './shop.ts'
 import { ferruleSignedIn } from './signed-in.ts'
 import { ferrule, ferruleCommand, nodeCommand, SHOP, serveFerrule, statelessFerrule, stdioFerrule } from './subjects.ts'
@@ -85,7 +86,9 @@ export const PATHS: Scenarios = {
   redis: compareRedis,
   guarded: () => compare('Key, metrics, limit', callsOf('order'), ferruleWithKey()),
   'sign-in': () => compare('Sign-in, own credential, metrics, limit', callsOf('order'), ferruleSignedIn),
+  rules: () => compare('A rule and the audit', callsOf('order'), ferruleWithRules),
   form: () => compare('A form', callsOf('form')),
+  'rules-write': () => compare('A form, a rule and the audit', callsOf('form'), ferruleWithRules),
   'null-small': () => compare('Undeclared nulls, 1 KB', callsOf('nullorder')),
   page: () => compare('100 KB reply', callsOf('page')),
   'null-large': () => compare('Undeclared nulls, 100 KB', callsOf('nullpage')),
