@@ -19,6 +19,8 @@ export interface Recipient {
 
 export type Outcome = Response | { parked: string; requests: Record<string, InputRequest> }
 
+type Ending = { response: Response } | { error: unknown }
+
 interface OpenQuestion {
   /** The server's id for it. */
   id: string
@@ -46,7 +48,7 @@ export class Relay implements Listener, Sending {
   /** The latest. A stateless one is gone once it has been handed a question. */
   #recipient: Recipient
   #waiting: { resolve(outcome: Outcome): void; reject(error: unknown): void } | undefined
-  #ended: Promise<Response> | undefined
+  #ended: Ending | undefined
   #unsubscribe: (() => void) | undefined
   #request: Request | undefined
   #questions: Map<string, OpenQuestion> | undefined
@@ -63,12 +65,10 @@ export class Relay implements Listener, Sending {
 
   start(message: Message): Promise<Outcome> {
     const outcome = this.#next(this.call)
-    const sent = this.#upstream.send(message, this)
-    const end = (): void => {
-      this.#ended = sent
-      this.#wake()
-    }
-    sent.then(end, end)
+    this.#upstream.send(message, this).then(
+      (response) => this.#end({ response }),
+      (error) => this.#end({ error }),
+    )
     return outcome
   }
 
@@ -101,14 +101,14 @@ export class Relay implements Listener, Sending {
 
   #wake(): void {
     const waiting = this.#waiting
-    if (this.#ended) this.#dropQuestions()
     if (!waiting || !(this.#ended || this.#questions?.size)) return
     this.#waiting = undefined
     // A stateless client hangs up after each reply, and means nothing by it.
     if (this.#ended || this.#recipient.client?.isStateless) this.#unsubscribe?.()
     if (this.#ended) {
       this.#unpark()
-      this.#ended.then(waiting.resolve, waiting.reject)
+      if ('response' in this.#ended) waiting.resolve(this.#ended.response)
+      else waiting.reject(this.#ended.error)
     } else {
       const requests = Object.fromEntries(Array.from(this.#questions ?? [], ([key, { request }]) => [key, request]))
       waiting.resolve({ parked: this.#park(), requests })
@@ -132,9 +132,11 @@ export class Relay implements Listener, Sending {
     this.#upstream.parked -= 1
   }
 
-  #dropQuestions(): void {
+  #end(ending: Ending): void {
+    this.#ended = ending
     for (const { answer } of this.#questions?.values() ?? [])
       answer({ error: { code: -32603, message: 'The call has ended.' } })
+    this.#wake()
   }
 
   #cancel(): void {

@@ -167,14 +167,17 @@ export class Upstream implements Notifier {
 
   /** Rejects with a `FerruleError` that says what went wrong, or with a `Refusal`. */
   send(message: Message, sending: Sending): Promise<Response> {
-    return this.#inSession(sending, async (session, connection, headers) => {
-      if (message.logLevel) await connection.askForLogs(session, message.logLevel)
+    const { logLevel } = message
+    const step = (session: Session, headers: Headers): Promise<Response> => {
       if (sending.isCancelled) throw unsent('was not called, as the call was cancelled')
       const all = sending.headers ? { ...headers, ...sending.headers } : headers
       const request = session.request(message, all, sending.timeout ?? this.config.timeout, sending.listener)
       sending.onRequest?.(request)
       return request.response
-    })
+    }
+    return this.#inSession(sending, (session, connection, headers) =>
+      logLevel ? connection.askForLogs(session, logLevel).then(() => step(session, headers)) : step(session, headers),
+    )
   }
 
   /** Opens the session if there is none. */

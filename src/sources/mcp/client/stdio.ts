@@ -64,7 +64,7 @@ export class StdioTransport implements Transport {
   readonly isStateful = true
   readonly #child: ChildProcessWithoutNullStreams
   readonly #exited: Promise<void>
-  #isCorked = false
+  #unsent = ''
 
   /** `logLine` gets each line of the child's stderr. */
   constructor(command: Command, { maxSize }: MessageLimits, receiver: Receiver, logLine: (line: string) => void) {
@@ -133,23 +133,22 @@ export class StdioTransport implements Transport {
   #write({ body }: Outgoing): boolean {
     const { stdin, pid } = this.#child
     if (pid === undefined) return true
-    if (stdin.writableLength > MOST_UNREAD) return false
-    if (!this.#isCorked) {
-      this.#isCorked = true
-      stdin.cork()
-      process.nextTick(() => {
-        this.#isCorked = false
-        stdin.uncork()
-      })
-    }
-    stdin.write(`${body}\n`, 'latin1')
+    if (stdin.writableLength + this.#unsent.length > MOST_UNREAD) return false
+    if (this.#unsent === '') process.nextTick(() => this.#flush())
+    this.#unsent += `${body}\n`
     return true
+  }
+
+  #flush(): void {
+    if (this.#unsent) this.#child.stdin.write(this.#unsent, 'latin1')
+    this.#unsent = ''
   }
 
   /** In the order that the specification asks for: the end of its input, SIGTERM, SIGKILL. */
   readonly close = lazy(async (): Promise<void> => {
     const hasExited = (): Promise<boolean> =>
       Promise.race([this.#exited.then(() => true), sleep(GRACE_MS, false, { ref: false })])
+    this.#flush()
     this.#child.stdin?.end()
     for (const name of ['SIGTERM', 'SIGKILL'] as const) {
       if (await hasExited()) return
