@@ -41,13 +41,12 @@ export class CredentialValues {
 
   /** With nothing fetched, `placeholder` stands in. */
   constructor(credentials: readonly Credential[], fetched: readonly (Fetched | undefined)[] = [], placeholder = '') {
-    const secrets: string[] = []
     this.values = credentials.map(({ name, value }, index) => {
       if (typeof value === 'string') return value
-      secrets.push(...(fetched[index]?.secrets ?? []))
       return fetched[index]?.value ?? (name === 'authorization' ? `Bearer ${placeholder}` : placeholder)
     })
-    this.secrets = secrets
+    const found = fetched.filter((one) => one !== undefined)
+    this.secrets = found.length === 1 && found[0] ? found[0].secrets : found.flatMap(({ secrets }) => secrets)
     this.#credentials = credentials
     this.#fetched = fetched
   }

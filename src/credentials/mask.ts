@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer'
 import { type HttpReply, headerOf } from '../base/http.ts'
+import { remember } from '../base/lazy.ts'
 import { isTextType } from '../base/media-type.ts'
 import { escapeRegExp } from '../base/text.ts'
 import type { Preview } from '../core/tool.ts'
@@ -50,6 +51,8 @@ export class Masker {
   readonly #secrets: Echo[]
   /** Those that are masked even in the data of a successful answer. */
   readonly #unmistakable: Echo[]
+  /** The same with a request's tokens, which for a person are the same list at each call. */
+  readonly #withTokens = new WeakMap<readonly string[], Echo[]>()
   readonly #queryPairs: readonly string[]
   readonly #queryPair: RegExp | undefined
 
@@ -89,7 +92,10 @@ export class Masker {
 
   /** Data stays exact but for what can only be a secret. It seldom holds one, so its bytes are searched undecoded. */
   data(body: Buffer, tokens: readonly string[], type = ''): Buffer {
-    const echoes = [...this.#unmistakable, ...echoesOf(tokens.filter(isDistinctive))]
+    const echoes = remember(this.#withTokens, tokens, () => [
+      ...this.#unmistakable,
+      ...echoesOf(tokens.filter(isDistinctive)),
+    ])
     const found = echoes.filter(({ core }) => body.includes(core))
     if (found.length === 0 && !this.#queryPairs.some((pair) => body.includes(pair))) return body
     return rewritten(body, type, (text) => maskAll(this.#maskLinks(text), found))

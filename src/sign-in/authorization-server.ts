@@ -2,6 +2,7 @@
 import { generateKeyPairSync } from 'node:crypto'
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import Provider, { type ClientMetadata, type Configuration, errors, type JWK } from 'oidc-provider'
+import providerContext from 'oidc-provider/lib/helpers/als.js'
 import { lazy } from '../base/lazy.ts'
 import type { Log } from '../base/log.ts'
 import { Refusal } from '../core/refusal.ts'
@@ -169,6 +170,9 @@ function withOfflineAccess(query: URLSearchParams): URLSearchParams {
   return query
 }
 
+/** Of all the gateways in this process, since they share `providerContext`. */
+let requestsInProgress = 0
+
 export class AuthorizationServer {
   readonly #parts: Parts
   #current: { cookieKey: string; provider: Provider; handle: ReturnType<Provider['callback']> } | undefined
@@ -181,7 +185,12 @@ export class AuthorizationServer {
   async serve(path: string, query: URLSearchParams, request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { handle } = await this.#ready()
     const url = `${path}?${path === ROUTES.authorization ? withOfflineAccess(query) : query}`
-    await handle(Object.assign(this.#asPublic(request), { url }), response)
+    requestsInProgress += 1
+    await handle(Object.assign(this.#asPublic(request), { url }), response).finally(() => {
+      requestsInProgress -= 1
+      // Before Node 24, an AsyncLocalStorage that is left on slows every promise of the process.
+      if (requestsInProgress === 0) providerContext.disable()
+    })
   }
 
   /** For a page that continues an authorization. */
