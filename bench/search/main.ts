@@ -26,4 +26,6 @@ for (const entries of [github, Array.from({ length: 10 }, () => github).flat()])
   cost[`${entries.length} operations, ms`] = await costOf(entries, texts)
 }
 console.table(cost)
-console.table(await sizesOf(file, texts))
+const sizes: Record<string, object> = {}
+for (const api of ['github', 'kubernetes']) sizes[api] = await sizesOf(await readQueries('tuning', api))
+console.table(sizes)

@@ -81,7 +81,14 @@ export async function buildCatalog(
   const tools = await selectTools(config, apis, { ...selectionOptions, rules })
   const isSearched = config.discovery === 'auto' ? await isTooLargeToList(tools) : config.discovery === 'search'
   const { code, max_result_size: maxResultSize = DEFAULT_RESULT_SIZE } = config
-  const options = { tools, maxResultSize, isPublic: config.public, isSearched, limits }
+  const options = {
+    tools,
+    maxResultSize,
+    isPublic: config.public,
+    isSearched,
+    rulesText: JSON.stringify(config.rules),
+    limits,
+  }
   const shortens = isSearched || config.max_result_size !== undefined
   const builtins = [
     ...(isSearched ? [searchTool(options)] : []),

@@ -29,9 +29,9 @@ function ownerOf({ caller }: CallContext, { isPublic }: BuiltinOptions): string 
   return caller.owner ?? (isPublic ? undefined : 'local')
 }
 
-/** A new `select` of the operator's may be there to hide what the kept answer shows. */
-function identityOf({ api, origin, settings }: ApiTool): string {
-  return JSON.stringify([api.name, origin.name, settings.select?.expression])
+/** A new rule, or a new `select` of the operator's, may be there to hide what the kept answer shows. */
+function identityOf({ api, origin, settings, rules }: ApiTool, { rulesText }: BuiltinOptions): string {
+  return JSON.stringify([api.name, origin.name, settings.select?.expression, rules && rulesText])
 }
 
 function count(owner: string, bytes: number): void {
@@ -67,7 +67,7 @@ export function keep(id: string, json: Wire, tools: ApiTool[], call: CallContext
     owner,
     server: call.server.name,
     json: wireToBytes(json),
-    tools: new Map(tools.map((tool) => [tool.name, identityOf(tool)])),
+    tools: new Map(tools.map((tool) => [tool.name, identityOf(tool, options)])),
     expiry: setTimeout(drop, KEPT_MINUTES * 60_000, id).unref(),
   })
   count(owner, json.length)
@@ -80,7 +80,7 @@ export function keptResult(id: string, call: CallContext, options: BuiltinOption
   if (!kept || kept.owner !== ownerOf(call, options) || kept.server !== call.server.name) return undefined
   const mayRead = [...kept.tools].every(([name, identity]) => {
     const tool = options.tools.get(name)
-    return tool && identityOf(tool) === identity && call.caller.may(tool)
+    return tool && identityOf(tool, options) === identity && call.caller.may(tool)
   })
   return mayRead ? kept.json : undefined
 }

@@ -1,7 +1,8 @@
 import { FerruleError } from '../base/error.ts'
 import { waitForTimeSlice } from '../core/call.ts'
 import type { BuiltinTool } from '../core/catalog.ts'
-import type { Definition } from '../core/tool.ts'
+import type { ToolResult } from '../core/result.ts'
+import type { Definition, Shaping } from '../core/tool.ts'
 import { toResult } from '../sources/openapi/result/schedule.ts'
 import { READ_RESULT } from './definitions.ts'
 import { KEPT_MINUTES, keptResult } from './kept-results.ts'
@@ -27,6 +28,12 @@ const NOT_KEPT = `No result is kept for you under this id. One lasts ${KEPT_MINU
 /** A kept result can be deeper than the answer that it was selected from. */
 const RESULT_OPTIONS = { isReadOnly: true, maxJsonDepth: 1000 }
 
+/** Selects from and shortens JSON as if a backend had answered with it, and so on another thread if it is large. */
+export async function reshapeJson(body: Buffer, shaping: Shaping): Promise<ToolResult> {
+  const reply = { status: 200, statusText: 'OK', headers: { 'content-type': 'application/json' }, body }
+  return { ...(await toResult(reply, RESULT_OPTIONS, shaping)), status: undefined }
+}
+
 export function readResultTool(options: BuiltinOptions): BuiltinTool {
   return builtinTool<{ id: string; select?: string }>(DEFINITION, options, {
     async run({ id, select: written }, call) {
@@ -34,11 +41,7 @@ export function readResultTool(options: BuiltinOptions): BuiltinTool {
       await waitForTimeSlice(call)
       const body = keptResult(id.trim(), call, options)
       if (!body) throw new FerruleError('invalid_usage', NOT_KEPT)
-      const reply = { status: 200, statusText: 'OK', headers: { 'content-type': 'application/json' }, body }
-      return {
-        ...(await toResult(reply, RESULT_OPTIONS, { select, maxSize: options.maxResultSize })),
-        status: undefined,
-      }
+      return reshapeJson(body, { select, maxSize: options.maxResultSize })
     },
   })
 }

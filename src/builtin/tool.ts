@@ -23,6 +23,8 @@ export interface BuiltinOptions {
   /** Whether its anonymous callers may be several people. */
   isPublic: boolean
   isSearched: boolean
+  /** The server's rules as text, by which to tell that a reload has changed them. */
+  rulesText: string
   limits: BuiltinLimits
 }
 

@@ -119,7 +119,10 @@ export function authorize(tool: Tool, call: CallContext): void {
   call.prepared = undefined
   call.caller = call.caller.authorize(tool)
   if (call.parent?.tool?.isReadOnly && !tool.isReadOnly) {
-    throw new Refusal('forbidden', 'Scripts on this server may only read (code: read), and this tool may change data.')
+    throw new Refusal(
+      'insufficient_scope',
+      'Scripts on this server may only read (code: read), and this tool may change data.',
+    )
   }
 }
 

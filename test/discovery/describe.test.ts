@@ -34,6 +34,11 @@ test('a small tool comes whole, with its API, and without a call tool where tool
   })
 })
 
+test('an answer of any media type, as Spring declares them, has its shape', async () => {
+  const { at } = await serve(gives(shape({ id: int }), 200, '*/*'))
+  expect((await at()).returns).toBe('{id:integer}')
+})
+
 describe('a large tool', () => {
   const schemas = {
     Pen: shape({ ...fields(30), birds: listOf(named('Bird')), guests: listOf(named('Bird')) }, 'birds'),

@@ -141,6 +141,7 @@ describe('a kept result', () => {
     [{ tools: { list: { description: 'New.' } } }, true],
     [{ tools: { list: { scopes: ['admin'] } } }, false],
     [{ tools: { list: { select: 'total' } } }, false],
+    [{ rules: [{ tools: ['list'], deny: true }] }, false],
     [{ apis: { zoo: { exclude: ['list'] } } }, false],
   ])('after a reload to %j can be read: %s', async (edit, isReadable) => {
     const files = scratch()

@@ -1,4 +1,5 @@
 import { describe, expect, test, vi } from 'vitest'
+import { auditIn } from '../rules/shop.ts'
 import { json, type Reply, startBackend, write } from '../support/backend.ts'
 import { clientOf, envelopeOf, textOf } from '../support/client.ts'
 import { scratch } from '../support/files.ts'
@@ -198,6 +199,60 @@ describe('rights', () => {
     })
     expect(backend.requests).toHaveLength(1)
   })
+})
+
+describe('rules', () => {
+  test('hold for each call, and the audit names the script as its parent', async () => {
+    const audit = { path: scratch().folder }
+    const rules = [{ tools: ['remove'], when: 'args.id > 1', deny: 'Not that one.' }]
+    const { failure, gateway, routes } = await serve({ server: { rules }, audit })
+    expect((await failure('for (const id of [1, "2"]) await tools.remove({ id })')).error).toContain('Not that one.')
+    await gateway.close()
+    const lines = auditIn(audit.path)
+    const { id } = lines.find(({ tool }) => tool === 'run_code')
+    expect(
+      lines
+        .filter(({ parent }) => parent === id)
+        .map(({ outcome }) => outcome)
+        .slice(-2),
+    ).toEqual(['ok', 'denied'])
+    expect(routes()).toEqual(['DELETE /birds/1'])
+  })
+
+  test.each([['caller'], ['operator']] as const)(
+    'that need approval by the %s stop it, though it catches',
+    async (approve) => {
+      const admin = approve === 'operator' ? { port: 0 } : undefined
+      const { failure, routes } = await serve({ server: { rules: [{ tools: ['add'], approve }] }, admin })
+      const code = `await tools.remove({ id: 1 })
+      await tools.add({ requestBody: {} }).catch(() => {})
+      await tools.remove({ id: 2 })`
+      const report = await failure(code)
+      expect(report).toMatchObject({
+        error: expect.stringMatching(/stopped at add.*approv/s),
+        writes: [{ tool: 'remove' }],
+      })
+      expect([report.failedWrites, routes()]).toEqual([undefined, ['DELETE /birds/1']])
+    },
+  )
+})
+
+test('a client that asks for progress is told of each call, on stdio too', async () => {
+  const { openapi, backend } = await serve()
+  const client = await connect('client 2.x, 2026-07-28', {
+    args: ['stdio', openapi, '--base-url', backend.url, '--code', 'read'],
+  })
+  const told: unknown[] = []
+  const code =
+    'console.log("hello"); await tools.list(); await tools.list(); await new Promise((go) => setTimeout(go, 50))'
+  const result = await client.callTool(
+    { name: 'run_code', arguments: { code } },
+    { onprogress: (update) => told.push(update) },
+  )
+  expect([told, textOf(result)]).toEqual([
+    [1, 2].map((progress) => ({ progress, message: 'list' })),
+    expect.stringContaining('hello'),
+  ])
 })
 
 describe('a script that stops', () => {

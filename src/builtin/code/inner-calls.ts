@@ -36,13 +36,13 @@ function brief(value: unknown): unknown {
   return text.length <= LONGEST_ARGUMENT ? value : clip(text, LONGEST_ARGUMENT)
 }
 
-function textOf({ content }: ToolResult): string {
+export function textOf({ content }: ToolResult): string {
   return JSON.parse(splicedToBytes(content).toString())[0]?.text ?? ''
 }
 
 /** A script cannot be paused for an approval, or for a question to the client. */
 function isWaiting(result: ToolResult): boolean {
-  return result.reason === 'approval_waiting' || result instanceof InputRequired
+  return Boolean(result.reason?.startsWith('approval_')) || result instanceof InputRequired
 }
 
 function problemOf(result: ToolResult): string | undefined {
@@ -130,7 +130,9 @@ export class InnerCalls {
     this.#running.set(cancellation, { isReadOnly, result })
     const ended = await result.finally(() => this.#running.delete(cancellation))
     if (isWaiting(ended)) {
-      return this.#stop(`The script stopped at ${name}, which cannot go ahead by itself. ${textOf(ended)}`)
+      return this.#stop(
+        `The script stopped at ${name}, since it cannot wait for an answer. Make that call by itself. ${textOf(ended)}`,
+      )
     }
     if (tool) this.tools.add(tool)
     const { content, structured, status, isError, envelope } = ended

@@ -52,7 +52,7 @@ export async function runScript(code: string, call: CallContext, options: Builti
     const outcome = await sandbox.outcome.catch((bug) => ({ error: asRefusal(bug, call.server.telemetry).message }))
     await Promise.race([calls.close(), aborted])
     await waitForTimeSlice(call)
-    return scriptResult(outcome, sandbox.logs, calls, call, options)
+    return await scriptResult(outcome, sandbox.logs, calls, call, options)
   } finally {
     clearTimeout(timer)
     unsubscribe()

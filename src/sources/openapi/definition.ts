@@ -17,7 +17,7 @@ export function describeOperation({ summary, description, method, path, deprecat
 /** The schema of an operation's answer, or else its media types. */
 export function describeResponse(operation: Operation, { flattener }: Schemas): ToolSchemas['answer'] {
   const [success = operation.responses[0]] = successesOf(operation)
-  const schema = jsonSchemaOf(success)
+  const schema = jsonSchemaOf(success) ?? success?.content.find(({ type }) => type === '*/*')?.schema
   if (schema !== undefined) return unfoldAnswer(flattener, schema)
   return success?.content.map(({ type }) => type).join(', ') || 'no body is described'
 }
