@@ -19,8 +19,7 @@ const searches = new WeakMap<Catalog, Tool>()
 /** What `search_tools` answers. It is run by itself, so that typing leaves no calls in the log. */
 async function rankedNames({ server, gate }: Endpoint, limits: BuiltinLimits, query: string): Promise<string[]> {
   const { builtins, tools } = server.catalog
-  const options = { tools, limits, maxResultSize: Infinity, isPublic: false, isSearched: true }
-  const search = builtins.get(SEARCH) ?? remember(searches, server.catalog, () => searchTool(options))
+  const search = builtins.get(SEARCH) ?? remember(searches, server.catalog, () => searchTool({ tools, limits }))
   const prepared = await search.prepare({ query, limit: MOST_RANKED })
   const { structured } = await prepared.run({
     server,

@@ -56,7 +56,7 @@ function* entriesOf(tools: Iterable<ApiTool>): Generator<Entry & { tool: ApiTool
 }
 
 /** The API that an agent means. One whose tools are all hidden from the caller is treated as if it did not exist. */
-function apiNamed(written: string, { tools }: BuiltinOptions, caller: Caller): string {
+function apiNamed(written: string, { tools }: Pick<BuiltinOptions, 'tools'>, caller: Caller): string {
   const names = new Set<string>()
   for (const tool of tools.values()) if (!names.has(tool.api.name) && caller.may(tool)) names.add(tool.api.name)
   const name = names.has(written) ? written : [...names].find((other) => other.toLowerCase() === written.toLowerCase())
@@ -65,7 +65,7 @@ function apiNamed(written: string, { tools }: BuiltinOptions, caller: Caller): s
   throw new FerruleError('invalid_usage', `There is no API named ${JSON.stringify(clip(written, 80))}. ${remedy}`)
 }
 
-export function searchTool(options: BuiltinOptions): BuiltinTool {
+export function searchTool(options: Pick<BuiltinOptions, 'tools' | 'limits'>): BuiltinTool {
   const index = lazy(async () => {
     const { buildSearchIndex } = await import('./search/index.ts')
     return buildSearchIndex(entriesOf(options.tools.values()))

@@ -36,7 +36,7 @@ interface Behaviour<Args> extends Pick<BuiltinTool, 'warmUp'> {
 /** A tool whose arguments are checked against its definition, and so have the type `Args`. */
 export function builtinTool<Args>(
   definition: Definition,
-  { limits }: BuiltinOptions,
+  { limits }: Pick<BuiltinOptions, 'limits'>,
   { run, preview, warmUp }: Behaviour<Args>,
 ): BuiltinTool {
   const check = lazy(() => compileArgumentCheck(definition.inputSchema, limits.max_json_depth))

@@ -240,7 +240,7 @@ describe('rules', () => {
 test('a client that asks for progress is told of each call, on stdio too', async () => {
   const { openapi, backend } = await serve()
   const client = await connect('client 2.x, 2026-07-28', {
-    args: ['stdio', openapi, '--base-url', backend.url, '--code', 'read'],
+    args: ['serve', openapi, '--stdio', '--base-url', backend.url, '--code', 'read'],
   })
   const told: unknown[] = []
   const code =
