@@ -93,7 +93,7 @@ function parseFlag<T>(flag: string, schema: z.ZodType<T>, given: string | undefi
 }
 
 /** `--host`, `--port`, `--console` and `--approve-writes` go with a document and with a file alike, and override the file. */
-function withOverrides(config: Config, flags: Flags): Config {
+export function withOverrides(config: Config, flags: Flags): Config {
   const listen = {
     ...config.listen,
     host: parseFlag('--host', listenHost, flags.host) ?? config.listen.host,
