@@ -27,9 +27,10 @@ function apiRow(tool: ApiTool): ToolRow {
   }
 }
 
-export function toolRows({ tools, builtins }: Catalog): ToolRow[] {
+export function toolRows({ tools, builtins, isSearched }: Catalog): ToolRow[] {
   const reachable = [...tools.values()].filter(({ name }) => !builtins.has(name))
-  return [...Array.from(builtins.values(), builtinRow), ...reachable.map(apiRow)]
+  const [own, others] = [Array.from(builtins.values(), builtinRow), reachable.map(apiRow)]
+  return isSearched ? [...own, ...others] : [...others, ...own]
 }
 
 function kindOf({ name, api }: Tool): ToolView['kind'] {

@@ -56,7 +56,7 @@ export function snippetsFor({ name, url, way, callerHeaders }: Target): Snippet[
   return [
     {
       client: 'Claude Code',
-      where: 'In a terminal',
+      where: 'in a terminal',
       text: `claude mcp add --transport http ${shellWord(name)} ${shellWord(url)}${headerFlags('--header', pairs)}`,
       next: toSignIn('type /mcp'),
     },
@@ -77,7 +77,7 @@ export function snippetsFor({ name, url, way, callerHeaders }: Target): Snippet[
     { client: 'Claude Desktop', where: 'claude_desktop_config.json', text: file('mcpServers', mcpRemote(url, pairs)) },
     {
       client: 'curl',
-      where: 'Lists the tools',
+      where: 'lists the tools',
       text: `curl ${shellWord(url)}${headerFlags('-H', signsIn ? bearing('YOUR_TOKEN') : pairs)} \\\n  --json ${shellWord(LIST_TOOLS)}`,
     },
   ]

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { CONSOLE_LINK, runConsole } from '../operations/setup.ts'
 import { json } from '../support/backend.ts'
-import { clientOf, envelopeOf } from '../support/client.ts'
+import { clientOf, envelopeOf, textOf } from '../support/client.ts'
 import { holderOf } from '../support/gateway.ts'
 import { documentOf, int, named, param, shape, takes, text } from '../support/openapi.ts'
 import { start } from '../support/process.ts'
@@ -156,4 +156,36 @@ test('Connect gives settings that work, and the page follows reloads', async () 
   files.write('ferrule.yaml', { ...config, lisen: {} })
   await follow('Reload failed')
   await shows(card('Last reload'), /failed.*lisen/s)
+})
+
+test('the demo has a rule, an approval whose link opens in a new tab, and an MCP source', async () => {
+  const { page, button, card, field, follow, mcp } = await openDemo()
+  await follow('add_bird')
+  await shows(page.locator('.heading'), /one-fisher.*diet == 'fish'.*Denies/s)
+
+  const [link = ''] = /http:\S+approvals[\w/-]+/.exec(textOf((await mcp.call('release_bird', { id: 1 })).result)) ?? []
+  await page.getByRole('link', { name: 'Approvals (1)' }).waitFor()
+  const tab = await page.context().newPage()
+  await tab.goto(link)
+  await tab.getByRole('button', { name: 'Approve' }).click()
+  await shows(tab.locator('main'), 'is approved')
+  await tab.close()
+  expect((await mcp.call('release_bird', { id: 1 })).result.isError).toBeFalsy()
+
+  await follow('look_up_species')
+  await page.getByRole('heading', { name: 'look_up_species' }).waitFor()
+  await field('species').selectOption('Eurasian wren')
+  await button('Call').click()
+  for (const title of ["Source's result", 'Tool result']) await shows(card(title), 'A tiny brown bird')
+  await follow('Resources')
+  for (const [title, action, words] of [
+    ['Resources', 'Read feeding', 'smallest first'],
+    ['Prompts', 'Get morning_round', 'Which birds'],
+  ] as const) {
+    await card(title).locator('summary').click()
+    await button(action).click()
+    await shows(card(title), words)
+  }
+  await follow('Status')
+  await shows(card('API guide'), /Serving.*MCP.*1 resource · 1 prompt/s)
 })

@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process'
 import { delimiter, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { describe, expect, onTestFinished, test } from 'vitest'
+import { snippetsFor } from '../../src/admin/snippets.ts'
 import { json, write } from '../support/backend.ts'
 import { textOf } from '../support/client.ts'
 import { scratch } from '../support/files.ts'
@@ -10,7 +11,6 @@ import { documentOf, gives, shape, text } from '../support/openapi.ts'
 import { launch } from '../support/process.ts'
 
 const KEY = 'keeper-key'
-const headers = { Authorization: `Bearer ${KEY}` }
 
 // The schema's `status` is text, so a client that takes an error's envelope for the body refuses it.
 const OPERATIONS = {
@@ -26,6 +26,12 @@ const serve = (setup: Setup = {}) =>
     ...setup,
   })
 const serveWithKey = () => serve({ consumers: { keeper: holderOf(KEY) } })
+
+/** The console's settings for a client, filled in. */
+function snippetFor(client: string, url: string) {
+  const snippets = snippetsFor({ name: 'zoo', url, way: 'key', callerHeaders: ['x-tenant'] })
+  return `${snippets.find((snippet) => snippet.client === client)?.text}`.replace('YOUR_KEY', KEY)
+}
 
 const inClients = (path: string) => fileURLToPath(new URL(`clients/${path}`, import.meta.url))
 
@@ -79,15 +85,19 @@ describe("Python's mcp", () => {
 })
 
 describe('Claude Code', () => {
+  const env = { CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1', ENABLE_CLAUDEAI_MCP_SERVERS: 'false' }
+  const claude = inClients('node_modules/@anthropic-ai/claude-code/cli-wrapper.cjs')
+
   function listServers(server: object) {
     const files = { '.claude.json': { mcpServers: { zoo: { type: 'http', ...server } } } }
-    const env = { CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1', ENABLE_CLAUDEAI_MCP_SERVERS: 'false' }
-    const claude = inClients('node_modules/@anthropic-ai/claude-code/cli-wrapper.cjs')
     return outputOf(startClient(process.execPath, [claude, 'mcp', 'list'], files, env))
   }
 
-  test('connects with a key', async () => {
-    expect(await listServers({ url: (await serveWithKey()).url, headers })).toMatch(/zoo: .* Connected/)
+  test("connects with a key, by the console's command", async () => {
+    const add = snippetFor('Claude Code', (await serveWithKey()).url)
+    const script = `claude() { "$NODE" "$CLAUDE" "$@"; }\n${add}\nclaude mcp list`
+    const shell = startClient('sh', ['-c', script], {}, { ...env, NODE: process.execPath, CLAUDE: claude })
+    expect(await outputOf(shell)).toMatch(/zoo: .* Connected/)
   })
 
   test.each([
@@ -108,7 +118,7 @@ model_providers.none = { name = "none", base_url = "http://127.0.0.1:1" }
 analytics.enabled = false
 feedback.enabled = false
 features = { apps = false, plugins = false }
-mcp_servers.zoo = { url = "${url}", http_headers.Authorization = "${headers.Authorization}" }
+${snippetFor('Codex', url)}
 `
 
   test('lists the tools with a key', async () => {
@@ -135,7 +145,7 @@ describe('Gemini CLI', () => {
       general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
       privacy: { usageStatisticsEnabled: false },
       security: { folderTrust: { enabled: false } },
-      mcpServers: { zoo: { httpUrl: (await serveWithKey()).url, headers } },
+      ...JSON.parse(snippetFor('Gemini CLI', (await serveWithKey()).url)),
     }
     const args = [inClients('node_modules/.bin/gemini'), 'mcp', 'list']
     const gemini = startClient(process.execPath, args, { '.gemini/settings.json': settings })
@@ -163,5 +173,17 @@ describe('Gemini CLI', () => {
     const gemini = startItsClient((await serve()).url)
     gemini.child.stdin.write(`${tool}\n`)
     expect((await gemini.waitFor(/^result .*\n/m))[0]).toContain(word)
+  })
+})
+
+describe("Claude Desktop's mcp-remote", () => {
+  // To mcp-remote the second is not localhost.
+  test.each(['127.0.0.1', '127.0.0.2'])("lists the tools at %s with the console's settings", async (host) => {
+    const { url } = await serve({ consumers: { keeper: holderOf(KEY) }, listen: { host, port: 0 } })
+    const { args, env } = JSON.parse(snippetFor('Claude Desktop', url)).mcpServers.zoo
+    expect(args.join('')).not.toContain(' ')
+    const bridge = startClient(process.execPath, [inClients('node_modules/.bin/mcp-remote'), ...args.slice(2)], {}, env)
+    bridge.child.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/list' })}\n`)
+    await bridge.waitFor(/"name":"heron"/)
   })
 })
