@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto'
 import { FerruleError } from '../base/error.ts'
-import { clip } from '../base/text.ts'
 import type { AuditConfig } from '../config/rules.ts'
 import { consumerOf } from '../core/caller.ts'
 import type { Audit } from '../core/rules.ts'
@@ -9,10 +8,8 @@ import type { CallRecord } from '../core/telemetry.ts'
 import type { CallContext } from '../core/tool.ts'
 import { printJson } from '../json/value.ts'
 import { AUDIT_VERSION, type AuditLine } from './files.ts'
-import { maskArguments } from './masking.ts'
+import { maskArguments, maskPath } from './masking.ts'
 import type { AuditWriter } from './writer.ts'
-
-const LONGEST_PATH = 4000
 
 type Facts = Pick<AuditLine, 'server' | 'outcome' | 'reason' | 'status'> &
   Pick<CallRecord, 'caller'> & { milliseconds?: number }
@@ -46,7 +43,6 @@ export class FileAudit implements Audit {
   #line({ server, caller, outcome, reason, status, milliseconds }: Facts, call: CallContext | undefined): string {
     const tool = call?.tool instanceof ApiTool ? call.tool : undefined
     const prepared = tool && call?.prepared
-    const path = prepared?.path?.split('?', 1)[0]
     const line: AuditLine = {
       v: AUDIT_VERSION,
       id: call ? idOf(call) : randomUUID(),
@@ -59,7 +55,7 @@ export class FileAudit implements Audit {
       api: call?.tool?.api?.name,
       tool: call?.tool?.name,
       method: tool?.origin.route?.method,
-      path: tool && path && clip(tool.api.source.mask(path, []), LONGEST_PATH),
+      path: prepared && maskPath(tool, prepared),
       outcome,
       reason,
       status,

@@ -1,13 +1,29 @@
+import { percentEncode } from '../base/http.ts'
 import { isSecret } from '../base/secret.ts'
 import { clip, formatSize } from '../base/text.ts'
 import type { ArgumentShape } from '../core/rules.ts'
 import type { ApiTool } from '../core/source.ts'
+import type { PreparedCall } from '../core/tool.ts'
 import { MASK } from '../credentials/mask.ts'
 import { isObject, type JsonObject } from '../json/value.ts'
 
 const LONGEST_TEXT = 2000
+const LONGEST_PATH = 4000
 /** About the characters that one call's arguments may take. */
 const MAX_SIZE = 64 * 1024
+
+/** A name such as `token_id` or `secret_name` tells which object was touched, so few names hide a part of the path. */
+const SECRET_VARIABLE = /\{[^{}]*(?:token|password)\}/gi
+
+/** The resolved path, without its query and without secrets. */
+export function maskPath({ api, origin }: ApiTool, { path, args }: PreparedCall): string | undefined {
+  if (path === undefined) return undefined
+  let masked = api.source.mask(path.split('?', 1)[0] as string, [])
+  for (const variable of origin.route?.path.match(SECRET_VARIABLE) ?? []) {
+    masked = masked.replaceAll(percentEncode(String(args[variable.slice(1, -1)])), MASK)
+  }
+  return clip(masked, LONGEST_PATH)
+}
 
 /** The arguments as the audit keeps them: without secrets, and with what is too long cut. */
 export function maskArguments(tool: ApiTool, args: JsonObject): unknown {

@@ -11,6 +11,7 @@ import type { Server } from '../core/catalog.ts'
 import { InputRequired } from '../core/input.ts'
 import { Refusal } from '../core/refusal.ts'
 import { resultMembers, type ToolResult } from '../core/result.ts'
+import { ApiTool } from '../core/source.ts'
 import type { CallContext, Preview } from '../core/tool.ts'
 import { Pools } from '../http-client/pools.ts'
 import { ParsedText } from '../json/repeated-keys.ts'
@@ -69,7 +70,8 @@ async function dryRun(name: string, args: JsonObject, call: CallContext): Promis
   if (!request) throw new FerruleError('invalid_usage', `${name} has no request of its own. Name the operation itself.`)
   const { lines = [], isRefused = false } = (call.prepared && call.tool?.rules?.explain(call.prepared, call)) ?? {}
   printRequest(request)
-  for (const line of lines) console.error(printable(`Rule ${line}`))
+  const notes = (call.tool instanceof ApiTool && call.tool.ruleNotes) || []
+  for (const line of [...notes, ...lines]) console.error(printable(`Rule ${line}`))
   if (isRefused) process.exitCode = 1
 }
 

@@ -9,7 +9,7 @@ import { OpenApiSource } from '../sources/openapi/source.ts'
 import { settingWarnings } from '../sources/openapi/warnings.ts'
 import { type Inspection, inspect } from './inspect.ts'
 import { differencesFrom } from './lock.ts'
-import { suggestedLines } from './suggestions.ts'
+import { conditionWarnings, suggestedLines } from './suggestions.ts'
 import { describeList } from './tools.ts'
 
 const MOST_SUGGESTED = 20
@@ -79,6 +79,7 @@ export function check(document: string | undefined, flags: Flags & { all?: boole
       console.log(`ferrule.lock withholds ${plural(withheld, 'tool')}. Review them, then run "ferrule lock".\n`)
     for (const [name, catalog] of servers) {
       console.log(`${flags.config ? `Server ${name}: ` : ''}${await describeList(catalog)}`)
+      for (const warning of conditionWarnings(catalog.tools.values())) console.log(warning)
       const suggested = suggestedLines(catalog.tools.values(), flags.all ? Infinity : MOST_SUGGESTED)
       if (suggested.length > 0)
         console.log(

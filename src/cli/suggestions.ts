@@ -1,3 +1,4 @@
+import { remember } from '../base/lazy.ts'
 import { plural, printable } from '../base/text.ts'
 import type { ApiTool } from '../core/source.ts'
 import { suggestionsFor } from '../rules/suggestions.ts'
@@ -26,4 +27,19 @@ export function suggestedLines(tools: Iterable<ApiTool>, most = Infinity): strin
     ...listed(actions, '  ', ({ naming }) => `${naming.given}: { read_only: false }`),
   ]
   return [...(reads.length > 0 ? forReads : []), ...(actions.length > 0 ? forActions : [])].map(printable)
+}
+
+/** A warning for each condition that reads an argument which some of its tools lack. */
+export function conditionWarnings(tools: Iterable<ApiTool>): string[] {
+  const lacking = new Map<string, string[]>()
+  for (const tool of tools) {
+    for (const { rule, name } of tool.rules?.missingArguments() ?? []) {
+      remember(lacking, `The rule ${rule} reads args.${name} without has(args.${name})`, () => []).push(tool.name)
+    }
+  }
+  return Array.from(lacking, ([cause, names]) =>
+    printable(
+      `warning: ${cause}, so it may refuse any call of ${plural(names.length, 'tool')} without it, such as ${names[0]}.`,
+    ),
+  )
 }

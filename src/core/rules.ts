@@ -33,6 +33,8 @@ export interface ToolRules {
   readonly isChargedLate: boolean
   /** Throws for a call that is denied, or that a rule cannot be evaluated on. */
   check(prepared: PreparedCall, call: CallContext): Verdict
+  /** Its conditions' arguments that the tool lacks, and that no `has()` guards, so that they refuse its calls. */
+  missingArguments(): { rule: string; name: string }[]
   /** A line for each rule, which says what it would do, and whether the call would be refused. */
   explain(prepared: PreparedCall, call: CallContext): { lines: string[]; isRefused: boolean }
 }

@@ -3,6 +3,7 @@ import { consumerOf, type Restrictions } from '../core/caller.ts'
 import type { Approver, Hold, ToolRules, Verdict } from '../core/rules.ts'
 import type { ApiTool } from '../core/source.ts'
 import type { CallContext, PreparedCall } from '../core/tool.ts'
+import { objectOf } from '../json/value.ts'
 import { argumentsForRules } from './arguments.ts'
 import type { Variables } from './condition.ts'
 import type { Rule } from './rule.ts'
@@ -106,6 +107,15 @@ export class CallRules implements ToolRules {
     }
     if (holds.length > 0) call.ruling = { rules: holds.map(({ rule }) => rule) }
     return { tool: this.#tool, holds, restrictions }
+  }
+
+  missingArguments(): ReturnType<ToolRules['missingArguments']> {
+    const declared = objectOf(this.#tool.unlessBroken(() => this.#tool.inputSchema.properties))
+    return this.#own.flatMap(({ label, condition }) =>
+      [...(condition?.argumentNames ?? [])].flatMap(([name, isAsked]) =>
+        isAsked || Object.hasOwn(declared, name) ? [] : { rule: label, name },
+      ),
+    )
   }
 
   explain(prepared: PreparedCall, call: CallContext): ReturnType<ToolRules['explain']> {

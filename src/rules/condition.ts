@@ -104,13 +104,16 @@ function rewrite(root: ASTNode, onPattern: (pattern: string) => void): string {
   return write(root)
 }
 
-/** The first name under `args` in each place where the expression reads one. */
-function argumentsIn(node: unknown): string[] {
-  if (Array.isArray(node)) return node.flatMap(argumentsIn)
+/** The arguments that an expression names, each with whether it asks `has()` about it. */
+function argumentsIn(node: unknown, found = new Map<string, boolean>(), isAsked = false): Map<string, boolean> {
+  if (Array.isArray(node)) for (const child of node) argumentsIn(child, found, isAsked)
   const { op, args } = (node ?? {}) as Partial<ASTNode>
-  if (op === undefined || op === 'value') return []
-  const [object, name] = op === '.' ? (args as [ASTNode, string]) : []
-  return object?.op === 'id' && object.args === 'args' ? [name as string] : argumentsIn(args)
+  if (op === undefined || op === 'value') return found
+  const [first, second] = [args].flat() as [ASTNode | string, string]
+  if (op === '.' && typeof first === 'object' && first.op === 'id' && first.args === 'args') {
+    return found.set(second, isAsked || (found.get(second) ?? false))
+  }
+  return argumentsIn(args, found, op === 'call' && first === 'has')
 }
 
 function summaryOf(error: unknown): string {
@@ -127,7 +130,7 @@ function failureOf(error: unknown): ConditionError {
 }
 
 /** Throws an error that says what is wrong with the expression. */
-export function compileCondition(expression: string): { test: Condition; argumentNames: string[] } {
+export function compileCondition(expression: string): { test: Condition; argumentNames: ReadonlyMap<string, boolean> } {
   const { valid, type, error } = declared.check(expression)
   if (!valid) throw new Error(summaryOf(error))
   if (type !== 'bool' && type !== 'dyn') throw new Error(`A condition gives true or false, and this gives ${type}`)

@@ -1,5 +1,6 @@
 import { type ErrorAt, errorsUnder } from '../base/error.ts'
 import { didYouMean } from '../base/suggest.ts'
+import { plural } from '../base/text.ts'
 import type { RuleConfig } from '../config/rules.ts'
 import { explainUnmatched } from '../core/patterns.ts'
 import type { ServerRules } from '../core/rules.ts'
@@ -31,6 +32,15 @@ function reachesWildcard({ path }: Pattern, { origin: { route } }: Candidate): b
 function explainUnmatchedApi(pattern: string, apis: readonly Api[]): string {
   const known = apis.map(({ name }) => `api:${name}`)
   return `"${pattern}" matches no API.${didYouMean(pattern, known) || ` This server has ${known.join(', ')}.`}`
+}
+
+function describeSettings({ label, scopes, rate_limit, treat_as_read }: Rule, { isReadOnly }: ApiTool): string[] {
+  const effects = [
+    scopes && `needs the scopes: ${scopes.join(', ')}`,
+    rate_limit && `allows ${plural(rate_limit.calls, 'call')} in ${rate_limit.seconds} s`,
+    treat_as_read && isReadOnly && 'treats the tool as read-only',
+  ]
+  return effects.flatMap((effect) => (effect ? `${label} ${effect}.` : []))
 }
 
 /** One server's rules, compiled. */
@@ -71,10 +81,13 @@ class RuleSet implements ServerRules {
         rule.patterns.some(({ path }) => path?.isReachableFrom(route)),
     )
     const deciding = own.filter(({ deny, approve }) => deny ?? approve)
-    if (this.#forWrites && !tool.isReadOnly) deciding.push(this.#forWrites)
     tool.appliedRules = { own: [...new Set([...own, ...deciding])], byPath }
     tool.sharedLimits = own.flatMap(({ limit }) => limit ?? [])
-    tool.isRuled = deciding.length > 0 || tool.sharedLimits.length > 0
+    tool.ruleNotes = own.flatMap((rule) => describeSettings(rule, tool))
+    const forWrites = tool.isReadOnly ? undefined : this.#forWrites
+    // Holding writes guards their routes, but is no reason to turn off an MCP server's resources.
+    tool.isRuled = deciding.length > 0 || tool.sharedLimits.length > 0 || Boolean(forWrites && route)
+    if (forWrites) deciding.push(forWrites)
     if (deciding.length > 0 || byPath.length > 0) tool.rules = new CallRules(tool, deciding, byPath)
   }
 
@@ -108,8 +121,8 @@ class RuleSet implements ServerRules {
 function checkArgumentNames({ condition, errorAt }: Rule, tools: readonly ApiTool[]): void {
   if (tools.length === 0 || tools.some(({ origin }) => !origin.route)) return
   const namesOf = (tool: ApiTool): string[] => Object.keys(tool.unlessBroken(() => tool.inputSchema.properties) ?? {})
-  for (const name of condition?.argumentNames ?? []) {
-    if (name.startsWith('_') || tools.some((tool) => namesOf(tool).includes(name))) continue
+  for (const [name, isAsked] of condition?.argumentNames ?? []) {
+    if (!isAsked || name.startsWith('_') || tools.some((tool) => namesOf(tool).includes(name))) continue
     const known = new Set(tools.flatMap(namesOf))
     const remedy = didYouMean(name, known) || (known.has('requestBody') ? ' A body is under args.requestBody.' : '')
     throw errorAt(['when'], `None of this rule's tools has the argument "${name}".${remedy}`)

@@ -4,7 +4,7 @@ import type { SharedLimit } from '../core/caller.ts'
 import { compilePattern, compileRestriction } from '../core/patterns.ts'
 import type { SourceTool } from '../core/source.ts'
 import { digestOf } from '../json/digest.ts'
-import type { Condition } from './condition.ts'
+import type { compileCondition } from './condition.ts'
 import { compilePathPattern, type PathPattern } from './paths.ts'
 
 /** A tool as patterns see it. */
@@ -26,7 +26,7 @@ export interface Rule extends RuleConfig {
   /** Its name, or its place. */
   label: string
   patterns: Pattern[]
-  condition?: { test: Condition; argumentNames: string[] }
+  condition?: ReturnType<typeof compileCondition>
   limit?: SharedLimit
   errorAt: ErrorAt
 }
@@ -54,9 +54,9 @@ export async function compileRule(config: RuleConfig, label: string, errorAt: Er
   const limit = rate_limit && { ...rate_limit, key: digestOf([tools, config.name]).slice(0, 16) }
   const rule: Rule = { ...config, label, patterns: tools.map(compileToolPattern), limit, errorAt }
   if (when === undefined) return rule
-  const { compileCondition } = await import('./condition.ts')
+  const cel = await import('./condition.ts')
   try {
-    return { ...rule, condition: compileCondition(when) }
+    return { ...rule, condition: cel.compileCondition(when) }
   } catch (error) {
     throw errorAt(['when'], `${messageOf(error).replace(/\.$/, '')}.`)
   }

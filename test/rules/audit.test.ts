@@ -119,6 +119,30 @@ test('arguments are kept as they are sent, without secrets', async () => {
   })
 })
 
+test('a token in a path is masked', async () => {
+  const parameters = [param('path token_id'), param('path token')]
+  const { mcp, lines } = await serveAudited({
+    document: documentOf({ 'GET /{token_id}/{token}': { operationId: 'look', parameters } }),
+  })
+  await mcp.call('look', { token_id: 'seven', token: 'hush hush' })
+  expect((await lines())[0].path).toBe('/seven/***')
+})
+
+test("a script's calls keep to the rules, and name it as their parent", async () => {
+  const rules = [
+    { tools: ['refund'], when: 'args.requestBody.amount > 100', deny: true as const },
+    { tools: ['delete*'], approve: 'caller' as const },
+  ]
+  const { mcp, backend, lines } = await serveAudited({ server: { rules, code: 'write' } })
+  const code = `for (const amount of [5, 500]) await tools.refund({ id: 'r7', requestBody: { amount } }).catch(() => {})
+    await tools.deleteOrder({ id: '1' })`
+  await mcp.call('run_code', { code })
+  expect(routesOf(backend)).toEqual(['POST /refunds/r7'])
+  const all = await lines()
+  const children = all.filter(({ parent }) => parent === all.at(-1).id)
+  expect(children.map(({ outcome }) => outcome)).toEqual(['started', 'ok', 'denied', 'denied'])
+})
+
 test('old days are removed, half a line spoils no other, and a folder that is removed comes back', async () => {
   const { folder, write } = scratch()
   for (const name of [`${dayOf(4)}.jsonl`, `${dayOf(2)}.jsonl`, 'notes.txt']) write(name, '')

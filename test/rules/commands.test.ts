@@ -12,12 +12,13 @@ async function commandOnShop() {
     { name: 'big', tools: ['refund'], when: 'args.requestBody.amount > 100', approve: { groups: ['finance'] } },
     { tools: ['refund'], when: 'caller.name == "intern"', deny: 'Ask Ana.' },
     { tools: ['delete*'], scopes: ['admin'] },
+    { tools: ['orders', 'filter'], when: 'args.limit > 50', deny: true as const },
   ]
   const setup = { document: SHOP, server: { rules }, consumers: { intern: holderOf('k') }, audit: { path: './audit' } }
   const { args, ...zoo } = await writeZoo(setup)
   const call = (tool: string, given: object, ...flags: string[]) =>
     run(['call', ...args.slice(1), tool, JSON.stringify(given), ...flags])
-  return { ...zoo, call }
+  return { ...zoo, call, check: () => run(['check', ...args.slice(1)]) }
 }
 
 test('a dry run says what each rule would do, for the operator or a consumer', async () => {
@@ -33,9 +34,17 @@ test('a dry run says what each rule would do, for the operator or a consumer', a
     /big holds the call for approval by someone else in finance.*\n.*rules\[1\] does not apply/,
   )
   expect(intern).toMatchObject({ code: 1, stderr: expect.stringContaining('rules[1] denies the call: Ask Ana.') })
+  expect((await call('deleteOrder', { id: '1' }, '--dry-run')).stderr).toBe('Rule rules[2] needs the scopes: admin.\n')
   expect(scoped.stderr).toMatch('needs the scopes: admin')
   expect(unknown.stderr).toMatch(/no consumer named "inter".*"intern"/)
   expect(backend.requests).toEqual([])
+})
+
+test('check warns of a condition that refuses tools which lack its argument', async () => {
+  const { stdout } = await (await commandOnShop()).check()
+  expect(stdout.match(/The rule .*/g)).toEqual([
+    expect.stringMatching(/rules\[3\] reads args.limit .* 1 tool .* filter/),
+  ])
 })
 
 test('a call from the command line keeps to the rules, and is in the audit', async () => {
