@@ -78,6 +78,11 @@ export class Reloader {
     this.#fixedSettings = Object.values(SETTINGS_FIXED_AT_START).map((read) => read(edits.accepted))
   }
 
+  /** The config as it was last read, even if it was not accepted. */
+  get newestConfig(): Config {
+    return this.#edits.unaccepted ?? this.#edits.accepted
+  }
+
   async start(): Promise<void> {
     await this.#steps.run(async () => {
       this.#edits.onChange = () => this.#readEdit(false)
