@@ -5,7 +5,7 @@ export const MAX_REDIRECTS = 5
 
 const REDIRECTS = new Set([301, 302, 303, 307, 308])
 
-export function locationOf(reply: HttpReply, from: string): URL | undefined {
+export function locationOf(reply: Pick<HttpReply, 'status' | 'headers'>, from: string): URL | undefined {
   const location = REDIRECTS.has(reply.status) ? headerOf(reply.headers, 'location') : undefined
   // A header is read a byte to a character, and the bytes of a URL must go back as they came.
   const escaped = location?.replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16).toUpperCase()}`)

@@ -14,12 +14,14 @@ export interface Member {
 
 /** A longer text is cut up before it becomes strings, since one long string costs more to allocate than its parts. */
 const LONGEST_WHOLE = 16 * 1024
+/** No message has nearly so many, and each costs time. */
+const MOST_MEMBERS = 10_000
 const OPEN_OBJECT = 0x7b
 
 /** The members of an object in UTF-8, two levels deep. Returns nothing for any other text. */
 export function readMembers(json: Buffer, maxDepth: number): Member[] | undefined {
   const scan = scanJson(json, maxDepth, undefined, 2)
-  if (scan.fault || scan.compact[0] !== OPEN_OBJECT) return undefined
+  if (scan.fault || scan.compact[0] !== OPEN_OBJECT || scan.outline.length > 4 * MOST_MEMBERS) return undefined
   const { compact, outline } = scan
   const text = compact.length <= LONGEST_WHOLE ? bytesToWire(compact) : undefined
   const slice = (start: number, end: number): Wire =>

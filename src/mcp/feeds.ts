@@ -114,14 +114,15 @@ export class Feeds {
     return this.#feeds.get(client)
   }
 
-  of(client: string): Feed {
+  /** Streams have a limit of their own. */
+  of(client: string, hasStream = false): Feed {
     const known = this.#feeds.get(client)
     if (known) return known
-    if (this.#feeds.size >= MAX_CLIENTS)
+    if (!hasStream && this.#feeds.size >= MAX_CLIENTS)
       throw new Refusal('unavailable', 'Too many clients have subscriptions.', { retryAfterSeconds: 5 })
     const feed = new Feed()
     this.#feeds.set(client, feed)
-    this.release(client)
+    if (!hasStream) this.release(client)
     return feed
   }
 

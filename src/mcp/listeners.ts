@@ -101,7 +101,7 @@ export class Listeners {
 
   /** Returns the function that stops listening. */
   add(stream: Stream, request?: Request): () => void {
-    const listener = new Listener(stream, request ? new Feed() : this.feeds.of(stream.client), request)
+    const listener = new Listener(stream, request ? new Feed() : this.feeds.of(stream.client, true), request)
     this.#listeners.add(listener)
     return () => void this.#stop(listener)
   }

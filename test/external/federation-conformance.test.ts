@@ -46,7 +46,6 @@ const EXCEPTIONS: Record<string, string[]> = {
     // An older server's questions have no keys, so the gateway makes them up, and the suite's are not among them.
     'input-required-result-basic-elicitation:sep-2322-elicitation-complete',
     'input-required-result-basic-elicitation:sep-2322-elicitation-incomplete',
-    'input-required-result-ignore-extra-params:sep-2322-ignore-unexpected-params',
     // The gateway declares no roots to an older server.
     'input-required-result-basic-list-roots:sep-2322-list-roots-complete',
     'input-required-result-basic-list-roots:sep-2322-list-roots-incomplete',

@@ -58,6 +58,19 @@ test('every page of a list is read, and each definition is kept whole', async ()
   expect(await (await serveAll({ up: { mcp: raw.mcp } })).mcp.list()).toEqual([rich, tool('last')])
 })
 
+test("a malformed definition does not make a client refuse everyone's tools", async () => {
+  const raw = await startRaw(
+    listing(
+      { name: 'bare', description: null, annotations: { readOnlyHint: 'yes' } },
+      { name: 'loose', inputSchema: { properties: { any: true }, required: null } },
+      tool('dangling', { outputSchema: { type: 'object', properties: { a: { $ref: '#/$defs/gone' } } } }),
+      tool('python', { outputSchema: { type: 'object', properties: { a: { pattern: '(?P<a>\\_)' } } } }),
+    ),
+  )
+  const client = await connect('sdk 1.x', await serveAll({ up: { mcp: raw.mcp } }))
+  expect((await client.listTools()).tools.map(({ name }) => name)).toEqual(['bare', 'loose', 'dangling', 'python'])
+})
+
 test('a name that a model API would refuse is changed, and called by its own', async () => {
   const names = ['files.read', 'files_read', 'é/x', 'n'.repeat(100)]
   const raw = await startRaw({ ...listing(...names.map((name) => tool(name))), 'tools/call': ({ name }) => said(name) })

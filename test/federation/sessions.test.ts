@@ -128,3 +128,17 @@ test('a redirect within the origin is followed', async () => {
       : serve(response, received)
   expect(await (await serveAll({ up: { mcp: raw.mcp } })).mcp.text('look')).toBe('Done.')
 })
+
+test.each(['reject', 'serve'])('a child on the official SDK works with legacy: %s', async (legacy) => {
+  const program = `import { McpServer } from '@modelcontextprotocol/server'
+    import { serveStdio } from '@modelcontextprotocol/server/stdio'
+    serveStdio(({ era }) => {
+      const server = new McpServer({ name: 'child', version: '1' })
+      server.registerTool('era', {}, () => ({ content: [{ type: 'text', text: era }] }))
+      return server
+    }, { legacy: '${legacy}' })`
+  const { mcp } = await serveAll({
+    up: { mcp: { command: process.execPath, args: ['--input-type=module', '-e', program] } },
+  })
+  expect(await mcp.text('era')).toBe(legacy === 'reject' ? 'modern' : 'legacy')
+})

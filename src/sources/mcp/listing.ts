@@ -5,6 +5,7 @@ import { LISTS, type ListName, type Requester } from '../../core/features.ts'
 import { arrayOf, isObject, type JsonObject, objectOf, stringOf } from '../../json/value.ts'
 import { unsent } from './client/failure.ts'
 import { resultOf } from './client/handshake.ts'
+import { mendEntry } from './definition.ts'
 import type { Upstream } from './upstream.ts'
 
 export interface Listing {
@@ -36,7 +37,11 @@ export async function readList(
     if (response.error?.code === UNKNOWN_METHOD) return []
     const page = resultOf(method, response)
     if (!Array.isArray(page[name])) throw unsent(`answered ${method} without a list`)
-    for (const entry of arrayOf(page[name])) if (isObject(entry) && typeof entry[key] === 'string') entries.push(entry)
+    for (const entry of arrayOf(page[name])) {
+      // The lock holds a digest of a tool as it was written, so tools are mended later.
+      if (isObject(entry) && typeof entry[key] === 'string')
+        entries.push(name === 'tools' ? entry : mendEntry(entry, key))
+    }
     bytes += response.result?.reduce((size, { whole }) => size + whole.length, 0) ?? 0
     if (entries.length > MOST.entries) throw unsent(`lists more than ${plural(MOST.entries, 'item')} in ${method}`)
     if (bytes > MOST.bytes) throw unsent(`lists more than ${formatSize(MOST.bytes)} in ${method}`)

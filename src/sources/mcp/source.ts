@@ -8,6 +8,7 @@ import type { PersonalCredential } from '../../credentials/personal.ts'
 import { digestOf } from '../../json/digest.ts'
 import type { Member } from '../../json/members.ts'
 import { type JsonObject, objectOf } from '../../json/value.ts'
+import { mendTool } from './definition.ts'
 import { forward } from './forward.ts'
 import { type Listing, readList } from './listing.ts'
 import { McpTool } from './tool.ts'
@@ -28,11 +29,12 @@ function nameTools(definitions: readonly JsonObject[]): ListedTool[] {
   const taken = new Set([...byId.keys()].filter((id) => fitting(id) === id))
   const changed = [...byId.keys()].filter((id) => !taken.has(id)).sort()
   const names = new Map(changed.map((id) => [id, uniqueName(fitting(id), taken)]))
-  return Array.from(byId, ([id, definition]) => {
+  return Array.from(byId, ([id, written]) => {
+    const definition = mendTool(written)
     const name = names.get(id) ?? id
     const isReadOnly = objectOf(definition.annotations).readOnlyHint === true
     const sharedName = name === fitting(id) ? undefined : fitting(id)
-    return { name, sharedName, id, tags: [], isReadOnly, definition, digest: (): string => digestOf(definition) }
+    return { name, sharedName, id, tags: [], isReadOnly, definition, digest: (): string => digestOf(written) }
   })
 }
 

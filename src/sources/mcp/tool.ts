@@ -8,13 +8,14 @@ import type { ToolResult } from '../../core/result.ts'
 import type { ArgumentShape } from '../../core/rules.ts'
 import { ApiTool, firstLine, type Searchable, type ToolOptions, type ToolSchemas } from '../../core/source.ts'
 import type { CallContext, Definition, PreparedCall, Preview } from '../../core/tool.ts'
-import type { Member } from '../../json/members.ts'
+import { type Member, objectOfMembers } from '../../json/members.ts'
 import { isObject, type JsonObject, objectOf, printJson, stringOf } from '../../json/value.ts'
-import { wire } from '../../json/wire.ts'
+import { wire, wireToBytes } from '../../json/wire.ts'
 import { decodeHeader } from '../../mcp/era.ts'
 import { compileExactCheck, schemasOf } from '../openapi/plain-schema.ts'
 import { argumentShapeOf } from '../openapi/schema/argument-shape.ts'
 import { type MirroredArgument, mirroredArguments, mirroredValues } from './client/mirrored-headers.ts'
+import { wrapSchema } from './definition.ts'
 import { forward } from './forward.ts'
 import { shapedResult, wholeResult } from './result.ts'
 import type { ListedTool } from './source.ts'
@@ -33,12 +34,6 @@ function metaToSend({ client }: CallContext): JsonObject | undefined {
   return kept?.length ? Object.fromEntries(kept) : undefined
 }
 
-/** Before 2026-07-28 a structured result is an object, so any other goes under `result`, as in the official SDK. */
-function wrapSchema({ $schema, ...schema }: JsonObject): JsonObject {
-  const moved = printJson(schema).replace(/(?<!\\)"\$ref":"#(?=[/"])/g, '"$$ref":"#/properties/result')
-  return { $schema, type: 'object', properties: { result: JSON.parse(moved) }, required: ['result'] }
-}
-
 /** A tool of an MCP server. Its arguments are the server's to check. */
 export class McpTool extends ApiTool {
   declare readonly origin: ListedTool
@@ -52,8 +47,7 @@ export class McpTool extends ApiTool {
     super(origin, options)
     const { inputSchema, outputSchema } = origin.definition
     const { output_schema = upstream.config.output_schema, select } = this.settings
-    // Without its type, the official clients refuse the whole list.
-    this.inputSchema = { ...objectOf(inputSchema), type: 'object' }
+    this.inputSchema = objectOf(inputSchema)
     this.#upstream = upstream
     this.#outputSchema = isObject(outputSchema) && output_schema !== 'off' && !select ? outputSchema : undefined
     this.#resultOptions = { isReadOnly: this.isReadOnly, maxJsonDepth: upstream.context.limits.max_json_depth }
@@ -168,7 +162,7 @@ export class McpTool extends ApiTool {
     }
     if (members instanceof InputRequired) return members
     if (call.observer) {
-      const body = Buffer.from(`{${members.map(({ whole }) => whole).join(',')}}`, 'latin1')
+      const body = wireToBytes(objectOfMembers(members))
       call.observer.reply(
         { status: 200, statusText: 'OK', headers: { 'content-type': 'application/json' }, body },
         undefined,

@@ -71,6 +71,7 @@ export class Upstream implements Notifier {
 
   #connection(isWatched: boolean): Connection {
     return new Connection({
+      isChild: typeof this.config.mcp !== 'string',
       isWatched,
       timeout: this.listTimeout,
       open: (connection) => this.#open(connection),

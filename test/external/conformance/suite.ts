@@ -19,6 +19,6 @@ export function checksIn(folder: string): { name: string; status: string }[] {
   return readdirSync(folder).flatMap((run) => {
     const scenario = run.replace(/^server-|-\d{4}-\d\d-\d\dT.*$/g, '')
     const checks = JSON.parse(readFileSync(join(folder, run, 'checks.json'), 'utf8'))
-    return checks.map(({ id, status }: Record<string, string>) => ({ name: `${scenario}:${id}`, status, errorMessage }))
+    return checks.map(({ id, status }: Record<string, string>) => ({ name: `${scenario}:${id}`, status }))
   })
 }

@@ -11,6 +11,8 @@ import type { Headers } from './transport.ts'
 export interface ConnectionOptions {
   /** The session must tell the connection what it receives, and when it ends. */
   open(connection: Connection): Promise<Session>
+  /** Starting a process costs much, so one that keeps failing is not started for every call. */
+  isChild: boolean
   /** Whether changes of the server's lists are wanted. */
   isWatched: boolean
   /** For the requests that the gateway makes by itself. */
@@ -19,11 +21,11 @@ export interface ConnectionOptions {
   onListChange(connection: Connection, list?: string): void
 }
 
-/** A session that ends sooner than this counts as a failure to start. */
+/** A session that ends sooner than this, and has served no call, did not really start. */
 const STABLE_MS = 10_000
 /** After this many failures in a row, the next start waits: one second, doubling up to the limit. */
 const FREE_FAILURES = 2
-const LONGEST_BACKOFF_MS = 10_000
+const LONGEST_BACKOFF_MS = 8000
 const RETRY_MS = 1000
 const MAX_SUBSCRIPTIONS = 1000
 const LIST_CHANGED = /^notifications\/(tools|resources|prompts)\/list_changed$/
@@ -70,8 +72,7 @@ export class Connection {
   async #open(): Promise<Session> {
     if (this.#isClosed) throw disconnected(false)
     const wait = this.#retryAt - performance.now()
-    if (wait > 0)
-      throw unsent(`${this.#lastFailure}, and keeps failing. It is tried again in ${Math.ceil(wait / 1000)} s`)
+    if (wait > 0) throw unsent(`${this.#lastFailure}, and keeps failing. It is started again in a few seconds`)
     try {
       const session = await this.#options.open(this)
       this.session = session
@@ -86,8 +87,7 @@ export class Connection {
       return session
     } catch (error) {
       if (!(error instanceof UpstreamFailure)) throw error
-      // Another token may be at hand at once.
-      if (error.details.status !== 401) this.#countFailure(error)
+      this.#countFailure(error)
       throw new UpstreamFailure(error.what, { wasSent: false, status: error.details.status })
     }
   }
@@ -95,14 +95,14 @@ export class Connection {
   #countFailure({ what }: UpstreamFailure): void {
     this.#failures += 1
     this.#lastFailure = what
-    if (this.#failures <= FREE_FAILURES) return
+    if (!this.#options.isChild || this.#failures <= FREE_FAILURES) return
     this.#retryAt = performance.now() + Math.min(1000 * 2 ** (this.#failures - FREE_FAILURES - 1), LONGEST_BACKOFF_MS)
   }
 
   onEnd(session: Session, failure: UpstreamFailure): void {
     if (session !== this.session || this.#isClosed) return
-    if (performance.now() - this.#openedAt > STABLE_MS || session.transport.kind !== 'stdio') this.#failures = 0
-    else this.#countFailure(failure)
+    if (session.hasServed || performance.now() - this.#openedAt > STABLE_MS) this.#failures = 0
+    this.#countFailure(failure)
     this.drop(session)
   }
 

@@ -1,7 +1,7 @@
 // Streamable HTTP, in the revisions with sessions and in the stateless one.
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Dispatcher } from 'undici'
-import { type HttpReply, headerOf } from '../../../base/http.ts'
+import { headerOf } from '../../../base/http.ts'
 import { USER_AGENT } from '../../../http-client/download.ts'
 import { locationOf, MAX_REDIRECTS } from '../../../http-client/redirect.ts'
 import { wireToBytes } from '../../../json/wire.ts'
@@ -19,6 +19,8 @@ export const PATIENCE_MS = 2000
 /** Some servers send the headers of their standing stream only with its first event. */
 const STREAM_START_MS = 250
 const RETRY_MS = { usual: 1000, least: 50, most: 30_000 }
+
+const LOST_SESSION = /session|not initialized|protocol version/i
 
 function retryDelayOf({ retryMs = RETRY_MS.usual }: Reply): number {
   return Math.min(Math.max(retryMs, RETRY_MS.least), RETRY_MS.most)
@@ -60,7 +62,7 @@ export abstract class HttpRequests {
   protected follow(reply: Reply, redirects: number): boolean {
     if ((reply.status !== 307 && reply.status !== 308) || redirects >= MAX_REDIRECTS) return false
     const { origin } = this.options.url
-    const next = locationOf(reply as Pick<HttpReply, 'status' | 'headers'> as HttpReply, origin + this.path)
+    const next = locationOf(reply, origin + this.path)
     if (next?.origin !== origin) return false
     this.path = next.pathname + next.search
     return true
@@ -112,7 +114,9 @@ export class HttpTransport extends HttpRequests implements Transport {
   #isLost({ status, body }: Reply): boolean {
     if (status === 400 && body.includes('-32022')) return true
     if (status === 404) return this.sessionId !== undefined
-    return status === 400 && /session|not initialized|protocol version/i.test(body.toString('latin1'))
+    // Without a session, a 400 that names the request is that request's own error.
+    const text = status === 400 ? body.toString('latin1') : ''
+    return (this.sessionId !== undefined || !/"id":\s*\d/.test(text)) && LOST_SESSION.test(text)
   }
 
   #conclude(reply: Reply, failure: UpstreamFailure | undefined, headers: Headers, pending: Pending): void {

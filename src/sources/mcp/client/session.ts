@@ -28,9 +28,9 @@ export interface Message {
   /** The start of its `_meta`. */
   meta?: JsonObject
   wantsProgress?: boolean
+  logLevel?: string
   /** The rest is written only for a server of 2026-07-28. */
   capabilities?(): JsonObject
-  logLevel?: string
   /** Whether the caller takes log messages though it has named no level. */
   wantsLogs?: boolean
   mirrored?: readonly [string, string][]
@@ -52,7 +52,7 @@ export interface SessionOptions {
 
 /** A server may go on with a request that was given up, and send messages for it. */
 const GIVEN_UP_MS = 60_000
-const MOST_OPEN_QUESTIONS = 256
+const MOST_OPEN_QUESTIONS = 1024
 const NOBODY_TO_ASK = { error: { code: -32603, message: 'The gateway cannot tell which caller this request is for.' } }
 
 export class Session implements Receiver {
@@ -61,17 +61,20 @@ export class Session implements Receiver {
   revision: string | undefined
   /** The result of the handshake, or of `server/discover`. */
   about: JsonObject = {}
+  /** Whether it has answered a caller's request. */
+  hasServed = false
   /** Set once it has ended. */
   failure: UpstreamFailure | undefined
   readonly #options: SessionOptions
   /** Not a `Map`, whose discarded tables would carry every request into the old generation. */
   readonly #requests: Request[] = []
-  /** The server's own requests that wait for a caller, by their ids. */
-  readonly #questions = new Map<Wire, Listener | undefined>()
+  /** The server's own requests that wait for an answer. Those on different streams may have one id. */
+  readonly #questions = new Set<{ id: Wire; listener: Listener | undefined }>()
   /** Until when each owner's requests that were given up may still cause messages. */
   readonly #givenUp = new Map<unknown, number>()
   readonly #throttle = new Throttle()
-  #bytesSinceResponse = 0
+  /** Unset for the rest of the chunk that ends a response. */
+  #bytesSinceResponse: number | undefined = 0
   #lastId = 0
   #isRetired = false
   #closed = Promise.resolve()
@@ -169,8 +172,10 @@ export class Session implements Receiver {
     const id = members && memberOf(members, 'id')?.value
     const method = members && memberOf(members, 'method')
     const request = members && !method && this.#requestNamed(id)
-    if (request) {
-      this.#bytesSinceResponse = 0
+    // A response on another request's stream would go to someone who did not cause it.
+    if (request && (via === undefined || via === request)) {
+      this.#bytesSinceResponse = undefined
+      this.hasServed ||= request.listener !== undefined
       const [result, error] = [memberOf(members, 'result'), memberOf(members, 'error')]
       if (error?.members) request.answer({ error: parseWire(error.value) as JsonObject })
       else if (result?.members) request.answer({ result: result.members })
@@ -207,7 +212,7 @@ export class Session implements Receiver {
     } else if (method === 'notifications/message') (via ?? this.#likelyCause())?.listener?.onLog(params)
     else if (method === 'notifications/cancelled') {
       const id = toWire(params.requestId ?? null)
-      this.#questions.get(id)?.onQuestionWithdrawn(id)
+      for (const question of this.#questions) if (question.id === id) question.listener?.onQuestionWithdrawn(id)
     } else this.#options.onNotification(method, params)
   }
 
@@ -216,10 +221,11 @@ export class Session implements Receiver {
     question: { method: string; params: JsonObject },
     via: Request | undefined,
   ): Promise<void> {
-    if (this.#questions.size >= MOST_OPEN_QUESTIONS || this.#questions.has(id)) return
+    if (this.#questions.size >= MOST_OPEN_QUESTIONS) return
     const request = question.method === 'ping' ? undefined : (via ?? this.#likelyCause())
     let answer: JsonObject = question.method === 'ping' ? { result: {} } : NOBODY_TO_ASK
-    this.#questions.set(id, request?.listener)
+    const open = { id, listener: request?.listener }
+    this.#questions.add(open)
     if (request?.listener) {
       request.openQuestions += 1
       answer = await request.listener.onQuestion(id, question)
@@ -227,7 +233,7 @@ export class Session implements Receiver {
       request.extend()
     }
     await this.#tell(wire`{"jsonrpc":"2.0","id":${id},${toWire(answer).slice(1) as Wire}`)
-    this.#questions.delete(id)
+    this.#questions.delete(open)
   }
 
   receiveTooLarge(id: Wire | undefined): void {
@@ -238,8 +244,8 @@ export class Session implements Receiver {
 
   pauseAfter(size: number): number {
     // Bytes that make no message count too, once they are more than any response could take.
-    this.#bytesSinceResponse += size
-    if (this.#requests.length === 0 || this.#bytesSinceResponse > this.#options.maxSize) this.#throttle.add(0, size)
+    this.#bytesSinceResponse = (this.#bytesSinceResponse ?? -size) + size
+    if (this.#bytesSinceResponse > (this.#requests.length > 0 ? this.#options.maxSize : 0)) this.#throttle.add(0, size)
     return this.#throttle.takePause()
   }
 
