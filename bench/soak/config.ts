@@ -1,4 +1,12 @@
 import { hash } from 'node:crypto'
+import { fileURLToPath } from 'node:url'
+
+const CHILD = fileURLToPath(new URL('child.mjs', import.meta.url))
+
+export interface BackendUrls {
+  rest: string
+  mcp: string
+}
 
 export const CONSUMERS = 200
 
@@ -32,19 +40,26 @@ export function documentOf(edition: number): object {
 }
 
 /** The faults all strike the API `flaky`. Calls to `steady` must never notice them. */
-export function configOf(backendUrl: string, edition: number): object {
-  const api = { openapi: 'items.json', base_url: backendUrl, headers: { 'x-tenant': '${http_x_tenant}' } }
+export function configOf(urls: BackendUrls, edition: number): object {
+  const api = { openapi: 'items.json', base_url: urls.rest, headers: { 'x-tenant': '${http_x_tenant}' } }
   const consumers = Array.from({ length: CONSUMERS }, (_, consumer) => {
     const steady = { scopes: mayPurge(consumer) ? ['purge'] : [], rate_limit: `${1e6 + edition}/second` }
     const keys = [`sha256:${hash('sha256', keyOf(consumer))}`]
-    return [`consumer-${consumer}`, { keys, subscriptions: { steady, search: {}, flaky: {} } }]
+    return [`consumer-${consumer}`, { keys, subscriptions: { steady, search: {}, flaky: {}, mcp: {} } }]
   })
   return {
-    apis: { steady: api, flaky: { ...api, timeout: '250ms', max_response_size: '1MiB' } },
+    apis: {
+      steady: api,
+      flaky: { ...api, timeout: '250ms', max_response_size: '1MiB' },
+      remote: { mcp: urls.mcp, headers: api.headers },
+      // Each edition replaces the child.
+      child: { mcp: { command: process.execPath, args: [CHILD, edition] }, sessions: { shared: true } },
+    },
     servers: {
       steady: { tools: { purge: { scopes: ['purge'] }, rare: { rate_limit: '1/minute' } } },
       search: { apis: { steady: {} }, discovery: 'search' },
       flaky: {},
+      mcp: { apis: { remote: {}, child: {} } },
     },
     consumers: Object.fromEntries(consumers),
   }

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { fileURLToPath } from 'node:url'
 import { type Child, freePort, PATIENCE_MS, startServer } from '../support/child.ts'
 import { scratchFile, scratchFolder } from '../support/scratch.ts'
-import { configOf, documentOf } from './config.ts'
+import { type BackendUrls, configOf, documentOf } from './config.ts'
 
 const CLI = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url))
 
@@ -27,6 +27,7 @@ export interface Gateway {
   reload(): void
   memory(): Promise<NodeJS.MemoryUsage>
   sockets(): number
+  children(): number
 }
 
 /** Whether the condition came to hold in time. */
@@ -47,10 +48,10 @@ function isSocket(descriptor: string): boolean {
 }
 
 /** The real process, with its log on and its heap capped. */
-export async function startGateway(backendUrl: string): Promise<Gateway> {
+export async function startGateway(urls: BackendUrls): Promise<Gateway> {
   const [folder, probe, port] = [scratchFolder(), scratchFile('probe.cjs', PROBE), await freePort()]
   const save = (edition: number): void => {
-    const files = { 'items.json': documentOf(edition), 'ferrule.json': configOf(backendUrl, edition) }
+    const files = { 'items.json': documentOf(edition), 'ferrule.json': configOf(urls, edition) }
     for (const [name, value] of Object.entries(files)) {
       // Every fifth config is broken, and must change nothing.
       const isBroken = name === 'ferrule.json' && edition % 5 === 4
@@ -74,6 +75,8 @@ export async function startGateway(backendUrl: string): Promise<Gateway> {
       await comesTrue(() => existsSync(`${probe}.json`))
       return JSON.parse(readFileSync(`${probe}.json`, 'utf8'))
     },
+    children: () =>
+      readFileSync(`/proc/${child.process.pid}/task/${child.process.pid}/children`, 'utf8').match(/\d+/g)?.length ?? 0,
     sockets: () => readdirSync(descriptors).filter((name) => isSocket(join(descriptors, name))).length,
   }
   return gateway

@@ -7,6 +7,7 @@ import { figure, formatTable } from '../support/table.ts'
 import { startBackend } from './backend.ts'
 import { CONSUMERS } from './config.ts'
 import { comesTrue, startGateway } from './gateway.ts'
+import { startMcpBackend } from './mcp-backend.ts'
 import { actOf } from './mix.ts'
 import { Turn } from './turn.ts'
 
@@ -15,13 +16,14 @@ const ROUNDS = 10
 /** Compiled code and caches fill in these rounds, so growth is counted from their end. */
 const WARM_UP_ROUNDS = 3
 const CALLS_PER_RELOAD = 5000
+const PIPES_OF_CHILD = 3
 const MOST_GROWTH = { live: 3, resident: 48 }
 
 const calls = Number(parseArgs({ options: { calls: { type: 'string', default: '1000000' } } }).values.calls)
 assert.ok(Number.isInteger(calls) && calls >= ROUNDS, `--calls takes a whole number from ${ROUNDS} up.`)
 
 const writes = new Uint8Array(calls + 1)
-const gateway = await startGateway(await startBackend(writes))
+const gateway = await startGateway({ rest: await startBackend(writes), mcp: await startMcpBackend(writes) })
 let lastId = 0
 let mostSockets = 0
 
@@ -50,7 +52,9 @@ const samples: { calls: number; live: number; resident: number; sockets: number 
 for (let round = 1; round <= ROUNDS; round += 1) {
   await Promise.all(Array.from({ length: CONNECTIONS }, () => callUpTo(Math.round((calls * round) / ROUNDS))))
   assert.ok(await comesTrue(servesLatestEdition), 'A reload was lost.')
-  assert.ok(await comesTrue(() => gateway.sockets() === 1), 'At rest, a socket other than the listener stays open.')
+  assert.ok(await comesTrue(() => gateway.children() <= 1), 'A child that was replaced is still there.')
+  const isAtRest = (): boolean => gateway.sockets() === 1 + PIPES_OF_CHILD * gateway.children()
+  assert.ok(await comesTrue(isAtRest), "At rest, a socket other than the listener and the child's stays open.")
   const { heapUsed, external, rss } = await gateway.memory()
   const live = (heapUsed + external) / 2 ** 20
   samples.push({ calls: lastId, live, resident: rss / 2 ** 20, sockets: mostSockets })
@@ -81,4 +85,4 @@ for (const measure of ['live', 'resident'] as const) {
 }
 await gateway.child.stop()
 assert.equal(await gateway.child.exited, 0, 'The gateway did not stop cleanly.')
-console.log('Every call had its own reply, no write was sent twice, and memory and sockets stayed flat.')
+console.log('Every call had its own reply, no write was sent twice, and memory, sockets and children stayed flat.')

@@ -71,15 +71,13 @@ const lists: Act = async (turn) => {
 const purges: Act = async (turn) => {
   const calling = turn.call('steady', turn.params('purge'))
   if (mayPurge(turn.consumer)) turn.assertOwn((await calling).structuredContent)
-  else await turn.assertRefused(calling, 403)
+  else turn.assertNotCarriedOut(await calling, 'scopes')
 }
 
 const meetsRateLimit: Act = async (turn) => {
-  const calling = turn.call('steady', turn.params('rare'))
-  await calling.then(
-    (result) => turn.assertOwn(result.structuredContent),
-    () => turn.assertRefused(calling, 429),
-  )
+  const result = await turn.call('steady', turn.params('rare'))
+  if (result.isError) turn.assertNotCarriedOut(result, 'rate_limit')
+  else turn.assertOwn(result.structuredContent)
 }
 
 const hasWrongKey: Act = (turn) =>
@@ -94,9 +92,38 @@ const hasWrongArgument: Act = async (turn) => {
 const meetsError: Act = async (turn) =>
   turn.assertOwn(JSON.parse(textOf(await turn.call('steady', turn.params('read', 'fail')))).data)
 
+/** Each consumer has a session of its own, which the server may forget after a call. */
+function writesOverMcp(manner: 'plain' | 'forget' | 'reset'): Act {
+  return async (turn) => {
+    const result = await turn.call('mcp', { name: 'write', arguments: { id: turn.id, manner } })
+    if (result.isError) assert.match(textOf(result), /^The MCP server broke off .* may have been carried out/)
+    else turn.assertOwn(result.structuredContent)
+    assert.ok(result.isError || turn.writes === 1)
+  }
+}
+
+/** The child is shared, so any call may meet another's crash. */
+function callsChild(manner: 'plain' | 'noise' | 'ask' | 'crash'): Act {
+  return async (turn) => {
+    const args = { id: turn.id, tenant: `tenant-${turn.consumer}`, manner }
+    const result = await turn.call('mcp', { name: 'echo', arguments: args })
+    if (result.isError) assert.match(textOf(result), /^The MCP server exited with status 1\b/)
+    else turn.assertOwn(result.structuredContent)
+  }
+}
+
+const crashesChild: Act = (turn) => callsChild(turn.id % 8 === 0 ? 'crash' : 'plain')(turn)
+
 /** Each act with its share of a thousand calls. */
 const MIX: [number, Act][] = [
-  [400, reads('plain')],
+  [280, reads('plain')],
+  [50, writesOverMcp('plain')],
+  [3, writesOverMcp('forget')],
+  [2, writesOverMcp('reset')],
+  [55, callsChild('plain')],
+  [4, callsChild('noise')],
+  [5, callsChild('ask')],
+  [1, crashesChild],
   [150, readsStateless],
   [200, writes(10)],
   [50, selects],

@@ -5,7 +5,7 @@ import { httpRequest, rpc } from '../speed/mcp.ts'
 import type { Manner } from './backend.ts'
 import { CONSUMERS, keyOf } from './config.ts'
 
-export type Server = 'steady' | 'search' | 'flaky'
+export type Server = 'steady' | 'search' | 'flaky' | 'mcp'
 
 export interface Result {
   isError?: boolean
@@ -57,6 +57,12 @@ export class Turn {
   assertOwn(answer: unknown): void {
     const { id, tenant } = answer as { id: number; tenant: string }
     assert.equal(`${id} ${tenant}`, `${this.id} tenant-${this.consumer}`)
+  }
+
+  /** A client with a handshake gets a refusal for its scope or its rate as a result. */
+  assertNotCarriedOut({ isError, content }: Result, cause: string): void {
+    assert.ok(isError && content[0]?.text.includes(cause) && content[0].text.includes('not carried out'))
+    assert.equal(this.writes, 0)
   }
 
   async assertRefused(calling: Promise<unknown>, status: number): Promise<void> {
