@@ -9,6 +9,8 @@ import { type Wire, wireToBytes } from '../json/wire.ts'
 import type { BuiltinOptions } from './tool.ts'
 
 export const KEPT_MINUTES = 10
+/** Each result counts as at least this, which bounds their number too. */
+const LEAST_SIZE = 16 * 1024
 
 interface Kept {
   owner: string
@@ -45,7 +47,7 @@ function drop(id: string): void {
   const { owner, json, expiry } = results.get(id) as Kept
   clearTimeout(expiry)
   results.delete(id)
-  count(owner, -json.length)
+  count(owner, -Math.max(json.length, LEAST_SIZE))
 }
 
 /** Room is taken from whoever holds the most, so that one caller's flood pushes out its own results. */
@@ -70,7 +72,7 @@ export function keep(id: string, json: Wire, tools: ApiTool[], call: CallContext
     tools: new Map(tools.map((tool) => [tool.name, identityOf(tool, options)])),
     expiry: setTimeout(drop, KEPT_MINUTES * 60_000, id).unref(),
   })
-  count(owner, json.length)
+  count(owner, Math.max(json.length, LEAST_SIZE))
   while (totalBytes > options.limits.max_kept_size && results.size > 1) dropOne(id)
 }
 

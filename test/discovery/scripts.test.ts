@@ -61,7 +61,8 @@ test('code is read as models write it', async () => {
     'return new Map([["a", 1]]) // done': '{"a":1}',
     'await new Promise((resolve) => setTimeout(resolve, 5)); return "새"': '"새"',
     'const one = tools.nope(), two = tools.list(); await two; return one.catch(() => 2)': '2',
-    'async () => 1': 'The script returned nothing. Its code is the body of a function, so end it with "return".',
+    'async () => 1':
+      'The script returned undefined. It is the body of a function: await each call, and end with "return".',
   }
   for (const [code, text] of Object.entries(cases)) expect(textOf(await run(code))).toBe(text)
 })
@@ -138,6 +139,9 @@ describe('a call in a script', () => {
     expect([textOf(await run(code)), routes().length]).toEqual(['1', 4])
     backend.reply = json({}, 500)
     expect((await failure(code)).status).toBe(500)
+    const overtaken = `(async () => { throw new Error('first') })()
+      for (let n = 0; n < 20; n++) try { await (async () => { throw n })() } catch {}`
+    expect((await failure(overtaken)).error).toContain('first')
   })
 
   test('waits its turn behind eight others', async () => {

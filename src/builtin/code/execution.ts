@@ -45,8 +45,8 @@ export class Execution {
   readonly #queued: PendingCall[] = []
   readonly #sent = new Map<number, PendingCall>()
   readonly #timers = new Map<number, NodeJS.Timeout>()
-  /** The reasons of rejected promises that have no handler yet, by promise. */
-  readonly #unhandled = new Map<unknown, JSValueHandle>()
+  /** Rejected promises that have no handler yet, by address. Each is held, so that no other gets its address. */
+  readonly #unhandled = new Map<number, [promise: JSValueHandle, reason: JSValueHandle]>()
 
   constructor(limits: ScriptLimits, post: (message: FromThread) => void) {
     this.#limits = limits
@@ -60,9 +60,9 @@ export class Execution {
       timezoneOffset: 0,
       interruptHandler: () => this.#hasFailed(),
       onUnhandledRejection: (promise, reason, isHandled) => {
-        this.#unhandled.get(promise.identity)?.dispose()
+        for (const held of this.#unhandled.get(promise.identity) ?? []) held.dispose()
         if (isHandled) this.#unhandled.delete(promise.identity)
-        else this.#unhandled.set(promise.identity, reason.dup())
+        else this.#unhandled.set(promise.identity, [promise.dup(), reason.dup()])
       },
     })
     this.#vm = vm
@@ -201,7 +201,7 @@ export class Execution {
 
   /** This waits for the end, since a script may start several calls and only then await each. */
   #failIfUnhandled(): void {
-    const [reason] = this.#unhandled.values()
+    const [[, reason] = []] = this.#unhandled.values()
     this.#unhandled.clear()
     if (reason) this.#turn(() => this.#callGuest('fail', reason))
   }

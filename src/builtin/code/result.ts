@@ -9,7 +9,7 @@ import type { BuiltinOptions } from '../tool.ts'
 import { type InnerCalls, textOf, type Write } from './inner-calls.ts'
 import type { Failure, Outcome } from './protocol.ts'
 
-const NO_RESULT = 'The script returned nothing. Its code is the body of a function, so end it with "return".'
+const NO_RESULT = 'The script returned undefined. It is the body of a function: await each call, and end with "return".'
 
 function reportOf({ error, line, status, data }: Failure, all: Write[]): string {
   const writes = all.filter((write) => write.error === undefined)
