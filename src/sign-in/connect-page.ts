@@ -20,7 +20,7 @@ function offer({ kind, setting }: PersonalCredential, visitor: Visitor, fault?: 
   const { api, scheme, destination, description } = setting
   const field: Html | false =
     kind === 'paste' &&
-    html`<label>Your ${scheme}<input type="password" name="token" autocomplete="off" required autofocus></label>`
+    html`<label>Your ${scheme.replace(/^header:/, '')}<input type="password" name="token" autocomplete="off" required autofocus></label>`
   const body = html`
     <p>You are signed in as <strong>${visitor.name}</strong>. Your agents will call <strong>${destination}</strong> with your own account, and will not see its token.</p>
     ${field && description && html`<p class="muted">${clip(description, 500)}</p>`}

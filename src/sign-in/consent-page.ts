@@ -39,7 +39,7 @@ async function requestOf(signIn: SignIn, { request }: Visit, { params }: Interac
 
 function describeRedirect(uri: string): string {
   const { protocol, hostname, host } = new URL(uri)
-  return protocol === 'https:' && !isLoopback(hostname) ? host : `a program on this computer (${protocol}//${host})`
+  return protocol === 'https:' && !isLoopback(hostname) ? host : `a program on this computer (${clip(uri, 120)})`
 }
 
 async function finish({ response }: Visit, interaction: Interaction, result: Interaction['result']): Promise<void> {

@@ -1,21 +1,15 @@
-import { execFileSync } from 'node:child_process'
-import { chromium, type Locator } from 'playwright-core'
+import type { Locator } from 'playwright-core'
 import { expect, onTestFinished } from 'vitest'
-
-const OFFLINE = ['--disable-quic', '--disable-background-networking', '--disable-component-update', '--disable-sync']
+import { launchChromium } from './chromium.ts'
 
 export const shows = (locator: Locator, wanted: string | RegExp) =>
   expect.poll(() => locator.innerText()).toMatch(wanted)
 
 /** Opens a link in the Chromium on PATH. The test fails if the page throws, breaks its policy or leaves its origin. */
 export async function openConsole(link: string) {
-  const executablePath = execFileSync('sh', ['-c', 'command -v chromium'], { encoding: 'utf8' }).trim()
-  const browser = await chromium.launch({ executablePath, args: [...OFFLINE, '--disable-gpu', '--no-first-run'] })
+  const browser = await launchChromium()
   const faults: string[] = []
-  onTestFinished(async () => {
-    await browser.close()
-    expect(faults).toEqual([])
-  })
+  onTestFinished(() => expect(faults).toEqual([]))
   const context = await browser.newContext({
     viewport: { width: 1440, height: 900 },
     permissions: ['clipboard-read', 'clipboard-write'],

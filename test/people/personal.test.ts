@@ -1,7 +1,9 @@
 import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import Database from 'libsql'
 import { describe, expect, test } from 'vitest'
-import { json, write } from '../support/backend.ts'
+import { CONSOLE_LINK } from '../operations/setup.ts'
+import { json, startBackend, write } from '../support/backend.ts'
 import { clientOf, textOf } from '../support/client.ts'
 import { bearer, holderOf, startGateway } from '../support/gateway.ts'
 import { connect, OFFICIAL_CLIENTS } from '../support/official-clients.ts'
@@ -207,6 +209,41 @@ test('a kill loses no sign-in, a wrong secret destroys none, and no token is in 
   ].join()
   const tokens = [...provider.issued, ...finished.flatMap(({ tokens }) => [tokens.access_token, tokens.refresh_token])]
   expect([kept.length > 1, tokens.filter((token) => seen.includes(token))]).toEqual([true, []])
+})
+
+test('a call reads nothing from the store while its token and credential are remembered', async () => {
+  const { signIn, config } = await serveSignIn()
+  const { mcp } = await signIn('ana')
+  await list(mcp)
+  new Database(config.store.path).exec('DELETE FROM records')
+  expect(await list(mcp)).toContain('"ana"')
+  skip(61)
+  expect((await mcp.call('list')).status).toBe(401)
+})
+
+test('no token is in a trace or in the console', async () => {
+  const { signIn, file, provider, files } = await configureSignIn({ admin: { port: 0 } })
+  const collector = await startBackend(json({}))
+  const env = { OTEL_EXPORTER_OTLP_ENDPOINT: collector.url, XDG_CONFIG_HOME: files.folder }
+  const login = launch(process.execPath, [CLI, 'login', 'zoo', '--port', '0', '--config', file], { env })
+  await browserOf('bob').open((await login.waitFor(/http\S+(?=\n)/))[0])
+  await login.closed
+  const running = launch(process.execPath, [CLI, 'serve', '--config', file], { env })
+  const [, , admin, token = ''] = await running.waitFor(CONSOLE_LINK)
+  const { mcp, tokens } = await signIn('ana')
+  await list(mcp)
+  const headers = { ...bearer(token), 'content-type': 'application/json' }
+  const body = JSON.stringify({ id: crypto.randomUUID(), server: 'zoo', tool: 'list', arguments: '{}' })
+  const played = await (await fetch(`${admin}/api/call`, { method: 'POST', headers, body })).text()
+  const traffic = await (await fetch(`${admin}/api/traffic`, { headers })).text()
+  running.child.kill('SIGTERM')
+  await running.closed
+  const spans = collector.requests.map(({ text }) => text).join()
+  expect([played, traffic, spans]).toEqual(
+    ['bob', 'ana', 'tools/call list'].map((word) => expect.stringContaining(word)),
+  )
+  const seen = played + traffic + spans
+  expect([...provider.issued, tokens.access_token].filter((secret) => seen.includes(secret))).toEqual([])
 })
 
 describe('ferrule login', () => {
