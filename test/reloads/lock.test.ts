@@ -70,3 +70,24 @@ test('a digest depends on neither the folder, the order of keys nor the config',
     apis: { zoo: { list: { route: 'GET /birds', digest: expect.any(String) } } },
   })
 })
+
+const KEY = (name: string) => ({ securitySchemes: { key: { type: 'apiKey', in: 'header', name } } })
+
+test.each([
+  ['servers', { servers: [{ url: 'http://127.0.0.1:2' }] }, ['own']],
+  ['security', { security: [] }, ['own']],
+  ['security scheme', { components: KEY('X-Other') }, ['own']],
+  ['title', { info: { title: 'Another', version: '2' } }, ['list', 'own']],
+])("a change of the document's %s withholds the tools that it applies to", async (_, change, names) => {
+  const servers = [{ url: 'http://127.0.0.1:1' }]
+  const operations = {
+    'GET /birds': { operationId: 'list' },
+    'GET /own': { operationId: 'own', servers, security: [] },
+  }
+  const root = { servers, security: [{ key: [] }], components: KEY('X-Key') }
+  const site = await writeSite()
+  site.write('zoo.json', documentOf(operations, root))
+  await run(['lock', '--config', site.config])
+  site.write('zoo.json', documentOf(operations, { ...root, ...change }))
+  expect(await (await serveSite(site)).mcp.names()).toEqual(names)
+})

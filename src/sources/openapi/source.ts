@@ -45,7 +45,7 @@ export class OpenApiSource implements Source {
   constructor({ config, description, dispatcher, maxJsonDepth, errorAt }: OpenApiOptions) {
     this.title = description.title
     this.about = description.about
-    const digests = new Digests(description.references)
+    const digests = new Digests(description)
     this.tools = Array.from(nameOperations(description.operations), ([operation, name]) => ({
       name,
       sharedName: name === operation.id || name === preferredName(operation) ? undefined : preferredName(operation),
