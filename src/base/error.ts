@@ -36,6 +36,20 @@ export class FerruleError extends Error {
   }
 }
 
+/** Several mistakes, each on a line of the message. */
+export class ErrorList extends FerruleError {
+  readonly #lines: string[]
+
+  constructor(lines: string[]) {
+    super('invalid_config', lines.join('\n'))
+    this.#lines = lines
+  }
+
+  override get lines(): string[] {
+    return this.#lines
+  }
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error)
 }

@@ -19,3 +19,9 @@ export function didYouMean(given: string, known: Iterable<string>): string {
   }
   return best === undefined ? '' : ` Did you mean "${best}"?`
 }
+
+/** Whether two names are at most two edits apart, and long enough for that to be no coincidence. */
+export function isTypoOf(given: string, name: string): boolean {
+  const [one, other] = [fold(given.slice(0, LONGEST_NAME)), fold(name)]
+  return Math.max(one.length, other.length) > 6 && distance(one, other) <= 2
+}

@@ -76,9 +76,9 @@ export async function buildCatalog(
 ): Promise<Catalog> {
   const hasRules = config.rules.length > 0 || config.approve_writes
   const rules = hasRules
-    ? await (await import('../rules/rule-set.ts')).compileRules(config, selectionOptions.errorAt)
+    ? await (await import('../rules/rule-set.ts')).compileRules(config, selectionOptions)
     : undefined
-  const tools = await selectTools(config, apis, { ...selectionOptions, rules })
+  const { tools, unmatched } = await selectTools(config, apis, { ...selectionOptions, rules })
   const isSearched = config.discovery === 'auto' ? await isTooLargeToList(tools) : config.discovery === 'search'
   const { code, max_result_size: maxResultSize = DEFAULT_RESULT_SIZE } = config
   const options = {
@@ -111,6 +111,7 @@ export async function buildCatalog(
   return new Catalog({
     apis,
     tools,
+    unmatched,
     builtins,
     isSearched,
     instructions,

@@ -1,23 +1,13 @@
-import { type ErrorAt, FerruleError } from '../base/error.ts'
+import { type ErrorAt, ErrorList, FerruleError } from '../base/error.ts'
 import type { KeyPath } from '../base/yaml.ts'
 import type { LoadedConfig } from './source.ts'
 
 const MOST_SHOWN = 20
 
-/** A config with one or more mistakes, each on a line of the message. */
-export class InvalidConfig extends FerruleError {
+/** A config with one or more mistakes. */
+export class InvalidConfig extends ErrorList {
   /** Who may call, if every mistake is under `apis` or `servers`. */
   validPart: LoadedConfig | undefined
-  readonly #lines: string[]
-
-  constructor(lines: string[]) {
-    super('invalid_config', lines.join('\n'))
-    this.#lines = lines
-  }
-
-  override get lines(): string[] {
-    return this.#lines
-  }
 }
 
 /** Collects a config's mistakes, so that its writer learns of them all at once. */

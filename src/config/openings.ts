@@ -4,7 +4,7 @@ import { remember } from '../base/lazy.ts'
 import { forEachPaced } from '../base/pace.ts'
 import type { RateLimit } from '../core/caller.ts'
 import { type JsonObject, mapValues, objectOf, ownValue } from '../json/value.ts'
-import type { Config } from './config.ts'
+import type { Config, ServerConfig } from './config.ts'
 import type { RuleConfig } from './rules.ts'
 
 export interface Comparison {
@@ -176,9 +176,7 @@ const PROVIDERS = fields({
   ),
 })
 
-const TOOLS = each(
-  fields({ scopes: restrictions, rate_limit: rateLimit, select: restriction, read_only: permitsIf(true) }),
-)
+const TOOLS = each(fields({ scopes: restrictions, rate_limit: rateLimit, select: restriction, read_only: switchedOn }))
 
 /** A numbered tool that gets an entry of its own loses the restrictions of the name that it was numbered from. */
 const tools: Rule<JsonObject> = (before, after, key, openings) => {
@@ -204,6 +202,13 @@ const rules: Rule<RuleConfig[] | undefined> = (before = [], after = [], key, ope
   return tools.length > 0 ? [...kept, { tools, treat_as_read: true }] : kept
 }
 
+/** Whether a server's edit lifts a restriction under `tools` or `rules`. */
+export function liftsToolRestriction(before: ServerConfig, after: ServerConfig): boolean {
+  const openings: string[] = []
+  fields({ tools, rules })(before, after, '', openings)
+  return openings.length > 0
+}
+
 const SERVER = grant(
   fields({
     public: permitsIf(true),
@@ -226,7 +231,15 @@ const SERVER = grant(
   }),
 )
 
+/** A command's last arguments may restrict it, as `--read-only` does. They are not named, since they may be secrets. */
+const commandArguments: Rule<List> = (before = [], after = [], key, openings) => {
+  const isCut = after.length < before.length && isDeepStrictEqual(after, before.slice(0, after.length))
+  if (isCut) openings.push(`${key} is cut short`)
+  return before
+}
+
 const API = fields({
+  mcp: fields({ args: commandArguments, env: each(restriction) as Rule<unknown> }),
   sessions: fields({ shared: permitsIf(true) }),
   // Without these, calls go to the document's own servers, or lack a header that says who makes them.
   base_url: restriction,

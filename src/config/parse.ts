@@ -32,13 +32,23 @@ function writtenValue(unparsed: Unparsed): JsonObject {
   throw new FerruleError('invalid_config', message, { at: unparsed.name })
 }
 
+/** The APIs and servers that consumers and `oauth` refer to, whether or not they exist. */
+function namesUsedBy({ consumers, oauth }: JsonObject): JsonObject {
+  const holders = [...Object.values(objectOf(consumers)), oauth].map(objectOf)
+  const sections = holders.flatMap(({ subscriptions, credentials }) => [subscriptions, credentials])
+  return Object.fromEntries(sections.flatMap((section) => Object.entries(objectOf(section))))
+}
+
 /** The config with stand-ins for its APIs, and if need be for its servers, so that what an edit takes away is known. */
 function validPartOf(value: JsonObject, folder: string): LoadedConfig | undefined {
   const { servers, ...rest } = value
   const standIns = (section: unknown): JsonObject => mapValues(objectOf(section), () => ({ openapi: 'unused' }))
   const attempts = [
     { read: validated, value: { ...value, apis: standIns(value.apis) } },
-    { read: parseConfig, value: { ...rest, apis: standIns(servers ?? value.apis) } },
+    {
+      read: parseConfig,
+      value: { ...rest, apis: standIns({ ...objectOf(servers ?? value.apis), ...namesUsedBy(value) }) },
+    },
   ]
   for (const { read, value } of attempts) {
     try {

@@ -77,7 +77,9 @@ export function secretsIn(value: unknown): string[] {
   const names = JSON.stringify(value)
     .split(VARIABLE)
     .flatMap((piece) => ENVIRONMENT.exec(piece)?.[1] ?? [])
-  return names
+  // In a fixed order, so that moving a key changes no API's settings.
+  return [...new Set(names)]
+    .sort()
     .filter((name) => isSecret(name, environmentValue(name) ?? '') && !/_(UR[IL]|ID|HOST|FILE|PATH)$/i.test(name))
     .flatMap((name) => environmentValue(name) ?? [])
 }

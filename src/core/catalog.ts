@@ -10,6 +10,7 @@ import { toWire, type Wire, wireArray } from '../json/wire.ts'
 import type { Caller, Restrictions } from './caller.ts'
 import { connectHint, formerConnectTool } from './connect-tool.ts'
 import type { Provider, Requester } from './features.ts'
+import type { Unmatched } from './patterns.ts'
 import { Refusal } from './refusal.ts'
 import type { ToolResult } from './result.ts'
 import type { ApprovalGate, Audit } from './rules.ts'
@@ -40,6 +41,7 @@ interface CatalogParts {
   runDirect?: DirectRun
   apis: readonly Api[]
   tools: ReadonlyMap<string, ApiTool>
+  unmatched: readonly Unmatched[]
   builtins: readonly BuiltinTool[]
   isSearched: boolean
   instructions: string
@@ -56,6 +58,8 @@ export class Catalog {
   readonly apis: readonly Api[]
   /** The tools of its APIs, by name. */
   readonly tools: ReadonlyMap<string, ApiTool>
+  /** What its config names that matches nothing, but may be for an API that is not loaded. */
+  readonly unmatched: readonly Unmatched[]
   /** The gateway's own, which win a clash of names. */
   readonly builtins: ReadonlyMap<string, BuiltinTool>
   /** Whether agents search for the tools of its APIs, of which the list then holds only the pinned. */
@@ -78,6 +82,7 @@ export class Catalog {
   constructor({
     apis,
     tools,
+    unmatched,
     builtins,
     isSearched,
     instructions,
@@ -88,6 +93,7 @@ export class Catalog {
   }: CatalogParts) {
     this.apis = apis
     this.tools = tools
+    this.unmatched = unmatched
     this.builtins = new Map(builtins.map((tool) => [tool.name, tool]))
     this.isSearched = isSearched
     this.instructions = instructions

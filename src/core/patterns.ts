@@ -2,6 +2,15 @@ import { didYouMean } from '../base/suggest.ts'
 import { escapeRegExp } from '../base/text.ts'
 import type { SourceTool } from './source.ts'
 
+/** A pattern, or a name in a server's config, that matches nothing. */
+export interface Unmatched {
+  text: string
+  /** The keys that lead to it, from the server. */
+  path: readonly PropertyKey[]
+  /** Looks for near misses, which takes time. */
+  explain(): string
+}
+
 function glob(pattern: string): RegExp {
   return new RegExp(`^${pattern.split(/\*+/).map(escapeRegExp).join('.*')}$`, 's')
 }

@@ -1,6 +1,7 @@
 // What the call path needs of rules, approval and the audit. Each is loaded only where the config asks for it.
 import type { RuleConfig } from '../config/rules.ts'
 import type { Restrictions } from './caller.ts'
+import type { Unmatched } from './patterns.ts'
 import type { ToolResult } from './result.ts'
 import type { Api, ApiTool, SourceTool, ToolSettings } from './source.ts'
 import type { CallRecord } from './telemetry.ts'
@@ -39,14 +40,17 @@ export interface ToolRules {
   explain(prepared: PreparedCall, call: CallContext): { lines: string[]; isRefused: boolean }
 }
 
-/** One server's rules, as the selection of its tools needs them. Each method throws for a mistake in the config. */
+/** One server's rules, as the selection of its tools needs them. */
 export interface ServerRules {
-  /** A tool's settings, with the scopes and `treat_as_read` of its rules. `names` are those that the server gives it. */
+  /**
+   * A tool's settings, with the scopes and `treat_as_read` of its rules. `names` are those that the server gives it.
+   * Throws for a mistake in the config.
+   */
   settingsFor(api: Api, origin: SourceTool, names: readonly string[], settings: ToolSettings): ToolSettings
   /** Gives a tool the rules that look at its calls. */
   attach(tool: ApiTool): void
-  /** Throws for a pattern, or an argument in a condition, that fits nothing. */
-  check(apis: readonly Api[], tools: readonly ApiTool[], selected: readonly Selected[]): void
+  /** The patterns, and the arguments in conditions, that match nothing. */
+  unmatched(apis: readonly Api[], tools: readonly ApiTool[], selected: readonly Selected[]): Unmatched[]
 }
 
 export const APPROVAL_ASKER = 'approval'

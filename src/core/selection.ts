@@ -1,9 +1,9 @@
-import { type ErrorAt, errorsUnder, messageOf } from '../base/error.ts'
+import { type ErrorAt, ErrorList, messageOf } from '../base/error.ts'
 import { lazy, remember } from '../base/lazy.ts'
 import { shortName } from '../base/names.ts'
 import { forEachPaced } from '../base/pace.ts'
-import { didYouMean } from '../base/suggest.ts'
-import { compilePattern, compileRestriction, explainUnmatched } from './patterns.ts'
+import { didYouMean, isTypoOf } from '../base/suggest.ts'
+import { compilePattern, compileRestriction, explainUnmatched, type Unmatched } from './patterns.ts'
 import type { ServerRules } from './rules.ts'
 import type { Api, ApiTool, Route, SourceTool, ToolSettings } from './source.ts'
 import {
@@ -35,20 +35,29 @@ export interface SelectionOptions {
   errorAt: ErrorAt
   /** The tools that the server has now, whose names stay. */
   served?: ReadonlyMap<string, ApiTool>
-  /** Whether a pattern or a key under `tools` may match nothing. */
+  /** Whether to pass over what matches nothing or does not compile. */
   isLenient?: boolean
   rules?: ServerRules
 }
 
-/** A pattern that matches nothing is an error, since a misspelt `exclude` would expose a tool. */
-function filterByPatterns(api: Api, selection: ApiSelection, { errorAt, isLenient }: SelectionOptions): SourceTool[] {
+export interface SelectedTools {
+  /** By name, in the order of the APIs and their sources. */
+  tools: Map<string, ApiTool>
+  /** The keys under `tools` and the patterns of rules that match nothing, but may be for an API that is not loaded. */
+  unmatched: Unmatched[]
+}
+
+const MOST_SHOWN = 20
+
+function filterByPatterns(api: Api, selection: ApiSelection, unmatched: Unmatched[]): SourceTool[] {
   const all = api.source.tools
   if (api.source.forCaller || api.source.isPlaceholder) return [...all]
   function matching(key: 'include' | 'exclude', patterns: string[], compile: typeof compilePattern): Set<SourceTool> {
     const matches = patterns.flatMap((pattern, index) => {
       const matched = all.filter(compile(pattern))
-      if (matched.length > 0 || isLenient) return matched
-      throw errorAt(['apis', api.name, key, index], explainUnmatched(pattern, all))
+      const path = ['apis', api.name, key, index]
+      if (matched.length === 0) unmatched.push({ text: pattern, path, explain: () => explainUnmatched(pattern, all) })
+      return matched
     })
     return new Set(matches)
   }
@@ -62,6 +71,7 @@ async function selectAndName(
   selection: Selection,
   apis: readonly Api[],
   options: SelectionOptions,
+  unmatched: Unmatched[],
 ): Promise<Selected[]> {
   const servedByApi = new Map<string, ApiTool[]>()
   for (const tool of options.served?.values() ?? []) remember(servedByApi, tool.api.name, () => []).push(tool)
@@ -72,7 +82,7 @@ async function selectAndName(
   await forEachPaced(apis, (api) => {
     const patterns = selection.apis[api.name] as ApiSelection
     const { prefix = '' } = patterns
-    const origins = filterByPatterns(api, patterns, options)
+    const origins = filterByPatterns(api, patterns, unmatched)
     const served = servedByApi.get(api.name) ?? []
     assertNamesStay(api, origins, served)
     const namesNow = new Map(served.map(({ naming }) => [naming.wanted, naming.given]))
@@ -90,7 +100,10 @@ async function selectAndName(
   return all
 }
 
-async function readEntries({ tools }: Selection, errorAt: ErrorAt): Promise<Map<string, ToolSettings>> {
+async function readEntries(
+  { tools }: Selection,
+  { errorAt, isLenient }: SelectionOptions,
+): Promise<Map<string, ToolSettings>> {
   const entries = new Map<string, ToolSettings>()
   for (const [key, { select, ...settings }] of Object.entries(tools)) {
     entries.set(key, settings)
@@ -99,33 +112,50 @@ async function readEntries({ tools }: Selection, errorAt: ErrorAt): Promise<Map<
     try {
       entries.set(key, { ...settings, select: compileSelect(select) })
     } catch (error) {
-      throw errorAt([key, 'select'], messageOf(error))
+      if (!isLenient) throw errorAt(['tools', key, 'select'], messageOf(error))
     }
   }
   return entries
 }
 
-/** Each tool's settings. A key that applies to no tool is an error, unless it may be for an API that is not loaded. */
+/**
+ * Each tool's settings. A key that matches nothing cannot be refused while it may be for one of the `missing` APIs, so
+ * until then it restricts the tools whose names it may misspell.
+ */
 async function settingsOf(
   selected: readonly Selected[],
-  selection: Selection,
-  { errorAt, isLenient }: SelectionOptions,
+  entries: ReadonlyMap<string, ToolSettings>,
+  missing: readonly string[],
+  unmatched: Unmatched[],
 ): Promise<Map<Selected, ToolSettings>> {
-  const entries = await readEntries(selection, errorsUnder(errorAt, 'tools'))
   const names = new Set(selected.map(({ given }) => given))
   const unused = new Set(entries.keys())
+  await forEachPaced(selected, (tool) => {
+    for (const key of keysOf(tool, names).own) unused.delete(key)
+  })
+  for (const key of unused) {
+    const explain = (): string =>
+      `This server has no such tool.${didYouMean(key, names) || ' Run "ferrule tools" to see them.'}`
+    unmatched.push({ text: key, path: ['tools', key], explain })
+  }
+  const doubtful =
+    missing.length > 0 ? [...unused].filter((key) => !missing.some((api) => key.startsWith(`${api}_`))) : []
   const settings = new Map<Selected, ToolSettings>()
   await forEachPaced(selected, (tool) => {
     const { own, related } = keysOf(tool, names)
     const ownEntries = own.flatMap((key) => entries.get(key) ?? [])
-    const inherited = related.flatMap((key) => entries.get(key) ?? []).map(restrictionsIn)
-    for (const key of own) unused.delete(key)
+    const misspelt = doubtful.filter((key) => isTypoOf(key, tool.given))
+    const inherited = [...related, ...misspelt].flatMap((key) => entries.get(key) ?? []).map(restrictionsIn)
     settings.set(tool, mergeSettings(ownEntries.length > 0 ? ownEntries : inherited))
   })
-  const [stray] = unused
-  if (stray === undefined || isLenient) return settings
-  const remedy = didYouMean(stray, names) || ' Run "ferrule tools" to see them.'
-  throw errorAt(['tools', stray], `This server has no such tool.${remedy}`)
+  return settings
+}
+
+/** What matches nothing is an error, since a misspelt restriction would expose a tool. */
+function assertAllMatch(unmatched: readonly Unmatched[], errorAt: ErrorAt): void {
+  const lines = unmatched.slice(0, MOST_SHOWN).map(({ path, explain }) => errorAt(path, explain()).message)
+  if (unmatched.length > MOST_SHOWN) lines.push('There are more mistakes.')
+  if (lines.length > 0) throw new ErrorList(lines)
 }
 
 function keyOf(api: Api, { method, path }: Route): string {
@@ -143,19 +173,20 @@ function restrictedRoutes(tools: ReadonlyMap<string, ApiTool>): (api: Api) => (r
   return (api) => (route) => !unrestricted().has(keyOf(api, route))
 }
 
-/** A server's tools by name, in the order of its APIs and their sources. `apis` lacks those that are not loaded. */
+/** A server's tools. `apis` lacks those that are not loaded. */
 export async function selectTools(
   selection: Selection,
   apis: readonly Api[],
   options: SelectionOptions,
-): Promise<Map<string, ApiTool>> {
-  const selected = await selectAndName(selection, apis, options)
-  const isLenient =
-    options.isLenient || apis.filter(({ source }) => !source.forCaller).length < Object.keys(selection.apis).length
-  if (!options.isLenient && apis.length < Object.keys(selection.apis).length) {
-    assertRestrictedStay(apis, options.served?.values() ?? [])
-  }
-  const allSettings = await settingsOf(selected, selection, { ...options, isLenient })
+): Promise<SelectedTools> {
+  const loaded = new Set(apis.map(({ name }) => name))
+  const missing = Object.keys(selection.apis).filter((name) => !loaded.has(name))
+  // An API's own patterns can be checked by themselves. Keys under `tools` and rules take all of the server's APIs.
+  const ofApis: Unmatched[] = []
+  const ofServer: Unmatched[] = []
+  const selected = await selectAndName(selection, apis, options, ofApis)
+  if (!options.isLenient && missing.length > 0) assertRestrictedStay(apis, options.served?.values() ?? [])
+  const allSettings = await settingsOf(selected, await readEntries(selection, options), missing, ofServer)
   const tools = new Map<string, ApiTool>()
   const isRestrictedIn = restrictedRoutes(tools)
   await forEachPaced(allSettings, ([{ api, origin, wanted, given }, own]) => {
@@ -172,6 +203,9 @@ export async function selectTools(
     options.rules?.attach(tool)
     tools.set(name, tool)
   })
-  if (!isLenient) options.rules?.check(apis, [...tools.values()], selected)
-  return tools
+  if (options.isLenient) return { tools, unmatched: [] }
+  ofServer.push(...(options.rules?.unmatched(apis, [...tools.values()], selected) ?? []))
+  const hasAllTools = missing.length === 0 && !apis.some(({ source }) => source.forCaller)
+  assertAllMatch(hasAllTools ? [...ofApis, ...ofServer] : ofApis, options.errorAt)
+  return { tools, unmatched: missing.length > 0 ? ofServer : [] }
 }

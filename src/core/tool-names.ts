@@ -15,15 +15,20 @@ export function routeOf({ route }: SourceTool): string | undefined {
   return route && `${route.method} ${route.path}`
 }
 
+/** What a tool is, whatever it is called here. */
+function identityOf(tool: SourceTool): string | undefined {
+  return routeOf(tool) ?? tool.id
+}
+
 /** Throws if a served name would lead to another operation while its own still exists. */
 export function assertNamesStay(api: Api, selected: readonly SourceTool[], served: readonly ApiTool[]): void {
   if (served[0]?.api.source === api.source) return
-  const routes = new Set(api.source.tools.map(routeOf))
-  const holders = new Map(selected.map((tool) => [tool.name, routeOf(tool)]))
+  const existing = new Set(api.source.tools.map(identityOf))
+  const holders = new Map(selected.map((tool) => [tool.name, identityOf(tool)]))
   for (const { name, origin } of served) {
-    const [was, is] = [routeOf(origin), holders.get(origin.name)]
-    if (is === undefined || is === was || !routes.has(was)) continue
-    const remedy = `Give ${is} an operationId of its own, or restart to let the name move.`
+    const [was, is] = [identityOf(origin), holders.get(origin.name)]
+    if (is === undefined || is === was || !existing.has(was)) continue
+    const remedy = `Give ${is} ${origin.route ? 'an operationId' : 'a name'} of its own, or restart to let the name move.`
     throw new FerruleError('invalid_document', `The name "${name}" would move from ${was} to ${is}. ${remedy}`, {
       at: api.name,
     })

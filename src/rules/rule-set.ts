@@ -1,9 +1,10 @@
-import { type ErrorAt, errorsUnder } from '../base/error.ts'
+import { errorsUnder } from '../base/error.ts'
 import { didYouMean } from '../base/suggest.ts'
 import { plural } from '../base/text.ts'
 import type { RuleConfig } from '../config/rules.ts'
-import { explainUnmatched } from '../core/patterns.ts'
+import { explainUnmatched, type Unmatched } from '../core/patterns.ts'
 import type { ServerRules } from '../core/rules.ts'
+import type { SelectionOptions } from '../core/selection.ts'
 import type { Api, ApiTool, SourceTool, ToolSettings } from '../core/source.ts'
 import type { Selected } from '../core/tool-names.ts'
 import { isWildcard } from '../sources/openapi/request/argument.ts'
@@ -91,49 +92,55 @@ class RuleSet implements ServerRules {
     if (deciding.length > 0 || byPath.length > 0) tool.rules = new CallRules(tool, deciding, byPath)
   }
 
-  check(apis: readonly Api[], tools: readonly ApiTool[], selected: readonly Selected[]): void {
+  unmatched(apis: readonly Api[], tools: readonly ApiTool[], selected: readonly Selected[]): Unmatched[] {
     // A tool that is left out or withheld counts, so that doing so breaks no rule.
     const named = selected.map(({ api, origin, wanted, given }) => ({ api: api.name, origin, names: [wanted, given] }))
     const offered = apis.flatMap(({ name, source }) =>
       source.tools.map((origin) => ({ api: name, origin, names: [`${name}_${origin.name}`] })),
     )
     const all = [...tools.map(candidateOf), ...named, ...offered]
-    for (const rule of this.#rules) {
-      for (const [index, pattern] of rule.patterns.entries()) {
-        if (all.some((tool) => pattern.matches(tool) || reachesWildcard(pattern, tool))) continue
+    const origins = offered.map(({ origin }) => origin)
+    return this.#rules.flatMap((rule, ruleIndex) => {
+      const patterns = rule.patterns.flatMap((pattern, index) => {
+        if (all.some((tool) => pattern.matches(tool) || reachesWildcard(pattern, tool))) return []
         const { text } = pattern
-        const origins = offered.map(({ origin }) => origin)
-        throw rule.errorAt(
-          ['tools', index],
-          text.startsWith('api:') ? explainUnmatchedApi(text, apis) : explainUnmatched(text, origins),
-        )
-      }
-      if (rule.condition)
-        checkArgumentNames(
-          rule,
-          tools.filter((tool) => applies(rule, candidateOf(tool))),
-        )
-    }
+        const explain = (): string =>
+          text.startsWith('api:') ? explainUnmatchedApi(text, apis) : explainUnmatched(text, origins)
+        return { text, path: ['rules', ruleIndex, 'tools', index], explain }
+      })
+      const covered = rule.condition ? tools.filter((tool) => applies(rule, candidateOf(tool))) : []
+      return [...patterns, ...unknownArguments(rule, covered, ['rules', ruleIndex, 'when'])]
+    })
   }
 }
 
 /** Under `has()`, a misspelt argument would turn the rule off. Only an operation's arguments are all declared. */
-function checkArgumentNames({ condition, errorAt }: Rule, tools: readonly ApiTool[]): void {
-  if (tools.length === 0 || tools.some(({ origin }) => !origin.route)) return
+function unknownArguments({ condition }: Rule, tools: readonly ApiTool[], path: Unmatched['path']): Unmatched[] {
+  if (tools.length === 0 || tools.some(({ origin }) => !origin.route)) return []
   const namesOf = (tool: ApiTool): string[] => Object.keys(tool.unlessBroken(() => tool.inputSchema.properties) ?? {})
-  for (const [name, isAsked] of condition?.argumentNames ?? []) {
-    if (!isAsked || name.startsWith('_') || tools.some((tool) => namesOf(tool).includes(name))) continue
+  return [...(condition?.argumentNames ?? [])].flatMap(([name, isAsked]) => {
+    if (!isAsked || name.startsWith('_') || tools.some((tool) => namesOf(tool).includes(name))) return []
     const known = new Set(tools.flatMap(namesOf))
     const remedy = didYouMean(name, known) || (known.has('requestBody') ? ' A body is under args.requestBody.' : '')
-    throw errorAt(['when'], `None of this rule's tools has the argument "${name}".${remedy}`)
-  }
+    return {
+      text: `args.${name}`,
+      path,
+      explain: () => `None of this rule's tools has the argument "${name}".${remedy}`,
+    }
+  })
 }
 
-/** `errorAt` is the server's. */
-export async function compileRules({ rules, approve_writes }: RulesConfig, errorAt: ErrorAt): Promise<ServerRules> {
+export async function compileRules(
+  { rules, approve_writes }: RulesConfig,
+  { errorAt, isLenient }: SelectionOptions,
+): Promise<ServerRules> {
   const compiled: Rule[] = []
   for (const [index, rule] of rules.entries()) {
-    compiled.push(await compileRule(rule, rule.name ?? `rules[${index}]`, errorsUnder(errorAt, 'rules', index)))
+    try {
+      compiled.push(await compileRule(rule, rule.name ?? `rules[${index}]`, errorsUnder(errorAt, 'rules', index)))
+    } catch (error) {
+      if (!isLenient) throw error
+    }
   }
   const forWrites = approve_writes
     ? await compileRule({ tools: [], approve: 'caller' }, 'approve_writes', errorAt)

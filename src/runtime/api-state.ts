@@ -7,6 +7,7 @@ import { CallLimiter } from '../core/call-limiter.ts'
 import type { Loader, LoadResult } from '../core/loader.ts'
 import type { Source } from '../core/source.ts'
 import { type Lease, type Pools, readTls } from '../http-client/pools.ts'
+import { digestOf } from '../json/digest.ts'
 import type { CreateLoader } from './loaders.ts'
 
 const RETRY_MS = { first: 1000, longest: 10_000 }
@@ -90,7 +91,7 @@ export class ApiState {
     const { log, pools, createLoader, onChange } = this.#services
     const options = apis[this.name] as ApiConfig
     const limits = { max_json_depth, max_document_size }
-    const settings = JSON.stringify([options, limits])
+    const settings = digestOf([options, limits])
     this.#settings = settings
     if (onChange) for (const path of Object.values(options.tls ?? {})) if (path) this.#tlsWatcher.add(path)
     const tls = await readTls(options.tls, this.#errorAt)

@@ -1,7 +1,7 @@
 import { Watcher } from '../base/watch.ts'
 import type { Config } from '../config/config.ts'
 import { InvalidConfig } from '../config/mistakes.ts'
-import { compareConfigs } from '../config/openings.ts'
+import { compareConfigs, narrow } from '../config/openings.ts'
 import type { ConfigSource, LoadedConfig } from '../config/source.ts'
 import { type Lock, lockPathOf, readLock } from './lock.ts'
 
@@ -38,6 +38,8 @@ export class Edits {
   onChange: () => void = () => {}
   readonly #source: ConfigSource
   readonly #watcher = new Watcher(() => this.onChange())
+  /** The newest edit that was not accepted, apart from saves of it that may have stalled. */
+  #waiting: { edit: LoadedConfig; config: Config } | undefined
   #config: { failure?: unknown; held?: HeldEdit } = {}
   #lockFile: { failure?: unknown; held?: HeldEdit } = {}
 
@@ -76,22 +78,28 @@ export class Edits {
       const { openings } = await compareConfigs(this.accepted, config)
       const reason = isConfirmed || openings.length === 0 ? undefined : signOfHalfWriting(this.accepted, config)
       this.#config = { held: reason ? { reason, openings } : undefined }
-      if (reason) return this.#keepOnlyRemovals(config)
+      if (reason) return await this.#keepOnlyRemovals(config)
       this.accepted = config
-      this.unaccepted = undefined
+      this.unaccepted = this.#waiting = undefined
       this.opened = openings
     } catch (failure) {
       this.#config = { failure }
       config ??= failure instanceof InvalidConfig ? failure.validPart : undefined
-      if (config) this.#keepOnlyRemovals(config)
+      if (config) await this.#keepOnlyRemovals(config)
     }
   }
 
-  /** Without `servers` a config has other servers altogether, which is no reason to stop the present ones. */
-  #keepOnlyRemovals(config: LoadedConfig): void {
+  async #keepOnlyRemovals(edit: LoadedConfig): Promise<void> {
+    // Without `servers` a config has other servers altogether, which is no reason to stop the present ones.
     const hasServers = ({ written }: LoadedConfig): boolean => written?.keys.includes('servers') ?? true
-    const isLost = hasServers(this.accepted) && !hasServers(config)
-    this.unaccepted = isLost ? { ...config, servers: this.accepted.servers } : config
+    const config = hasServers(this.accepted) && !hasServers(edit) ? { ...edit, servers: this.accepted.servers } : edit
+    // A save that stalls must not give back what the edit before it took away.
+    if (this.#waiting && signOfHalfWriting(this.#waiting.edit, edit)) {
+      this.unaccepted = await narrow(this.#waiting.config, config)
+    } else {
+      this.#waiting = { edit, config }
+      this.unaccepted = config
+    }
   }
 
   async #readLock(isConfirmed: boolean): Promise<void> {

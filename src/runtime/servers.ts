@@ -1,7 +1,7 @@
 // Decides for each server whether it takes on an edit as a whole, or for now only what the edit takes away.
 import { waitForSlice } from '../base/pace.ts'
 import type { Config, ServerConfig } from '../config/config.ts'
-import { narrow } from '../config/openings.ts'
+import { liftsToolRestriction, narrow } from '../config/openings.ts'
 import { serverSchema } from '../config/schema.ts'
 import type { Catalog } from '../core/catalog.ts'
 import { compilePattern } from '../core/patterns.ts'
@@ -57,9 +57,12 @@ class Update {
     try {
       const built = await updateCatalog({ name, config, choices, served }, previous?.whole.built)
       heldBack = built.heldBack
+      const typo = previous && possibleTypo(name, { config, built }, previous.whole)
       // What an edit opens up is meant for the API that it describes, and not for the one that is still served.
-      if (!built.catalog.apis.some(this.#isOutdated))
+      if (!typo && !built.catalog.apis.some(this.#isOutdated)) {
         return { catalog: built.catalog, config, whole: { config, built }, heldBack }
+      }
+      if (!choices.some((choice) => this.#apis.states.get(choice.name)?.isLoading)) mistake = typo
     } catch (error) {
       if (!choices.some(({ newest }) => newest && this.#isOutdated(newest))) mistake = error
     }
@@ -117,6 +120,21 @@ class Update {
     )
     return { ...state, catalog: narrowed.catalog, config, narrowed }
   }
+}
+
+/**
+ * While an API is not loaded, a name that matches nothing may be one of its tools. But if the same edit lifts a
+ * restriction, it may as well be that restriction misspelt.
+ */
+function possibleTypo(server: string, after: ServerState['whole'], before: ServerState['whole']): Error | undefined {
+  const { catalog } = after.built
+  const known = new Set(before.built.catalog.unmatched.map(({ text }) => text))
+  const typo = catalog.unmatched.find(({ text }) => !known.has(text))
+  const [was, is] = [before, after].map(({ config }) => config.servers[server]) as [ServerConfig, ServerConfig]
+  if (!typo || !liftsToolRestriction(was, is)) return undefined
+  const missing = Object.keys(is.apis).find((name) => !catalog.apis.some((api) => api.name === name))
+  const waits = `This edit also lifts a restriction, so it waits until "${missing}" has loaded.`
+  return after.config.errorAt(['servers', server, ...typo.path], `${typo.explain()} ${waits}`)
 }
 
 /** An `include` that matches nothing at all is a slip, and not a wish to serve nothing. */

@@ -27,6 +27,8 @@ export interface Status {
   held?: HeldEdit
   /** The servers on which, so far, only what the last edit takes away is in force. */
   waiting: string[]
+  /** Keys under `tools` and patterns of rules that cannot be checked until the APIs that are down have loaded. */
+  unchecked: string[]
   /** The edited keys that take a restart. */
   needsRestart: string[]
 }
@@ -72,6 +74,9 @@ export function statusOf(
     opened: edits.opened,
     held: edits.held,
     waiting: [...servers].flatMap(([name, { narrowed }]) => (narrowed ? name : [])),
+    unchecked: statuses.some(({ state }) => state === 'down')
+      ? [...servers].flatMap(([name, { catalog }]) => catalog.unmatched.map(({ text }) => `"${text}" in ${name}`))
+      : [],
     needsRestart,
   }
 }
@@ -94,7 +99,7 @@ function errorsIn({ apis, problems }: Status): string[] {
   ]
 }
 
-function warningsIn({ apis, opened, held, needsRestart }: Status): string[] {
+function warningsIn({ apis, opened, held, unchecked, needsRestart }: Status): string[] {
   const warnings = apis.flatMap(({ name, withheld }) => {
     if (withheld.length === 0) return []
     const differences = listOf(withheld.map((tool) => `${tool.name} ${tool.difference}`))
@@ -106,6 +111,9 @@ function warningsIn({ apis, opened, held, needsRestart }: Status): string[] {
     warnings.push(
       `The edit may be half written, since ${held.reason}. What it opens up waits: ${listOf(held.openings)}. ${remedy}`,
     )
+  }
+  if (unchecked.length > 0) {
+    warnings.push(`These match nothing so far, and are checked once every API has loaded: ${listOf(unchecked)}.`)
   }
   if (needsRestart.length > 0) warnings.push(`A change of ${needsRestart.join(', ')} takes a restart.`)
   return warnings
