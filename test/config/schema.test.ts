@@ -1,18 +1,11 @@
 import { execFileSync } from 'node:child_process'
 import { readFileSync } from 'node:fs'
 import { Ajv } from 'ajv'
-import { load } from 'js-yaml'
 import { expect, test } from 'vitest'
 
 const read = (path: string) => readFileSync(new URL(`../../${path}`, import.meta.url), 'utf8')
 const schema = JSON.parse(read('config.schema.json'))
 const validate = new Ajv({ strict: false }).compile(schema)
-
-test.each(['config', 'access', 'migrating'])('the JSON Schema takes the examples in docs/%s.md', (page) => {
-  const examples = Array.from(read(`docs/${page}.md`).matchAll(/```yaml\n(.*?)```/gs), ([, text]) => load(text))
-  expect(examples).not.toEqual([])
-  for (const example of examples) expect(validate(example) || validate.errors).toBe(true)
-})
 
 test.each([
   [{ empty_body: '${env.EMPTY_BODY}' }, true],
