@@ -1,7 +1,6 @@
 import type { JSX } from 'preact'
 import { useEffect } from 'preact/hooks'
-import type { ApprovalRow } from '../src/admin/approval-views.ts'
-import { type ApiError, type Overview, type ServerView, useApi } from './api.ts'
+import { type ApiError, type ApprovalRow, type Overview, type ServerView, useApi } from './api.ts'
 import { Approvals } from './approvals/approvals.tsx'
 import { Connect } from './connect/connect.tsx'
 import { healthOf } from './health.ts'

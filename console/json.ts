@@ -3,6 +3,7 @@ import { messageOf } from '../src/base/error.ts'
 import { lineAt } from '../src/base/text.ts'
 
 const TOKEN = /"(?:[^"\\]+|\\.)*"|[{[]\s*[}\]]|[{}[\],:]|[^\s"{}[\],:]+/g
+const LONG_BASE64 = /"([A-Za-z\d+/]{24})[A-Za-z\d+/]{400}[A-Za-z\d+/]*=*"/g
 const DEEPEST_INDENT = 24
 
 export function isJson(text: string): boolean {
@@ -50,4 +51,9 @@ export function layOut(json: string): string {
       return /^[{[,]$/.test(token) ? token + newLine() : token
     })
     .join('')
+}
+
+/** Cuts the base64 of each file, for showing arguments. */
+export function withShortFiles(json: string): string {
+  return json.replace(LONG_BASE64, '"$1…"')
 }

@@ -1,14 +1,12 @@
 import type { JSX } from 'preact'
 import { useState } from 'preact/hooks'
-import type { ApprovalRow, Decision } from '../../src/admin/approval-views.ts'
 import { messageOf } from '../../src/base/error.ts'
-import { ask, useApi } from '../api.ts'
+import { type ApprovalRow, ask, type Decision, useApi } from '../api.ts'
 import { formatClock } from '../format.ts'
 import { Card } from '../parts/card.tsx'
 import { Code } from '../parts/code.tsx'
 import { Empty, Notice, type Tone } from '../parts/notice.tsx'
 import { linkTo } from '../route.ts'
-import './approvals.css'
 
 interface Outcome {
   id: string
@@ -58,7 +56,7 @@ function Request({ row, onDone }: { row: ApprovalRow; onDone(outcome: Outcome): 
 function Waiting({ rows }: { rows: ApprovalRow[] }): JSX.Element {
   return (
     <Card title="Waiting calls">
-      <table>
+      <table class="stacked">
         <thead>
           <tr>
             <th>Tool</th>

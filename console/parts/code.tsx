@@ -1,6 +1,5 @@
 import type { ComponentChild, JSX } from 'preact'
 import { useMemo } from 'preact/hooks'
-import { formatSize } from '../format.ts'
 import { isJson, layOut } from '../json.ts'
 
 /** Longer text would make the page slow. Copying still takes all of it. */
@@ -8,12 +7,6 @@ const MOST_COLOURED = 100_000
 const MOST_SHOWN = 500_000
 
 const VALUE = /("(?:[^"\\]+|\\.)*":?|[\w.+-]+)/
-
-const LONG_BASE64 = /"([A-Za-z\d+/]{24})([A-Za-z\d+/]{400}[A-Za-z\d+/]*)=*"/g
-
-function withShortFiles(json: string): string {
-  return json.replace(LONG_BASE64, (_, start, rest) => `"${start}… (${formatSize(rest.length)} more)"`)
-}
 
 /** Splitting at values leaves them at the odd places. */
 function coloured(part: string, index: number): ComponentChild {
@@ -27,8 +20,7 @@ function line(text: string): JSX.Element {
 }
 
 /** Text as it is or, where it is JSON, laid out and coloured. */
-export function Code({ text: whole, isRaw = false }: { text: string; isRaw?: boolean }): JSX.Element {
-  const text = useMemo(() => (isRaw ? whole : withShortFiles(whole)), [whole, isRaw])
+export function Code({ text, isRaw = false }: { text: string; isRaw?: boolean }): JSX.Element {
   const content = useMemo(() => {
     if (isRaw || text.length > MOST_SHOWN || !isJson(text)) return text.slice(0, MOST_SHOWN)
     return text.length > MOST_COLOURED ? layOut(text) : layOut(text).split('\n').map(line)

@@ -1,21 +1,25 @@
 import type { JSX } from 'preact'
 import { useLayoutEffect, useRef } from 'preact/hooks'
 import type { Transcript } from '../api.ts'
+import { withShortFiles } from '../json.ts'
 import { Code } from '../parts/code.tsx'
 import { RequestLine } from './http.tsx'
 
 interface Props {
   transcript: Transcript
+  /** As JSON. They stand in for a body that is not text, and for a call that is no one request. */
+  args: string
   files: string[]
   onAnswer(isConfirmed: boolean): void
 }
 
 /** Cancel has the focus, so that a second press of Enter sends nothing. */
-export function Confirmation({ transcript: { exchanges, message, rules = [] }, files, onAnswer }: Props): JSX.Element {
+export function Confirmation({ transcript: { exchanges, rules = [] }, args, files, onAnswer }: Props): JSX.Element {
   const dialog = useRef<HTMLDialogElement>(null)
   useLayoutEffect(() => dialog.current?.showModal(), [])
   const request = exchanges[0]?.request
-  const body = request?.size === 0 ? undefined : (request?.text ?? message)
+  const { code } = request ? {} : JSON.parse(args)
+  const body = request?.size === 0 ? undefined : (request?.text ?? code ?? withShortFiles(args))
   return (
     <dialog
       ref={dialog}

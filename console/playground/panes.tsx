@@ -2,6 +2,7 @@ import type { JSX } from 'preact'
 import { useState } from 'preact/hooks'
 import type { ToolView, Transcript } from '../api.ts'
 import { formatMs, formatSize } from '../format.ts'
+import { withShortFiles } from '../json.ts'
 import { Card } from '../parts/card.tsx'
 import { Choice } from '../parts/choice.tsx'
 import { Code } from '../parts/code.tsx'
@@ -28,7 +29,9 @@ const NO_ANSWER: Record<Transcript['state'], string> = {
 }
 
 function summaryOf({ transcript, isBusy, isDisconnected }: CallState): string {
-  const lost = isDisconnected ? ' The connection to the gateway is lost, and the page keeps asking.' : ''
+  const lost = isDisconnected
+    ? ' The connection to the gateway is lost, and the page keeps asking what became of the call.'
+    : ''
   if (!transcript) return isBusy ? `Asking the gateway.${lost}` : 'Call the tool to see each step.'
   const { state, answer } = transcript
   if (answer) return `Answered in ${formatMs(answer.milliseconds)}.`
@@ -94,7 +97,11 @@ export function Panes({ tool, call }: { tool: ToolView; call: CallState }): JSX.
         <Choice label="Text" options={['Formatted', 'Raw']} value={look} onChange={setLook} />
       </div>
       <Card step={1} title="MCP call" action={message && <Copy what="the MCP call" text={message} />}>
-        {message ? <Code text={message} isRaw={isRaw} /> : <p class="aside">What the agent sends.</p>}
+        {message ? (
+          <Code text={isRaw ? message : withShortFiles(message)} isRaw={isRaw} />
+        ) : (
+          <p class="aside">What the agent sends.</p>
+        )}
       </Card>
       {tool.kind === 'http' && <HttpPanes transcript={transcript} isRaw={isRaw} />}
       {tool.kind === 'mcp' && <SourcePanes transcript={transcript} isRaw={isRaw} />}

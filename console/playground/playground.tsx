@@ -137,6 +137,7 @@ export function Playground({ server, tool }: { server: ServerView; tool: ToolVie
       {attempt && transcript?.state === 'unconfirmed' && (
         <Confirmation
           transcript={transcript}
+          args={attempt.arguments}
           files={Object.values(filesIn(draft))}
           onAnswer={(isConfirmed) =>
             isConfirmed ? call.start('call', { ...attempt, isConfirmed }, true) : call.dismiss()

@@ -19,34 +19,45 @@ function Held({ held }: Required<Pick<EditView, 'held'>>): JSX.Element {
   )
 }
 
+/** A held edit lists its own openings. */
+function PartlyApplied({ partial, isHeld }: Required<Pick<EditView, 'partial'>> & { isHeld: boolean }): JSX.Element {
+  const { servers, restricted, openings } = partial
+  const replacesKey = restricted.some((key) => key.endsWith('.keys') && openings.some((one) => one.startsWith(key)))
+  return (
+    <>
+      {restricted.length > 0 && (
+        <Finding tone="plain" label="in effect">
+          <p>What the edit takes away under these settings has stopped:</p>
+          <Lines lines={restricted} />
+        </Finding>
+      )}
+      <Finding tone="warn" label="waits">
+        <p>
+          The rest of the edit waits, on {servers.join(', ')}.
+          {replacesKey && ' It replaces a key, so neither the old nor the new one works there yet.'}
+        </p>
+        {!isHeld && <Lines lines={openings} />}
+      </Finding>
+    </>
+  )
+}
+
 /** What took effect, what waits, and what needs a restart. */
 export function LastReload({ overview: { edit, apis, reloadedAt } }: { overview: Overview }): JSX.Element {
-  const { problems, held, opened, waiting, needsRestart } = edit
+  const { problems, held, opened, partial, needsRestart } = edit
   const unready = apis.filter(({ state }) => state !== 'ready').map(({ name }) => name)
-  const isPartial = problems.length > 0 || held !== undefined || waiting.length > 0
+  const isPartial = problems.length > 0 || held !== undefined || partial !== undefined
   return (
     <Card title="Last reload" note={reloadedAt && formatMoment(reloadedAt)}>
       <ul class="findings">
         {problems.length > 0 && (
           <Finding tone="bad" label="failed">
-            <p>
-              {waiting.length > 0 ? 'The edit has a mistake.' : 'The edit has a mistake, so none of it took effect.'}
-            </p>
+            <p>There is a mistake.{!partial && ' For the part that has it, the last good state is still served.'}</p>
             <Lines lines={problems} />
           </Finding>
         )}
         {held && <Held held={held} />}
-        {waiting.length > 0 && (
-          <>
-            <Finding tone="plain" label="in effect">
-              Whatever the edit takes away has stopped: keys, scopes, subscriptions and tools.
-            </Finding>
-            <Finding tone="warn" label="waits">
-              Whatever it adds to {waiting.join(', ')} waits. If it replaces a key, neither the old nor the new one
-              works yet.
-            </Finding>
-          </>
-        )}
+        {partial && <PartlyApplied partial={partial} isHeld={held !== undefined} />}
         {unready.length > 0 && (
           <Finding tone="warn" label="waits">
             Not loaded as the files now stand: {unready.join(', ')}.

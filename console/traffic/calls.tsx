@@ -24,7 +24,8 @@ function Details({ row }: { row: CallRow }): JSX.Element {
     Person: [audit?.email, person].filter(Boolean).join(', '),
     Server: server,
     API: api,
-    Tool: server && tool && <a href={linkTo('tools', server, tool)}>{tool}</a>,
+    // A request for a resource or a prompt has its method in the tool's place.
+    Tool: server && tool && !tool.includes('/') ? <a href={linkTo('tools', server, tool)}>{tool}</a> : tool,
     Request: audit?.request,
     Reason: reason && `${reasonOf(row)} (${reason})`,
     "Backend's status": status,

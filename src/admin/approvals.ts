@@ -2,8 +2,8 @@ import * as z from 'zod'
 import { APPROVAL_TTL_MS } from '../approval/record.ts'
 import { describeHold, describeRepeat } from '../approval/text.ts'
 import { Refusal } from '../core/refusal.ts'
-import type { ApprovalRow, Decision } from './approval-views.ts'
 import { type Observed, parseBody } from './observed.ts'
+import type { ApprovalRow, Decision } from './views.ts'
 
 const decisionSchema: z.ZodType<Decision> = z.strictObject({ id: z.string(), isApproved: z.boolean() })
 

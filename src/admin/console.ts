@@ -8,17 +8,18 @@ import { readBody } from '../transport/http-body.ts'
 import { sendJson } from '../transport/http-reply.ts'
 import { approvalRows, decide, heldRequest } from './approvals.ts'
 import { type Asset, readAssets } from './assets.ts'
+import { releaseEdit } from './edit.ts'
 import { checkConsoleToken } from './guard.ts'
-import { searchAudit } from './history.ts'
 import { toolView } from './inventory.ts'
-import { KeptCalls } from './kept-calls.ts'
-import { endpointOf, type Observed } from './observed.ts'
-import { overviewOf, releaseEdit } from './overview.ts'
-import { PlaygroundCall } from './playground.ts'
+import { endpointOf, type Observed, operatorEndpointOf } from './observed.ts'
+import { overviewOf } from './overview.ts'
+import { PlaygroundCall } from './playground/call.ts'
+import { KeptCalls } from './playground/kept-calls.ts'
+import { askForResources } from './playground/resources.ts'
 import { reportOn } from './report.ts'
-import { askForResources } from './resources.ts'
 import { searchTools } from './search.ts'
-import { Traffic } from './traffic.ts'
+import { searchAudit } from './traffic/history.ts'
+import { Traffic } from './traffic/traffic.ts'
 
 /** The page, which holds no data and is given to anyone, and its API, which needs the token. */
 export class WebConsole {
@@ -53,7 +54,7 @@ export class WebConsole {
       case 'GET /api/overview':
         return overviewOf(gateway, this.#startedAt, this.traffic)
       case 'POST /api/release':
-        return releaseEdit(gateway, await this.#bodyOf(request))
+        return releaseEdit(gateway.reloader, await this.#bodyOf(request))
       case 'GET /api/traffic':
         return this.traffic.view(query)
       case 'GET /api/history':
@@ -61,13 +62,13 @@ export class WebConsole {
       case 'GET /api/tools':
         return searchTools(gateway, server, search)
       case 'GET /api/tool':
-        return toolView(endpointOf(gateway, server).server.catalog, name)
+        return toolView((await operatorEndpointOf(gateway, server)).server.catalog, name)
       case 'GET /api/report':
         return reportOn(endpointOf(gateway, server))
       case 'POST /api/preview':
-        return this.#calls.start(new PlaygroundCall(gateway, await this.#bodyOf(request)), 'preview')
+        return this.#calls.start(await PlaygroundCall.open(gateway, await this.#bodyOf(request)), 'preview')
       case 'POST /api/call':
-        return this.#calls.start(new PlaygroundCall(gateway, await this.#bodyOf(request)), 'call')
+        return this.#calls.start(await PlaygroundCall.open(gateway, await this.#bodyOf(request)), 'call')
       case 'GET /api/call':
         return this.#calls.transcriptOf(id)
       case 'POST /api/cancel':

@@ -21,6 +21,13 @@ export function endpointOf({ reloader }: Observed, name: string): Endpoint {
   return endpoint
 }
 
+/** The same with the operator's own tools, where a source is listed for each caller. */
+export async function operatorEndpointOf(gateway: Observed, name: string): Promise<Endpoint> {
+  const endpoint = endpointOf(gateway, name)
+  const catalog = await endpoint.server.catalog.of({ caller: endpoint.gate.operator, headers: {} })
+  return { ...endpoint, server: { ...endpoint.server, catalog } }
+}
+
 export function parseBody<T>(schema: z.ZodType<T>, given: unknown): T {
   const { data, error } = schema.safeParse(given)
   if (error) throw new Refusal('invalid_request', z.prettifyError(error))

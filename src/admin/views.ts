@@ -43,8 +43,8 @@ export interface EditView {
   opened: string[]
   /** Why it may be half written, and what it would open up. */
   held?: { reason: string; openings: string[] }
-  /** The servers on which only what it takes away is in force. */
-  waiting: string[]
+  /** Present while only what it takes away is in force on these servers: the keys that it `restricted`. */
+  partial?: { servers: string[]; restricted: string[]; openings: string[] }
   needsRestart: string[]
 }
 
@@ -199,4 +199,21 @@ export interface TrafficView extends CallList {
   periods: Period[]
   /** How many calls are no longer kept. */
   dropped: number
+}
+
+export interface ApprovalRow {
+  id: string
+  server: string
+  api: string
+  tool: string
+  requester: string
+  /** Why it is held. */
+  notes: string[]
+  warning?: string
+  expiresAt: number
+}
+
+export interface Decision {
+  id: string
+  isApproved: boolean
 }

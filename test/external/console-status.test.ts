@@ -45,7 +45,7 @@ test('an edit shows what took effect, what waits and what needs a restart, and a
     consumers: { keeper: holderOf('key-2') },
     servers: { zoo: { tools: { gone: {} } } },
   })
-  await shows(card('Last reload'), /gone.*takes away has stopped.*neither the old nor the new/s)
+  await shows(card('Last reload'), /gone.*has stopped:\s+consumers.keeper.keys.*neither the old nor the new/s)
   for (const key of ['key-1', 'key-2']) expect(await statusFor(running.url, bearer(key))).toBe(401)
 
   files.write('ferrule.yaml', { ...config, admin: { port: 1 } })

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { Traffic } from '../../src/admin/traffic.ts'
+import { Traffic } from '../../src/admin/traffic/traffic.ts'
 import { json, startBackend } from '../support/backend.ts'
 import { bearer, holderOf } from '../support/gateway.ts'
 import { documentOf, named, param, takes } from '../support/openapi.ts'

@@ -1,8 +1,8 @@
 import * as z from 'zod'
-import { Refusal } from '../core/refusal.ts'
-import { type Observed, parseBody } from './observed.ts'
+import { Refusal } from '../../core/refusal.ts'
+import { type Observed, parseBody } from '../observed.ts'
+import type { Transcript } from '../views.ts'
 import { headersSchema, OperatorClient } from './operator.ts'
-import type { Transcript } from './views.ts'
 
 const requestSchema = z.strictObject({
   server: z.string(),

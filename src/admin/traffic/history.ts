@@ -1,13 +1,13 @@
-import type { AuditLine } from '../audit/files.ts'
-import { causeCodeOf, FerruleError } from '../base/error.ts'
-import type { Reason } from '../base/reason.ts'
-import { parseTime } from '../config/values.ts'
-import { Refusal } from '../core/refusal.ts'
-import { objectOf, printJson } from '../json/value.ts'
-import { parseMessage } from '../mcp/message.ts'
-import { MOST_LISTED, matcherOf } from './call-filter.ts'
-import type { Observed } from './observed.ts'
-import type { CallFilter, CallList, CallRow } from './views.ts'
+import type { AuditLine } from '../../audit/files.ts'
+import { causeCodeOf, FerruleError } from '../../base/error.ts'
+import type { Reason } from '../../base/reason.ts'
+import { parseTime } from '../../config/values.ts'
+import { Refusal } from '../../core/refusal.ts'
+import { objectOf, printJson } from '../../json/value.ts'
+import { parseMessage } from '../../mcp/message.ts'
+import type { Observed } from '../observed.ts'
+import type { CallFilter, CallList, CallRow } from '../views.ts'
+import { MOST_LISTED, matcherOf } from './filter.ts'
 
 function rowOf(line: AuditLine): CallRow {
   const { id, time, server, consumer, subject, api, tool, outcome, reason, status, ms } = line
@@ -33,7 +33,7 @@ export async function searchAudit(
   const span = parseTime(since)
   if (!audit) throw new Refusal('not_found', 'The config has no "audit".')
   if (!span) throw new Refusal('invalid_request', '"since" must be a time such as 24h.')
-  const { readAudit } = await import('../audit/reader.ts')
+  const { readAudit } = await import('../../audit/reader.ts')
   const matches = matcherOf(filter)
   const found: { row: CallRow; text: string }[] = []
   const keepNewest = (): unknown => found.sort((a, b) => b.row.at - a.row.at).splice(MOST_LISTED)

@@ -1,5 +1,5 @@
 // Which calls Traffic lists, from memory and from the audit alike.
-import type { CallFilter, CallRow } from './views.ts'
+import type { CallFilter, CallRow } from '../views.ts'
 
 export const MOST_LISTED = 200
 

@@ -1,8 +1,8 @@
 import { LRUCache } from 'lru-cache'
-import { remember } from '../base/lazy.ts'
-import type { CallRecord } from '../core/telemetry.ts'
-import { isFailure, MOST_LISTED, matcherOf } from './call-filter.ts'
-import type { CallFilter, CallRow, Period, TrafficView } from './views.ts'
+import { remember } from '../../base/lazy.ts'
+import type { CallRecord } from '../../core/telemetry.ts'
+import type { CallFilter, CallRow, Period, TrafficView } from '../views.ts'
+import { isFailure, MOST_LISTED, matcherOf } from './filter.ts'
 
 const KEPT_CALLS = 1000
 const KEPT_FAILURES = { callers: 200, each: 100 }

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer'
-import { shellWord } from '../base/shell.ts'
-import type { Preview } from '../core/tool.ts'
+import { shellWord } from '../../base/shell.ts'
+import type { Preview } from '../../core/tool.ts'
 
 /** A terminal would act on these, or change them, when they are pasted. */
 const UNPASTABLE = /(?!\n)\p{Cc}/u

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { LRUCache } from 'lru-cache'
-import { Refusal } from '../core/refusal.ts'
-import type { PlaygroundCall } from './playground.ts'
-import type { Transcript } from './views.ts'
+import { Refusal } from '../../core/refusal.ts'
+import type { Transcript } from '../views.ts'
+import type { PlaygroundCall } from './call.ts'
 
 /** A request for a call that takes longer gets the transcript so far, and the page asks again. */
 const LONGEST_WAIT_MS = 500

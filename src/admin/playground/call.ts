@@ -1,16 +1,17 @@
 import { randomUUID } from 'node:crypto'
 import * as z from 'zod'
-import { Cancellation } from '../base/cancellation.ts'
-import { FerruleError } from '../base/error.ts'
-import { previewTool } from '../core/call.ts'
-import { Refusal } from '../core/refusal.ts'
-import type { CallContext, Preview } from '../core/tool.ts'
-import { isObject, type JsonObject, printJson } from '../json/value.ts'
-import { parseMessage } from '../mcp/message.ts'
-import { toolView } from './inventory.ts'
-import { type Observed, parseBody } from './observed.ts'
+import { Cancellation } from '../../base/cancellation.ts'
+import { FerruleError } from '../../base/error.ts'
+import { previewTool } from '../../core/call.ts'
+import type { Catalog } from '../../core/catalog.ts'
+import { Refusal } from '../../core/refusal.ts'
+import type { CallContext, Preview } from '../../core/tool.ts'
+import { isObject, type JsonObject, printJson } from '../../json/value.ts'
+import { parseMessage } from '../../mcp/message.ts'
+import { toolView } from '../inventory.ts'
+import { type Observed, operatorEndpointOf, parseBody } from '../observed.ts'
+import type { Attempt, ToolView, Transcript } from '../views.ts'
 import { headersSchema, OperatorClient } from './operator.ts'
-import type { Attempt, ToolView, Transcript } from './views.ts'
 
 const attemptSchema: z.ZodType<Attempt> = z.strictObject({
   id: z.string().max(64).optional(),
@@ -26,18 +27,24 @@ const attemptSchema: z.ZodType<Attempt> = z.strictObject({
 export class PlaygroundCall {
   readonly id: string
   readonly #client: OperatorClient
+  readonly #catalog: Catalog
   readonly #tool: ToolView
   readonly #params: { name: string; arguments: JsonObject }
   readonly #isConfirmed: boolean
   #outcome: Omit<Transcript, 'message' | 'exchanges'> = { state: 'previewed' }
 
-  constructor(gateway: Observed, given: unknown) {
+  static async open(gateway: Observed, given: unknown): Promise<PlaygroundCall> {
     const attempt = parseBody(attemptSchema, given)
+    return new PlaygroundCall(gateway, attempt, (await operatorEndpointOf(gateway, attempt.server)).server.catalog)
+  }
+
+  private constructor(gateway: Observed, attempt: Attempt, catalog: Catalog) {
     const args = parseMessage(Buffer.from(attempt.arguments), gateway.reloader.snapshot.config.limits.max_json_depth)
     if (!isObject(args)) throw new Refusal('invalid_request', 'The arguments must be a JSON object.')
     this.id = attempt.id ?? randomUUID()
+    this.#catalog = catalog
     this.#client = new OperatorClient(gateway, attempt.server, attempt.headers)
-    this.#tool = toolView(this.#client.context.server.catalog, attempt.tool)
+    this.#tool = toolView(catalog, attempt.tool)
     const { name, via } = this.#tool
     const direct = { name, arguments: args }
     const select = attempt.select?.trim()
@@ -54,7 +61,8 @@ export class PlaygroundCall {
 
   /** The request that would be sent and what the rules would do with it, or why there is none. */
   async #examine(): Promise<Pick<Transcript, 'rules' | 'problem'> & { request?: Preview }> {
-    const { server, caller, headers } = this.#client.context
+    const { caller, headers } = this.#client.context
+    const server = { ...this.#client.context.server, catalog: this.#catalog }
     const call: CallContext = { server, caller, headers, cancellation: new Cancellation() }
     try {
       const request = await previewTool(server.catalog.find(this.#params.name, caller), this.#params.arguments, call)
