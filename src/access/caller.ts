@@ -1,7 +1,7 @@
 import { type Caller, type Identity, ownerOf, type RateLimit, type Restrictions } from '../core/caller.ts'
 import { Refusal } from '../core/refusal.ts'
-import { type Allowance, allowanceOf, type Excess } from './allowance.ts'
 import type { Counters } from './counters.ts'
+import { type Allowance, allowanceOf, type Excess } from './counters.ts'
 
 interface Rights extends Pick<Caller, 'credentials' | 'personalStore' | 'isLocal'> {
   scopes: readonly string[]

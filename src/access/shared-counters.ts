@@ -1,8 +1,7 @@
 import type { Redis } from 'ioredis'
 import type { Log } from '../base/log.ts'
 import { createRedis, REDIS_TIMEOUT_MS, redisFailureOf } from '../store/redis.ts'
-import type { Allowance, Excess } from './allowance.ts'
-import type { Windows } from './windows.ts'
+import type { Allowance, Excess, Windows } from './counters.ts'
 
 /**
  * Each counter is two keys: its total, and a hash of each replica's share. ARGV holds the replica's id, then for each
