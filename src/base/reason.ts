@@ -12,6 +12,7 @@ export const REASONS = {
   approval_impossible: 'Nobody can be asked for approval',
   audit_failed: 'The audit could not be written',
   input_required: 'The client was asked for input',
+  not_connected: 'The caller has no valid credential of their own for the backend',
   backend_unreachable: 'The backend could not be reached',
   backend_reset: 'The backend broke off its answer',
   backend_timeout: 'The backend did not answer in time',

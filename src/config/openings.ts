@@ -244,6 +244,7 @@ const API = fields({
   // Without these, calls go to the document's own servers, or lack a header that says who makes them.
   base_url: restriction,
   headers: each(restriction) as Rule<unknown>,
+  credentials: each(fields({ personal: restriction })) as Rule<unknown>,
   allowed_hosts: patterns,
   overlays: restrictions,
   unchecked_calls: permitsIf('allow'),

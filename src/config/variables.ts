@@ -7,7 +7,7 @@ import type { Mistakes } from './mistakes.ts'
 
 const VARIABLE = /(\$\$\{|\$\{[^}]*\}?)/
 const ENVIRONMENT = /^\$\{env\.(\w+)\}$/
-const WITHOUT_BRACES = /\$(env\.|http_|caller\.)\w/
+const WITHOUT_BRACES = /\$(env\.|http_)\w/
 /** As a shell takes it, alone or after a word such as "Bearer". */
 const SHELL_VARIABLE = /^(?:\w+ )?\$([A-Z][A-Z\d_]+)$/
 const USAGE = 'A variable is ${env.NAME} or ${http_header_name}.'

@@ -29,6 +29,8 @@ export interface Tokens {
   renewAt?: number
   /** Those of the ID token that came with them. */
   claims?: JsonObject
+  /** Whose they are, where the server's metadata was read. */
+  issuer?: string
   /** Present if the gateway registered itself to get them. */
   application?: Application
 }
@@ -163,18 +165,21 @@ export class CodeFlow {
   finish({ state, verifier, redirectUri, application }: PendingAuthorization, query: URLSearchParams): Promise<Tokens> {
     return this.#with(application, async (client, parameters) => {
       const url = new URL(`${redirectUri}?${query}`)
+      const { issuer } = (await this.authority()).metadata
       // With no issuer to compare it with, what prevents a mix-up is that each server has its own redirect URI.
-      if (!(await this.authority()).metadata.issuer) url.searchParams.delete('iss')
+      if (!issuer) url.searchParams.delete('iss')
       const checks = { expectedState: state, pkceCodeVerifier: verifier, idTokenExpected: this.#options.isOpenId }
-      return { ...tokensOf(await oauth.authorizationCodeGrant(client, url, checks, parameters)), application }
+      return { ...tokensOf(await oauth.authorizationCodeGrant(client, url, checks, parameters)), issuer, application }
     })
   }
 
-  refresh({ refresh, application }: Tokens): Promise<Tokens> {
-    if (!refresh) return Promise.reject(new OAuthFailure('gave no refresh token', true))
+  async refresh({ refresh, issuer, application }: Tokens): Promise<Tokens> {
+    if (!refresh) throw new OAuthFailure('gave no refresh token', true)
+    // An MCP server may come to name another issuer, which must not get the tokens of the last.
+    if (issuer !== (await this.authority()).metadata.issuer) throw new OAuthFailure('is another than before', true)
     return this.#with(application, async (client, parameters) => {
       const tokens = tokensOf(await oauth.refreshTokenGrant(client, refresh, parameters))
-      return { ...tokens, refresh: tokens.refresh ?? refresh, application }
+      return { ...tokens, refresh: tokens.refresh ?? refresh, issuer, application }
     })
   }
 

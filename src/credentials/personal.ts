@@ -143,13 +143,10 @@ export class PersonalCredential {
   ): Promise<InputRequired | FerruleError> {
     const { api } = this.setting
     const { personalStore, owner = '' } = caller
-    if (!personalStore)
-      return new FerruleError('backend_failed', `${reason} Run "ferrule login ${api}", then call again.`)
+    if (!personalStore) return notConnected(`${reason} Run "ferrule login ${api}", then call again.`)
     const url = await personalStore.linkFor(owner, this)
     const text = `${reason} Ask the user to open this link, then call again: ${url}`
-    if (!mayRepeat || answersTo(ASKER, client)) {
-      return new FerruleError('backend_failed', text)
-    }
+    if (!mayRepeat || answersTo(ASKER, client)) return notConnected(text)
     const state = (await personalStore.connections.read(owner, this.key))?.connectedAt ?? 0
     const request = {
       method: 'elicitation/create',
@@ -166,7 +163,7 @@ export class PersonalCredential {
     if (personalStore && owner) return { connections: personalStore.connections, owner }
     if (isLocal) return { connections: (await import('./local-connections.ts')).localConnections(), owner: LOCAL_OWNER }
     const message = `"${this.setting.api}" is called with each person's own account, so it needs a caller who has signed in. Nothing was sent.`
-    throw new FerruleError('backend_failed', message)
+    throw notConnected(message)
   }
 
   async #refresh(caller: Caller, old: Connection): Promise<Connection | undefined> {
@@ -179,6 +176,10 @@ export class PersonalCredential {
       throw new FerruleError('backend_failed', message, { cause })
     }
   }
+}
+
+function notConnected(message: string): FerruleError {
+  return new FerruleError('backend_failed', message, { reason: 'not_connected' })
 }
 
 /** A token that cannot be refreshed is used until the backend refuses it. */

@@ -1,11 +1,11 @@
 import {
   Client,
   ClientCredentialsProvider,
-  type OAuthClientProvider,
   StreamableHTTPClientTransport,
   UnauthorizedError,
 } from '@modelcontextprotocol/client'
 import { expect, test } from 'vitest'
+import { userAgent } from '../people/support.ts'
 import { clientOf } from '../support/client.ts'
 import { bearer, serveZoo } from '../support/gateway.ts'
 import { connect, OFFICIAL_CLIENTS } from '../support/official-clients.ts'
@@ -27,34 +27,17 @@ test.each(OFFICIAL_CLIENTS)('%s finds the issuer from our 401, gets a token and 
   expect((await elsewhere.call('list')).error.message).toContain('its "aud" claim is wrong')
 })
 
-/** What an app with a user keeps during the flow. */
-function userAgent() {
-  const kept: Record<string, never> = {}
-  const keep = (name: string) => (value: unknown) => void Object.assign(kept, { [name]: value })
-  const authProvider: OAuthClientProvider = {
+test('a user signs in through the official client, which asks for the scopes that our 401 names', async () => {
+  const oauth = { issuer: await startProvider(), subscriptions: { zoo: {} } }
+  const { url, backend } = await serveZoo({ oauth, server: { tools } })
+  const { kept, authProvider } = userAgent({
     redirectUrl: CALLBACK,
     clientMetadata: {
       redirect_uris: [CALLBACK],
       token_endpoint_auth_method: 'none',
       grant_types: ['authorization_code'],
     },
-    clientInformation: () => kept.client,
-    saveClientInformation: keep('client'),
-    discoveryState: () => kept.discovery,
-    saveDiscoveryState: keep('discovery'),
-    tokens: () => kept.tokens,
-    saveTokens: keep('tokens'),
-    codeVerifier: () => kept.verifier,
-    saveCodeVerifier: keep('verifier'),
-    redirectToAuthorization: keep('page'),
-  }
-  return { kept, authProvider }
-}
-
-test('a user signs in through the official client, which asks for the scopes that our 401 names', async () => {
-  const oauth = { issuer: await startProvider(), subscriptions: { zoo: {} } }
-  const { url, backend } = await serveZoo({ oauth, server: { tools } })
-  const { kept, authProvider } = userAgent()
+  })
   const transport = new StreamableHTTPClientTransport(new URL(url), { authProvider })
   await expect(new Client({ name: 'test', version: '1' }).connect(transport)).rejects.toThrow(UnauthorizedError)
   await transport.finishAuth(await visit(kept.page))

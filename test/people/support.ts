@@ -1,9 +1,9 @@
 import { createHash, randomUUID } from 'node:crypto'
-import { createServer } from 'node:net'
 import { join } from 'node:path'
 import { onTestFinished, vi } from 'vitest'
 import type { GatewayConfig } from '../../src/index.ts'
-import { json, listen, startBackend, write } from '../support/backend.ts'
+import { freePort } from '../external/redis-server.ts'
+import { json, startBackend, write } from '../support/backend.ts'
 import { clientOf, textOf } from '../support/client.ts'
 import { scratch } from '../support/files.ts'
 import { bearer, QUIET, startGateway } from '../support/gateway.ts'
@@ -17,12 +17,6 @@ export const SECURED = {
   ...ZOO,
   security: [{ token: [] }],
   components: { securitySchemes: { token: { type: 'http', scheme: 'bearer' } } },
-}
-
-export async function freePort() {
-  const { port, stop } = await listen(createServer())
-  await stop()
-  return port
 }
 
 /** Moves the clock of this process on, until the test ends. */
