@@ -15,11 +15,18 @@ interface Schema {
 
 const INTRODUCTION = `# Config reference
 
-Every key of \`ferrule.yaml\`. [Config](config.md) shows how they are used. \`npm run docs\` writes this page from the
-schema in \`src/config\`.`
+Every key of \`ferrule.yaml\`. [The config file](config.md) explains its units and variables, and
+[Concepts](concepts.md) its parts. \`npm run docs\` writes this page from the schema in \`src/config\`.`
 
-/** What the user names, by the key above it. */
-const PLACEHOLDERS: Record<string, string> = { credentials: 'scheme', tools: 'tool', subscriptions: 'server' }
+/** What the user names, by the key above it or by that key's path. */
+const PLACEHOLDERS: Record<string, string> = {
+  credentials: 'scheme',
+  tools: 'tool',
+  subscriptions: 'server',
+  'servers.<name>.apis': 'api',
+}
+
+const OR = new Intl.ListFormat('en-GB', { type: 'disjunction' })
 
 const sections = new Map<string, { about?: string; rows: Row[] }>()
 
@@ -31,18 +38,23 @@ function hasKeys(schema: Schema | boolean | undefined): schema is Schema {
   return typeof schema === 'object' && alternativesOf(schema).some(({ properties }) => properties)
 }
 
-function rowOf(key: string, schema: Schema, isRequired: boolean): Row {
-  const choices = alternativesOf(schema).flatMap((one) => one.enum ?? [])
-  const isChoice = choices.length > 0 && !choices.includes('true')
-  const meaning = [isChoice && `${choices.map((choice) => `\`${choice}\``).join(' or ')}.`, schema.description]
-  const hasDefault = schema.default !== undefined && typeof schema.default !== 'object'
+/** Markdown's signs are escaped outside code, and a table's `|` everywhere. */
+function escaped(text: string): string {
+  return text.replace(/(`[^`]*`)|[<*$]/g, (sign, code) => code ?? `\\${sign}`).replaceAll('|', '\\|')
+}
+
+/** `schemas` are the key's in each alternative of its object. */
+function rowOf(key: string, schemas: Schema[], isRequired: boolean): Row {
+  const meaning = [...new Set(schemas.flatMap(({ description }) => description ?? []))].join(' ')
+  if (!meaning) throw new Error(`The key "${key}" needs a .describe().`)
+  const values = schemas.flatMap(alternativesOf).flatMap((one) => one.enum ?? [])
+  const choices = values.includes('true') ? [] : values.map((value) => `\`${value}\``)
+  const takes = choices.every((choice) => meaning.includes(choice)) ? '' : ` Takes ${OR.format(new Set(choices))}.`
+  const fallback = schemas.findLast((one) => one.default !== undefined && typeof one.default !== 'object')
   return {
     Key: `\`${key}\``,
-    Default: hasDefault ? `\`${schema.default}\`` : isRequired ? 'required' : '',
-    Meaning: meaning
-      .filter(Boolean)
-      .join(' ')
-      .replace(/[|<*$]/g, '\\$&'),
+    Default: fallback ? `\`${fallback.default}\`` : isRequired ? 'required' : '',
+    Meaning: escaped(meaning + takes),
   }
 }
 
@@ -54,12 +66,17 @@ function addKeys(schema: Schema, section: string, above = ''): void {
       const key = above + name
       const path = section ? `${section}.${key}` : key
       if (hasKeys(child.additionalProperties)) {
-        addSection(`${path}.<${PLACEHOLDERS[name] ?? 'name'}>`, child.additionalProperties, child.description)
+        addSection(
+          `${path}.<${PLACEHOLDERS[path] ?? PLACEHOLDERS[name] ?? 'name'}>`,
+          child.additionalProperties,
+          child.description,
+        )
       } else if (hasKeys(child.items)) addSection(`${path}[]`, child.items, child.description)
       else if (hasKeys(child) && !section) addSection(path, child, child.description)
       else {
-        const row = rowOf(key, child, !schema.anyOf && (required?.includes(name) ?? false))
-        if ((child.description || !hasKeys(child)) && !rows.some(({ Key }) => Key === row.Key)) rows.push(row)
+        const variants = alternativesOf(schema).flatMap((one) => one.properties?.[name] ?? [])
+        const row = rowOf(key, variants, !schema.anyOf && (required?.includes(name) ?? false))
+        if (!rows.some(({ Key }) => Key === row.Key)) rows.push(row)
         addKeys(child, section, `${key}.`)
       }
     }

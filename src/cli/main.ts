@@ -25,7 +25,7 @@ function complain(complaint: string, write: (text: string) => void): void {
 }
 
 const program: Command = new Command('ferrule')
-  .description('Serves REST APIs to AI agents as MCP servers, from their OpenAPI documents.')
+  .description('A gateway that serves REST APIs and MCP servers to AI agents.')
   .version(VERSION)
   .configureOutput({ outputError: complain })
   .addHelpText('after', '\nTry "ferrule demo", or "ferrule serve openapi.yaml" with a document of your own.')
@@ -45,15 +45,19 @@ function apiCommand(name: string, summary: string): Command {
       "scheme=value, for one of the document's security schemes; repeatable",
       collect,
     )
-    .option('--include <pattern>', "a tool name, tag:NAME or 'METHOD /path', with globs; repeatable", collect)
-    .option('--exclude <pattern>', 'operations to leave out; repeatable', collect)
+    .option(
+      '--include <pattern>',
+      "serve only these tools: a name, tag:NAME or 'METHOD /path', with globs; repeatable",
+      collect,
+    )
+    .option('--exclude <pattern>', 'leave out these tools; repeatable', collect)
     .option('--read-only', 'leave out every tool that may change data')
     .option('--discovery <mode>', 'list the tools or let agents search them: auto, list or search')
     .option('--code <mode>', 'let agents run scripts that call tools: read or write')
 }
 
 // Each command is loaded when it is run, so that none waits for another's dependencies.
-apiCommand('serve', 'serve an API as an MCP server')
+apiCommand('serve', 'serve a document, or the servers of a config, over MCP')
   .option('--host <host>', 'the address to listen on (default: 127.0.0.1)')
   .option('--port <port>', 'the port to listen on (default: 8080)')
   .option('--public', 'admit anyone, beyond loopback too')
@@ -74,7 +78,7 @@ apiCommand('tools', 'show what agents will see, and its size')
   .option('--json', 'print the result of tools/list')
   .action(async (document, flags) => (await import('./tools.ts')).tools(document, flags))
 
-apiCommand('call', 'call one tool')
+apiCommand('call', 'call one tool, or see the request that it would send')
   .usage('<document> <tool> [json] [options]\n       ferrule call --config <file> <tool> [json] [options]')
   .argument('[tool]', "the tool's name")
   .argument('[json]', 'its arguments as a JSON object, or - to read them from stdin')
@@ -85,13 +89,13 @@ apiCommand('call', 'call one tool')
   .addOption(new Option('--json', 'print the whole MCP result').conflicts('dryRun'))
   .action(async (_document, _tool, _json, flags, command) => (await import('./call.ts')).call(command.args, flags))
 
-apiCommand('check', "report a document's flaws; exit 1 on errors")
+apiCommand('check', 'report the flaws of a document or a config; exit 1 on errors')
   .option('--all', 'list a repeated warning at each of its places')
   .action(async (document, flags) => (await import('./check.ts')).check(document, flags))
 
 program
   .command('lock')
-  .description('write ferrule.lock, after which new and changed tools are withheld')
+  .description('pin the tools in ferrule.lock, so that new and changed ones are withheld')
   .option('-c, --config <file>', 'the config file', filled, 'ferrule.yaml')
   .action(async (flags) => (await import('./lock.ts')).lock(flags))
 
@@ -99,7 +103,7 @@ program
   .command('init')
   .description('write a short, commented ferrule.yaml')
   .argument('[document]', DOCUMENT, filled)
-  .option('--from <file>', "in place of a document: a client's config, whose MCP servers are to be served", filled)
+  .option('--from <file>', "instead of a document: take the MCP servers in a client's settings", filled)
   .action(async (document, flags) => (await import('./init.ts')).init(document, flags))
 
 program
@@ -113,7 +117,7 @@ program
 
 program
   .command('audit')
-  .description('print the calls in the audit that match every filter; * in a filter matches any text')
+  .description('print the audited calls that match every filter (* matches any text)')
   .argument('[folder]', "the audit's folder", filled)
   .option('-c, --config <file>', 'a config file that names the folder', filled)
   .option('--since <time>', 'how long ago, such as 2h or 7d, or a date and time in UTC')

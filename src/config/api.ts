@@ -58,48 +58,56 @@ const headerTemplate = template((parts) =>
 
 export const apiSchema = z
   .strictObject({
-    openapi: text.optional().describe('The document: a URL, or a path relative to this file.'),
+    openapi: text
+      .optional()
+      .describe('The document: a path, or a URL. User info in a URL is sent as basic authentication.'),
     ...mcpKeys,
     overlays: z.array(text).default([]).describe('OpenAPI Overlay documents, applied in order.'),
     refresh: duration.prefault('5m').describe('How often a URL is checked again. Files are watched.'),
     document_headers: headers(text.refine(isHeaderValue, UNSENDABLE))
       .prefault({})
-      .describe(
-        'Sent when the document is fetched, to its origin alone. Default: the fixed headers, if base_url is there.',
-      ),
-    base_url: baseUrl.optional().describe("Where requests go. Default: the document's servers."),
+      .describe('Headers for fetching the document. Default: the fixed `headers`, if `base_url` has its origin.'),
+    base_url: baseUrl.optional().describe("Where requests go, in place of all the document's servers."),
     allowed_hosts: z
       .array(hostPattern)
       .min(1, 'An empty list would allow nothing. List the hosts, or remove the key.')
       .optional()
-      .describe('The only hosts that requests may go to.'),
-    headers: headers(headerTemplate).prefault({}).describe('Sent with every request.'),
-    credentials: credentials.default({}).describe("By the document's security scheme names, or as `header:Name`."),
+      .describe('The only hosts that requests may go to, such as `*.example.com`. Default: any.'),
+    headers: headers(headerTemplate).prefault({}).describe('Sent with every request, and not offered as arguments.'),
+    credentials: credentials
+      .default({})
+      .describe(
+        'By the name of a security scheme, or as `header:Name`. Each is text (a key, a token or `user:password`), or has these keys.',
+      ),
     tls: z
-      .strictObject({ ca: text.optional(), cert: text.optional(), key: text.optional() })
+      .strictObject({
+        ca: text.optional().describe('A PEM file with a private CA, trusted beside the public ones.'),
+        cert: text.optional().describe('A PEM file with a client certificate.'),
+        key: text.optional().describe("A PEM file with that certificate's unencrypted key."),
+      })
       .refine(({ cert, key }) => (cert === undefined) === (key === undefined), 'Give both cert and key, or neither.')
       .optional()
-      .describe('Paths of PEM files: a private CA, and a client certificate with its key.'),
+      .describe('Certificates for the backend, the document and the token endpoint.'),
     timeout: duration
       .prefault('30s')
-      .describe("From a call's start to the last byte of its answer. For an MCP server: 5m, begun anew by progress."),
-    max_response_size: size.prefault('10MiB').describe('After decoding.'),
+      .describe('How long a call may take, to its last byte. An MCP server has 5m, which progress restarts.'),
+    max_response_size: size.prefault('10MiB').describe('The largest answer, after decoding.'),
     max_total_response_size: memoryTotal(1 / 4, 256 * 2 ** 20).describe(
-      'Of all large answers being received at once. Default: 1/4 of the heap, up to 256MiB.',
+      'Memory for large answers being received. Default: 1/4 of the heap, up to 256MiB.',
     ),
-    max_calls_in_flight: whole(1).default(512).describe('Further calls get 503 at once.'),
+    max_calls_in_flight: whole(1)
+      .default(512)
+      .describe('The most calls that wait for the backend. More are refused at once.'),
     max_origins: whole(1).default(256).describe('The most hosts with open connections.'),
     wildcard: flag.default(false).describe('In place of a document: one tool for each HTTP method, at any path.'),
     unchecked_calls: z
       .enum(['allow', 'deny'])
       .optional()
-      .describe(
-        'Whether a call with _unchecked may differ from the document. Default: allow if nothing is restricted.',
-      ),
+      .describe('Whether `_unchecked` calls may differ from the document. Default: `allow` if nothing is restricted.'),
     empty_body: z
       .enum(['none', 'json'])
       .default('none')
-      .describe('What a POST, PUT or PATCH with no declared body sends.'),
+      .describe('With `json`, a POST, PUT or PATCH that declares no body sends `{}`.'),
     output_schema: z
       .enum(['auto', 'strict', 'off'])
       .default('auto')

@@ -11,17 +11,19 @@ const oauthClient = z.strictObject({
   grant: z
     .enum(['client_credentials', 'token_exchange'])
     .default('client_credentials')
-    .describe("One token for the gateway, or one for each caller, in exchange for the caller's own."),
-  token_url: httpUrl.optional().describe("Default: the security scheme's."),
-  scopes: scopes.optional().describe("Default: those of its flow that the document's operations ask for."),
-  audience: text.optional().describe('Sent to the token endpoint.'),
-  resource: text.optional().describe('Sent to the token endpoint.'),
+    .describe("`client_credentials` gets one token for the gateway; `token_exchange`, one for each caller's own."),
+  token_url: httpUrl.optional().describe("The token endpoint. Default: the security scheme's."),
+  scopes: scopes
+    .optional()
+    .describe('The scopes to ask for; `[]` asks for none. Default: those of its flow that the operations list.'),
+  audience: text.optional().describe('The `audience` of the token request.'),
+  resource: text.optional().describe('The `resource` of the token request (RFC 8707).'),
 })
 
 const login = oauthClient.partial({ client_id: true, client_secret: true }).extend({
   username: text.describe("For a basic scheme, or OAuth's password flow."),
-  password: scalar.describe('It may be empty.'),
-  grant: z.literal('password').default('password').describe('A username implies it.'),
+  password: scalar.describe("That user's password. It may be empty."),
+  grant: z.literal('password').default('password').describe('With a `username` it is `password`.'),
 })
 
 const personal = oauthClient
@@ -31,7 +33,9 @@ const personal = oauthClient
     personal: z
       .enum(['sign_in', 'oauth', 'paste'])
       .describe("Each person's own: their token from signing in, a consent at the backend, or a token that they type."),
-    authorize_url: httpUrl.optional().describe("With `personal: oauth`. Default: the scheme's, or the MCP server's."),
+    authorize_url: httpUrl
+      .optional()
+      .describe("With `personal: oauth`: where people consent. Default: the scheme's, or the MCP server's."),
     authorize_params: authorizeParams,
     prefix: text.optional().describe('With `personal: paste`: a word that goes before the token, such as `token`.'),
   })

@@ -26,9 +26,11 @@ const rule = z
       .union([z.literal(true), z.string().trim().min(1)], 'Expected true, or the reason that the agent is given.')
       .optional()
       .describe('Refuses the call, and tells the agent this reason.'),
-    approve: approver.optional().describe('Holds the call until the caller, the operator or a group approves it.'),
-    scopes: scopes.optional().describe('A caller needs all of these.'),
-    rate_limit: rate.optional().describe('For each caller, over all of these tools together.'),
+    approve: approver
+      .optional()
+      .describe('Holds the call for approval by the `caller`, the `operator` or `{ groups }`.'),
+    scopes: scopes.optional().describe('A caller needs all of these scopes.'),
+    rate_limit: rate.optional().describe('How often each caller may call these tools, taken together.'),
     treat_as_read: flag.optional().describe('Marks the tools as read-only.'),
   })
   .superRefine((given, context) => {
@@ -63,7 +65,7 @@ const days = parsed(
 export const auditSchema = z
   .strictObject({
     path: text.describe('The folder, which gets a file for each day.'),
-    keep: days.optional().describe('Older files are removed. Default: none is.'),
+    keep: days.optional().describe('How many days of files to keep, such as `90d`. Default: all.'),
     arguments: flag.default(false).describe("Records each call's arguments, with secrets masked."),
   })
   .optional()

@@ -15,8 +15,8 @@ const selection = z.strictObject({
     .array(text)
     .min(1, 'An empty list would serve nothing. List some patterns, or remove the key.')
     .optional()
-    .describe('Patterns: a tool name, tag:NAME or METHOD /path, with globs. Default: all.'),
-  exclude: z.array(text).default([]).describe('Patterns of operations that are left out. It wins over include.'),
+    .describe('The tools to serve, as patterns: a name, `tag:NAME` or `METHOD /path`, with globs. Default: all.'),
+  exclude: z.array(text).default([]).describe('Patterns of tools to leave out. It wins over `include`.'),
   read_only: flag.default(false).describe('Leaves out every tool that is not read-only.'),
   ...mcpSelectionKeys,
   prefix: z
@@ -33,29 +33,45 @@ const tool = z.strictObject({
     .max(MAX_NAME_LENGTH)
     .optional()
     .describe('A new name; the old one is gone.'),
-  description: text.optional().describe("Default: the source's."),
-  read_only: flag.optional().describe('Default: true for GET, HEAD, OPTIONS and QUERY.'),
-  scopes: scopes.optional().describe('A caller needs all of these.'),
-  rate_limit: rate.optional().describe('For each caller.'),
-  output_schema: z.enum(['auto', 'strict', 'off']).optional().describe("Default: the API's."),
+  description: text.optional().describe("What agents are told about the tool. Default: its API's text."),
+  read_only: flag
+    .optional()
+    .describe(
+      'Whether the tool changes nothing. Default: true for GET, HEAD, OPTIONS and QUERY, or by `readOnlyHint`.',
+    ),
+  scopes: scopes.optional().describe('A caller needs all of these scopes.'),
+  rate_limit: rate.optional().describe('How often each caller may call this tool.'),
+  output_schema: z
+    .enum(['auto', 'strict', 'off'])
+    .optional()
+    .describe("What its output schema promises. Default: the API's setting."),
   select: text
     .optional()
-    .describe("A JMESPath expression applied to an answer's data. Of an error it leaves the message."),
+    .describe("A JMESPath expression that picks from each answer's data. An error keeps only its message."),
   keywords: z.array(text).optional().describe('More words and phrases by which search finds the tool.'),
   pinned: flag.optional().describe('Lists the tool beside the search tools.'),
 })
 
 export const serverSchema = z.strictObject({
-  apis: z.record(z.string(), selection).optional().describe("Default: the API of the server's own name."),
+  apis: z
+    .record(z.string(), selection)
+    .optional()
+    .describe("The APIs whose tools it serves. Default: the API of the server's own name."),
   tools: z.record(z.string(), tool).default({}).describe('Settings of single tools, by their names before renaming.'),
   rules: rulesSchema,
   approve_writes: approveWritesSchema,
-  discovery: z.enum(['auto', 'list', 'search']).default('auto').describe('Whether tools are listed or searched for.'),
+  discovery: z
+    .enum(['auto', 'list', 'search'])
+    .default('auto')
+    .describe('Whether tools are listed or searched for. `auto` goes by their number and size.'),
   instructions: text.optional().describe('What agents are told about the server. Default: from its APIs.'),
   max_result_size: whole(1000)
     .optional()
-    .describe('In characters; a longer result is shortened. Default: 40000 in search mode and for scripts, else none.'),
-  code: z.enum(['read', 'write']).optional().describe('Adds run_code, whose scripts call the read-only tools, or all.'),
+    .describe('A result of more characters is shortened. Default: 40000 in search mode and for scripts, else none.'),
+  code: z
+    .enum(['read', 'write'])
+    .optional()
+    .describe('Adds `run_code`, whose scripts may call the read-only tools, or all.'),
   public: flag.default(false).describe('Admits callers with no credentials.'),
 })
 
@@ -63,20 +79,25 @@ const subscriptions = z
   .record(
     z.string(),
     z.strictObject({
-      scopes: scopes.optional(),
+      scopes: scopes.optional().describe('The scopes that are granted. A token that states its own has those in both.'),
       read_only: flag.default(false).describe('Permits only the tools that are read-only.'),
-      rate_limit: rate.optional(),
+      rate_limit: rate
+        .optional()
+        .describe('How often it may call, over all its keys and clients. Each person counts apart.'),
     }),
   )
   .default({})
-  .describe('By server name.')
+  .describe('The servers that it may use.')
 
 const keyDigest = parsed('"sha256:" and the hex digest of the key, as "ferrule key" prints it', (written) =>
   /^sha256:([\da-f]{64})$/.exec(written.toLowerCase())?.at(1),
 )
 
 const consumer = z.strictObject({
-  keys: z.array(keyDigest).default([]).describe('Digests of keys; "ferrule key" makes one.'),
+  keys: z
+    .array(keyDigest)
+    .default([])
+    .describe('Hashes of its keys, as `ferrule key` prints them: `sha256:` and a hex digest.'),
   client_ids: z.array(text).default([]).describe('OAuth clients that count as this consumer.'),
   groups: z.array(text).default([]).describe('People in any of these groups count as this consumer.'),
   people: z.array(text).default([]).describe('Subjects, or verified email addresses, that count as this consumer.'),
@@ -89,19 +110,19 @@ const consumer = z.strictObject({
 
 const oauth = z
   .strictObject({
-    issuer: httpUrl.describe('Exactly as tokens state it.'),
+    issuer: httpUrl.describe("The issuer's URL, exactly as its tokens state it."),
     audience: z
       .union([text, z.array(text).min(1, 'List an audience, or remove the key.')], 'Expected text or a list.')
       .optional()
-      .describe("A token must have one of these. Default: each server's own URL."),
+      .describe("One audience or a list. A token must have one of them. Default: each server's own URL."),
     audience_claim: text.default('aud').describe('The claim that holds the audience, such as client_id for Cognito.'),
     scope_prefix: text
       .pipe(scopes.element)
       .optional()
       .describe("What the issuer wants before a scope's name, such as api://APP/."),
     groups_claim: text.default('groups').describe("The claim that lists a person's groups."),
-    jwks_uri: httpUrl.optional().describe("Default: from the issuer's metadata."),
-    subscriptions: subscriptions.describe('By server name: for any other valid token, counted for each subject.'),
+    jwks_uri: httpUrl.optional().describe("Where the issuer's keys are. Default: from its metadata."),
+    subscriptions: subscriptions.describe("The servers that a valid token may use if it is no consumer's."),
   })
   .refine(({ audience, audience_claim }) => audience !== undefined || audience_claim === 'aud', {
     path: ['audience_claim'],
@@ -109,24 +130,24 @@ const oauth = z
   })
 
 const limits = z.strictObject({
-  max_request_size: size.prefault('4MiB').describe('Of one MCP message.'),
+  max_request_size: size.prefault('4MiB').describe('The largest MCP message.'),
   max_total_request_size: memoryTotal(1 / 8, 512 * 2 ** 20).describe(
-    'Of all large messages in progress, parsed, and the requests made of them. Default: 1/8 of the heap, up to 512MiB.',
+    'Memory for large messages in progress and their requests. Default: 1/8 of the heap, up to 512MiB.',
   ),
   max_unread_size: memoryTotal(1 / 4, 256 * 2 ** 20).describe(
-    'Of all large replies that clients have yet to read. Default: 1/4 of the heap, up to 256MiB.',
+    'Memory for large replies that clients have yet to read. Default: 1/4 of the heap, up to 256MiB.',
   ),
   max_kept_size: memoryTotal(1 / 16, 128 * 2 ** 20).describe(
-    'Of all shortened results that are kept for read_result. Default: 1/16 of the heap, up to 128MiB.',
+    'Memory for results that are kept for `read_result`. Default: 1/16 of the heap, up to 128MiB.',
   ),
-  max_json_depth: whole(8, 1000).default(128).describe("Of a message, and of a backend's answer."),
-  max_document_size: size.prefault('128MiB').describe('Of a document with all its files.'),
-  max_streams: whole(0).default(1024).describe('Open streams of list changes.'),
-  max_connections: whole(1).default(10_000).describe('Open connections from clients.'),
+  max_json_depth: whole(8, 1000).default(128).describe("The deepest nesting in a message or a backend's answer."),
+  max_document_size: size.prefault('128MiB').describe('The largest document, with all its files.'),
+  max_streams: whole(0).default(1024).describe('The most open streams of list changes.'),
+  max_connections: whole(1).default(10_000).describe('The most open connections from clients.'),
   request_timeout: duration
     .prefault('30s')
     .describe('How long a client may take to send a request, or stop reading a large reply.'),
-  scripts: scriptLimitsSchema.prefault({}).describe('Of the scripts of run_code.'),
+  scripts: scriptLimitsSchema.prefault({}).describe('Limits on the scripts of `run_code`.'),
 })
 
 /** The one definition of the config file: its validation, its defaults, its type and its JSON Schema. */
@@ -136,34 +157,46 @@ export const configSchema = z.strictObject({
     .strictObject({
       host: listenHost
         .default('127.0.0.1')
-        .describe('Beyond loopback, each server needs access control or public: true.'),
-      port: port.default(8080).describe('0 takes a free one.'),
+        .describe('The address to listen on. Beyond loopback, each server needs access control or `public: true`.'),
+      port: port.default(8080).describe('The port to listen on. 0 takes a free one.'),
       public_url: publicUrl
         .optional()
         .describe('Where clients reach the gateway, if behind a proxy. OAuth audiences are made from it.'),
-      allowed_origins: z.array(origin).default([]).describe('Web pages that may call the gateway.'),
+      allowed_origins: z.array(origin).default([]).describe('Origins of web pages that may call the gateway.'),
     })
-    .prefault({}),
+    .prefault({})
+    .describe('Where clients reach the gateway.'),
   admin: z
     .strictObject({
-      host: listenHost.default('127.0.0.1'),
-      port: port.default(8081),
-      console: flag.default(true).describe('With false, only metrics are served.'),
+      host: listenHost.default('127.0.0.1').describe('The address to listen on. There is no TLS.'),
+      port: port.default(8081).describe('The port to listen on. 0 takes a free one.'),
+      console: flag.default(true).describe('Serves the console. With `false`, only metrics are served.'),
       metrics_token: text
         .optional()
         .describe('A bearer token for /metrics. Without one, only this machine may read them.'),
     })
     .optional()
-    .describe('A second listener, for the console and metrics. It is off without this key; admin: {} turns it on.'),
-  log_level: z.enum(['info', 'warn', 'error', 'silent']).default('info').describe('Calls are logged at info.'),
-  redis: redisUrl.optional().describe('Shares rate limits and the store between replicas.'),
+    .describe('A second listener, for the console and metrics. It is off by default; `admin: {}` turns it on.'),
+  log_level: z
+    .enum(['info', 'warn', 'error', 'silent'])
+    .default('info')
+    .describe('How much is logged. Calls are logged at `info`.'),
+  redis: redisUrl
+    .optional()
+    .describe('A `redis://` or `rediss://` URL. Replicas share rate limits, approvals and the store through it.'),
   store: storeSchema.optional().describe('Keeps sign-ins, personal credentials and approvals.'),
   audit: auditSchema,
   approvals: approvalsSchema,
-  limits: limits.prefault({}),
-  apis: z.record(name, apiSchema).refine((apis) => Object.keys(apis).length > 0, 'Name at least one API.'),
-  servers: z.record(name, serverSchema).optional().describe('Default: each API is a server of the same name.'),
-  consumers: z.record(z.string(), consumer).optional().describe('Who may call.'),
+  limits: limits.prefault({}).describe('Limits of the whole gateway. Each API has its own too.'),
+  apis: z
+    .record(name, apiSchema)
+    .refine((apis) => Object.keys(apis).length > 0, 'Name at least one API.')
+    .describe('Where tools come from. Each has `openapi`, `mcp` or `wildcard`.'),
+  servers: z
+    .record(name, serverSchema)
+    .optional()
+    .describe('What clients connect to, at `/<name>/mcp`. Default: each API is a server of the same name.'),
+  consumers: z.record(z.string(), consumer).optional().describe('The teams and programs that may call.'),
   sign_in: signInSchema.optional().describe("Lets people sign in, through the company's identity provider."),
-  oauth: oauth.optional().describe('Admits the bearers of access tokens.'),
+  oauth: oauth.optional().describe("Admits callers who have an issuer's JWT access tokens."),
 })

@@ -22,11 +22,13 @@ export const clientAuth = z
 export const signInSchema = z
   .strictObject({
     issuer: httpUrl.optional().describe('An OpenID Connect provider. Its endpoints are read from its metadata.'),
-    authorize_url: httpUrl.optional().describe('For a plain OAuth provider, with `token_url` and `user_url`.'),
-    token_url: httpUrl.optional().describe('For a plain OAuth provider.'),
+    authorize_url: httpUrl
+      .optional()
+      .describe("A plain OAuth provider's login page. It needs `token_url` and `user_url`."),
+    token_url: httpUrl.optional().describe("A plain OAuth provider's token endpoint."),
     user_url: httpUrl.optional().describe('For a plain OAuth provider: answers a token with JSON about its user.'),
     client_id: text.describe("The gateway's application at the provider."),
-    client_secret: text.optional().describe('Leave it out for a public application.'),
+    client_secret: text.optional().describe("That application's secret. Leave it out for a public one."),
     client_auth: clientAuth,
     scopes: scopes
       .optional()
