@@ -119,6 +119,9 @@ class Attempt {
     if (known && known.state !== 'used') return known
     const { verdict, call } = this.#held
     const { tool, holds } = verdict
+    // A stranger's approval could be found again only by the state that comes back with a form.
+    const needsNoLink = canAnswer(call.client, FORM) && holds.every(({ approver }) => approver === 'caller')
+    if (this.#stranger && !needsNoLink) throw this.#nobodyToAsk()
     const draft = {
       server: call.server.name,
       api: tool.api.name,
@@ -156,7 +159,7 @@ class Attempt {
 
   #nobodyToAsk(): FerruleError {
     const remedy = this.#stranger
-      ? 'Without credentials, only a form in your own client can approve it.'
+      ? 'Without credentials, only a form in your own client can approve a call.'
       : 'There is no page to approve it on: the gateway needs its console (--console) or "sign_in" for that.'
     return refusal(
       'approval_impossible',

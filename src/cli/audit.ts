@@ -2,9 +2,10 @@ import { once } from 'node:events'
 import type { AuditLine } from '../audit/files.ts'
 import { type AuditFilter, readAudit } from '../audit/reader.ts'
 import { causeCodeOf, FerruleError } from '../base/error.ts'
-import { escapeRegExp, plural, printable } from '../base/text.ts'
+import { plural, printable } from '../base/text.ts'
 import { fileSource } from '../config/source.ts'
 import { parseTime } from '../config/values.ts'
+import { glob } from '../core/patterns.ts'
 
 /** The fields that stay the same from a write's first line to its second. */
 const FIXED_FIELDS = [
@@ -44,15 +45,16 @@ function readTime(flag: string, given: string | undefined): string | undefined {
 function filterOf(flags: AuditFlags): AuditFilter {
   const given = { ...flags, method: flags.method?.toUpperCase() }
   const tests = FIELDS.flatMap((field) => {
-    const pieces = given[field]?.split('*')
-    return pieces ? { field, pieces, glob: new RegExp(`^${pieces.map(escapeRegExp).join('.*')}$`, 's') } : []
+    const wanted = given[field]
+    return wanted === undefined ? [] : { field, pieces: wanted.split('*'), pattern: glob(wanted) }
   })
   const fixed = tests.filter(({ field }) => FIXED_FIELDS.some((one) => one === field))
   return {
     since: readTime('--since', flags.since),
     until: readTime('--until', flags.until),
     hints: fixed.flatMap(({ pieces }) => pieces.map((piece) => JSON.stringify(piece).slice(1, -1))),
-    accepts: (line) => tests.every(({ field, glob }) => line[field] !== undefined && glob.test(String(line[field]))),
+    accepts: (line) =>
+      tests.every(({ field, pattern }) => line[field] !== undefined && pattern.test(String(line[field]))),
   }
 }
 

@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer'
 import { buffer } from 'node:stream/consumers'
 import { FerruleError, messageOf } from '../base/error.ts'
 import type { Log } from '../base/log.ts'
-import { decodeFile, formatSize, printable } from '../base/text.ts'
+import { decodeFile, formatSize, plural, printable } from '../base/text.ts'
 import type { Config } from '../config/config.ts'
 import type { Flags } from '../config/flags.ts'
 import { headerPairs } from '../config/pairs.ts'
@@ -64,13 +64,25 @@ function warn(message: string): void {
   console.error(printable(`warning: ${message}`))
 }
 
+/** What rules have set for a tool, whatever its arguments. */
+function describeSettings({ appliedRules, isReadOnly }: ApiTool): string[] {
+  return (appliedRules?.own ?? []).flatMap(({ label, scopes, rate_limit, treat_as_read }) => {
+    const effects = [
+      scopes && `needs the scopes: ${scopes.join(', ')}`,
+      rate_limit && `allows ${plural(rate_limit.calls, 'call')} in ${rate_limit.seconds} s`,
+      treat_as_read && isReadOnly && 'treats the tool as read-only',
+    ]
+    return effects.flatMap((effect) => (effect ? `${label} ${effect}.` : []))
+  })
+}
+
 /** What each rule would do goes to stderr, so that stdout is the request alone. */
 async function dryRun(name: string, args: JsonObject, call: CallContext): Promise<void> {
   const request = await previewTool(call.server.catalog.find(name, call.caller), args, call)
   if (!request) throw new FerruleError('invalid_usage', `${name} has no request of its own. Name the operation itself.`)
   const { lines = [], isRefused = false } = (call.prepared && call.tool?.rules?.explain(call.prepared, call)) ?? {}
   printRequest(request)
-  const notes = (call.tool instanceof ApiTool && call.tool.ruleNotes) || []
+  const notes = call.tool instanceof ApiTool ? describeSettings(call.tool) : []
   for (const line of [...notes, ...lines]) console.error(printable(`Rule ${line}`))
   if (isRefused) process.exitCode = 1
 }

@@ -63,6 +63,7 @@ export async function runTool(tool: Tool, args: JsonObject, call: CallContext): 
     const preparing = tool.prepare(args)
     const prepared = preparing instanceof Promise ? await preparing : preparing
     call.prepared = prepared
+    if (tool.rules && call.isBulky) await waitForTimeSlice(call)
     const verdict = tool.rules?.check(prepared, call)
     if (verdict?.holds.length) {
       const steps = { charge: () => call.caller.charge(verdict.restrictions), send: () => send(tool, prepared, call) }

@@ -11,12 +11,12 @@ export interface Unmatched {
   explain(): string
 }
 
-function glob(pattern: string): RegExp {
+export function glob(pattern: string): RegExp {
   return new RegExp(`^${pattern.split(/\*+/).map(escapeRegExp).join('.*')}$`, 's')
 }
 
 /** `*` stays within a segment and `**` crosses them; a closing `/**` takes in the path before it too. */
-function pathGlob(pattern: string): RegExp {
+export function pathGlob(pattern: string): RegExp {
   const wildcards: Record<string, string> = { '*': '[^/]*', '**': '.*', '/**': '(/.*)?' }
   const pieces = pattern.split(/(\/\*\*(?=\/|$)|\*\*?)/)
   return new RegExp(

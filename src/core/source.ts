@@ -142,8 +142,6 @@ export abstract class ApiTool implements Tool {
   sharedLimits: readonly SharedLimit[] | undefined
   /** Whether a rule that names it denies, holds or limits its calls. */
   isRuled = false
-  /** What rules have set for it, in words. */
-  ruleNotes: readonly string[] | undefined
 
   constructor(origin: SourceTool, { name, naming, api, settings }: ToolOptions) {
     this.name = name

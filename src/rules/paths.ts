@@ -1,5 +1,5 @@
 // A `METHOD /path` pattern names operations, but a wildcard or a path variable can make the same path from another.
-import { compilePattern } from '../core/patterns.ts'
+import { glob, pathGlob } from '../core/patterns.ts'
 import type { Route } from '../core/source.ts'
 import { segmentsSent } from '../sources/openapi/route-pattern.ts'
 
@@ -18,16 +18,14 @@ export function compilePathPattern(pattern: string): PathPattern | undefined {
   const [, methods, path] = /^(\S+)\s+(\/[^{]*)$/.exec(pattern) ?? []
   if (!methods || !path || pattern.startsWith('tag:')) return undefined
   const segments = segmentsSent(path)
-  const [isMethod, isRoute] = [`${methods} /**`, `${methods} /${segments.join('/')}`].map(compilePattern)
-  const test = (matcher: typeof isRoute, route: Route): boolean =>
-    matcher?.({ name: '', tags: [], isReadOnly: false, route, digest: () => '' }) ?? false
+  const [isMethod, isPath] = [glob(methods.toUpperCase()), pathGlob(`/${segments.join('/')}`)]
   return {
     isReachableFrom(route) {
       const own = segmentsSent(route.path)
       const firstOpen = own.findIndex((segment, at) => isVariable(segment) || isVariable(segments[at] ?? ''))
       const isAlike = own.slice(0, firstOpen).every((segment, at) => segment === segments[at])
-      return own.some(isVariable) && isAlike && test(isMethod, route)
+      return own.some(isVariable) && isAlike && isMethod.test(route.method)
     },
-    matches: (method, sentPath) => test(isRoute, { method, path: `/${segmentsSent(sentPath).join('/')}` }),
+    matches: (method, sentPath) => isMethod.test(method) && isPath.test(`/${segmentsSent(sentPath).join('/')}`),
   }
 }

@@ -1,6 +1,5 @@
 import { errorsUnder } from '../base/error.ts'
 import { didYouMean } from '../base/suggest.ts'
-import { plural } from '../base/text.ts'
 import type { RuleConfig } from '../config/rules.ts'
 import { explainUnmatched, type Unmatched } from '../core/patterns.ts'
 import type { ServerRules } from '../core/rules.ts'
@@ -33,15 +32,6 @@ function reachesWildcard({ path }: Pattern, { origin: { route } }: Candidate): b
 function explainUnmatchedApi(pattern: string, apis: readonly Api[]): string {
   const known = apis.map(({ name }) => `api:${name}`)
   return `"${pattern}" matches no API.${didYouMean(pattern, known) || ` This server has ${known.join(', ')}.`}`
-}
-
-function describeSettings({ label, scopes, rate_limit, treat_as_read }: Rule, { isReadOnly }: ApiTool): string[] {
-  const effects = [
-    scopes && `needs the scopes: ${scopes.join(', ')}`,
-    rate_limit && `allows ${plural(rate_limit.calls, 'call')} in ${rate_limit.seconds} s`,
-    treat_as_read && isReadOnly && 'treats the tool as read-only',
-  ]
-  return effects.flatMap((effect) => (effect ? `${label} ${effect}.` : []))
 }
 
 /** One server's rules, compiled. */
@@ -84,7 +74,6 @@ class RuleSet implements ServerRules {
     const deciding = own.filter(({ deny, approve }) => deny ?? approve)
     tool.appliedRules = { own: [...new Set([...own, ...deciding])], byPath }
     tool.sharedLimits = own.flatMap(({ limit }) => limit ?? [])
-    tool.ruleNotes = own.flatMap((rule) => describeSettings(rule, tool))
     const forWrites = tool.isReadOnly ? undefined : this.#forWrites
     // Holding writes guards their routes, but is no reason to turn off an MCP server's resources.
     tool.isRuled = deciding.length > 0 || tool.sharedLimits.length > 0 || Boolean(forWrites && route)

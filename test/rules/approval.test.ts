@@ -110,12 +110,18 @@ test("the caller's own yes does not stand in for another's", async () => {
 })
 
 test('anonymous callers of a public server share no approval', async () => {
-  const { mcp, backend } = await serveShop({ server: { public: true }, admin: { port: 0 } })
+  const hook = await startBackend()
+  const { mcp, backend, gateway } = await serveShop({
+    server: { public: true },
+    admin: { port: 0 },
+    approvals: { webhook: hook.url },
+  })
   const [one, other] = [await callWithForm(mcp, REFUND), await callWithForm(mcp, REFUND)]
   await callWithForm(mcp, { ...REFUND, ...answering(one, { action: 'decline' }) })
   expect(textOf((await mcp.call('refund', REFUND.arguments)).result)).toMatch('only a form in your own client')
   await callWithForm(mcp, { ...REFUND, ...answering(other) })
-  expect(backend.requests).toHaveLength(1)
+  await gateway.close()
+  expect([backend.requests.length, hook.requests.length]).toEqual([1, 2])
 })
 
 test("the agent's text cannot pass for the gateway's, and the gateway's secrets are not shown", async () => {
