@@ -22,12 +22,14 @@ interface ErrorDetails {
 export class FerruleError extends Error {
   readonly code: ErrorCode
   readonly reason: Reason | undefined
+  readonly at: string | undefined
 
   constructor(code: ErrorCode, message: string, { at, cause, reason }: ErrorDetails = {}) {
     super(at ? `${at}: ${message}` : message, { cause })
     this.name = 'FerruleError'
     this.code = code
     this.reason = reason
+    this.at = at
   }
 
   /** One for each mistake. A line break within one comes from outside text. */

@@ -23,6 +23,7 @@ export function wordIssue(issue: z.core.$ZodRawIssue): string | undefined {
 interface Finding {
   path: KeyPath
   message: string
+  isUnknownKey?: boolean
 }
 
 /** Of a union, the form that the writer most likely meant. */
@@ -37,7 +38,9 @@ function findingsIn(issues: readonly Issue[], above: KeyPath): Finding[] {
   return issues.flatMap((issue) => {
     const path = [...above, ...issue.path]
     if (issue.code === 'unrecognized_keys') {
-      return issue.message.split('\n').map((message, at) => ({ path: [...path, issue.keys[at] as string], message }))
+      return issue.message
+        .split('\n')
+        .map((message, at) => ({ path: [...path, issue.keys[at] as string], message, isUnknownKey: true }))
     }
     if (issue.code === 'invalid_key') return findingsIn(issue.issues, path)
     const nearest = issue.code === 'invalid_union' && nearestForm(issue)
@@ -54,9 +57,8 @@ function valueAt(written: unknown, path: KeyPath): unknown {
 
 export function explainIssues(issues: readonly Issue[], written: unknown, mistakes: Mistakes): void {
   const findings = findingsIn(issues, [])
-  const isUnknown = ({ message }: Finding): boolean => message.startsWith('Unknown key')
   const parentOf = ({ path }: Finding): string => JSON.stringify(path.slice(0, -1))
-  const withUnknownKeys = new Set(findings.filter(isUnknown).map(parentOf))
+  const withUnknownKeys = new Set(findings.filter(({ isUnknownKey }) => isUnknownKey).map(parentOf))
   for (const finding of findings) {
     const { path, message } = finding
     const value = valueAt(written, path)
@@ -65,7 +67,7 @@ export function explainIssues(issues: readonly Issue[], written: unknown, mistak
       (key, at) => String(key).includes(':') && valueAt(written, path.slice(0, at + 1)) === null,
     )
     if (runOn >= 0) mistakes.add(path.slice(0, runOn), 'Put a space after the colon that follows each key here.')
-    else if (isUnknown(finding)) mistakes.add(path, message)
+    else if (finding.isUnknownKey) mistakes.add(path, message)
     else if (value === null) mistakes.add(path, `This key has no value. ${message}`)
     else if (value !== undefined) mistakes.add(path, message)
     // A misspelt key explains the missing one beside it.

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer'
-import { withoutByteOrderMark } from '../base/bytes.ts'
+import { withoutByteOrderMark } from '../base/byte-buffer.ts'
 import { FerruleError } from '../base/error.ts'
 import { Refusal } from '../core/refusal.ts'
 import { parseJsonInSteps } from '../json/large.ts'

@@ -47,7 +47,7 @@ export class OpenApiLoader implements Loader {
   /** A file that cannot be opened is a mistake in the config rather than in the document. */
   #placeInConfig(failure: unknown): unknown {
     if (!(failure instanceof FerruleError) || failure.code !== 'invalid_usage') return failure
-    const overlay = this.#config.overlays.findIndex((url) => failure.message.startsWith(`${nameOf(url)}: `))
+    const overlay = this.#config.overlays.findIndex((url) => failure.at === nameOf(url))
     return this.#context.errorAt(overlay < 0 ? ['openapi'] : ['overlays', overlay], failure.message)
   }
 

@@ -67,7 +67,11 @@ function readParameters({ parameters: nodes, warn }: Described, references: Refe
   return parameters
 }
 
-function readBody({ operation, warn }: Described, references: References, isV30: boolean): RequestBody | undefined {
+function readRequestBody(
+  { operation, warn }: Described,
+  references: References,
+  isV30: boolean,
+): RequestBody | undefined {
   if (!isObject(operation.requestBody)) return undefined
   const node = references.resolve(operation.requestBody)
   const content = readContent(node.content, references, warn).map((media) => (isV30 ? withoutStyles(media) : media))
@@ -104,7 +108,7 @@ export function openApi3(root: JsonObject, references: References): Dialect {
     securitySchemes: objectOf(references.peek(objectOf(references.peek(root.components)).securitySchemes)),
     inputs: (described) => ({
       parameters: readParameters(described, references),
-      body: readBody(described, references, isV30),
+      body: readRequestBody(described, references, isV30),
     }),
     responseContent: (response) => readContent(response.content, references),
     serverUrl: ({ operation, item }) =>

@@ -40,7 +40,7 @@ function readForm(fields: JsonObject[], consumes: string[]): RequestBody {
   return { required: required.length > 0, content: [media] }
 }
 
-function readBody({ parameters, operation, warn }: Described, root: JsonObject): RequestBody | undefined {
+function readRequestBody({ parameters, operation, warn }: Described, root: JsonObject): RequestBody | undefined {
   const consumes = mediaTypes(operation.consumes ?? root.consumes)
   const fields = parameters.filter((node) => node.in === 'formData')
   const bodies = parameters.filter((node) => node.in === 'body')
@@ -84,7 +84,10 @@ export function swagger2(root: JsonObject, references: References, documentUrl: 
   const document = new URL(documentUrl)
   return {
     securitySchemes: objectOf(references.peek(root.securityDefinitions)),
-    inputs: (described) => ({ parameters: readParameters(described, references), body: readBody(described, root) }),
+    inputs: (described) => ({
+      parameters: readParameters(described, references),
+      body: readRequestBody(described, root),
+    }),
     responseContent: ({ schema }, operation) =>
       schema == null ? [] : contentOf(mediaTypes(operation.produces ?? root.produces), schema),
     serverUrl: ({ operation }) => readServerUrl(root, operation, document),

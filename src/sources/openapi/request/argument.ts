@@ -1,3 +1,4 @@
+import { FerruleError } from '../../../base/error.ts'
 import type { Supplied } from '../../../base/http.ts'
 import { shortName, uniqueName } from '../../../base/names.ts'
 import type { Operation, Parameter } from '../document/operation.ts'
@@ -61,4 +62,16 @@ export function argumentsOf(operation: Operation, supplied: Supplied): Argument[
   for (const { key, parameter } of named) if (key === parameter.name) taken.add(key)
   for (const argument of renamed) argument.key = uniqueName(argument.key, taken)
   return named
+}
+
+/** The error for an argument that cannot go into a request. `complaint` follows the argument's name. */
+export function badArgument(name: string, complaint: string): FerruleError {
+  return new FerruleError('invalid_arguments', `${name} ${complaint}.`)
+}
+
+/** The refusal of a name that was likely meant to be a declared one. Sending it unchecked is no remedy. */
+export class MisnamedArgument extends FerruleError {
+  constructor(message: string) {
+    super('invalid_arguments', message)
+  }
 }

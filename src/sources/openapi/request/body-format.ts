@@ -5,7 +5,7 @@ import type { Media } from '../document/operation.ts'
 import type { Flattener } from '../schema/flatten.ts'
 import type { FileField } from './files.ts'
 
-export interface Body {
+export interface EncodedBody {
   type: string
   content: string | Buffer
 }
@@ -22,7 +22,7 @@ export interface BodyFormat {
   fileFieldOf?(name: string): FileField | undefined
   /** Brings a short form that is also taken into the form that the schema offers. */
   prepare?(value: unknown): unknown
-  encode(value: unknown): Body
+  encode(value: unknown): EncodedBody
 }
 
 /** The first of the media types that a document declares, unless it is a range or cannot be sent. */

@@ -4,11 +4,10 @@ import { JSON_TYPE } from '../../../base/media-type.ts'
 import type { JsonObject } from '../../../json/value.ts'
 import { Effort } from '../schema/validation/effort.ts'
 import { compileValidator } from '../schema/validation/validator.ts'
-import { BODY_ARGUMENT, CONTENT_TYPE_ARGUMENT } from './argument.ts'
+import { BODY_ARGUMENT, badArgument, CONTENT_TYPE_ARGUMENT } from './argument.ts'
 import type { BodyChoice } from './body-choice.ts'
 import { ownKeysOf } from './own-arguments.ts'
 import { holdsList, MERGE_PATCH, STRATEGIC_MERGE_PATCH } from './patch.ts'
-import { badArgument } from './refusal.ts'
 import type { Signature } from './signature.ts'
 
 /** A request whose body is yet to be written. */

@@ -11,12 +11,10 @@ import {
 import { printJson } from '../../../json/value.ts'
 import type { Media } from '../document/operation.ts'
 import type { Flattener } from '../schema/flatten.ts'
-import { isBinary } from './binary.ts'
 import { type BodyFormat, utf8Type } from './body-format.ts'
-import { bytesFormat } from './bytes.ts'
-import { fieldDepthOf } from './field.ts'
+import { bytesFormat, isBinary } from './bytes.ts'
 import { admittedTypes } from './forgive.ts'
-import { formWriter } from './form.ts'
+import { fieldDepthOf, formWriter } from './form.ts'
 import { multipartFormat } from './multipart.ts'
 import {
   asMergePatch,

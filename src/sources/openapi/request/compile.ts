@@ -6,14 +6,20 @@ import { isObject, type JsonObject, ownValue } from '../../../json/value.ts'
 import type { CheckRoute } from '../route-guard.ts'
 import type { Schemas } from '../schema/schemas.ts'
 import { Effort } from '../schema/validation/effort.ts'
-import { ACCEPT_ARGUMENT, BODY_ARGUMENT, CONTENT_TYPE_ARGUMENT, isWildcard, UNCHECKED_ARGUMENT } from './argument.ts'
+import {
+  ACCEPT_ARGUMENT,
+  BODY_ARGUMENT,
+  CONTENT_TYPE_ARGUMENT,
+  isWildcard,
+  MisnamedArgument,
+  UNCHECKED_ARGUMENT,
+} from './argument.ts'
 import type { BodyChoice } from './body-choice.ts'
 import { findType } from './body-format.ts'
 import { compileBodyWriter, type Draft } from './body-writer.ts'
 import { fromJsonText } from './forgive.ts'
 import { compileHead } from './head.ts'
 import { type CallOptions, compileCallOptions, mustBeOneOf, ownKeysOf } from './own-arguments.ts'
-import { MisnamedArgument } from './refusal.ts'
 import { refuseMethodInBody } from './reserved.ts'
 import type { Signature } from './signature.ts'
 import { deniedError, readUnchecked, undeclaredChoice, withRemedy } from './unchecked.ts'

@@ -4,7 +4,7 @@ import type { Media } from '../document/operation.ts'
 import type { Flattener } from '../schema/flatten.ts'
 import { alternativesOf } from '../schema/merge.ts'
 import { likelyTypes } from '../schema/types.ts'
-import { BASE64_SCHEMA, isBinary } from './binary.ts'
+import { BASE64_SCHEMA, isBinary } from './bytes.ts'
 
 const FILE_SCHEMA: JsonObject = {
   type: 'object',

@@ -1,9 +1,8 @@
 import { isHeaderValue, type Supplied } from '../../../base/http.ts'
 import { clip } from '../../../base/text.ts'
 import { type JsonObject, ownValue } from '../../../json/value.ts'
-import { ACCEPT_ARGUMENT, CONTENT_TYPE_ARGUMENT, UNCHECKED_ARGUMENT } from './argument.ts'
+import { ACCEPT_ARGUMENT, badArgument, CONTENT_TYPE_ARGUMENT, UNCHECKED_ARGUMENT } from './argument.ts'
 import { findType } from './body-format.ts'
-import { badArgument } from './refusal.ts'
 import type { Signature } from './signature.ts'
 
 /** What a call asks of the gateway, apart from the operation's arguments. */

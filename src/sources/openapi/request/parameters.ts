@@ -2,8 +2,8 @@ import { type HttpRequest, isHeaderValue, percentEncode, type Supplied, withQuer
 import { essenceOf, FORM_TYPE, isJsonType } from '../../../base/media-type.ts'
 import { unicodeEscape } from '../../../base/text.ts'
 import type { Argument } from './argument.ts'
+import { badArgument } from './argument.ts'
 import { encodeInQuery, encodeQuery } from './form.ts'
-import { badArgument } from './refusal.ts'
 import { joinPairs, type Pair, scalarText, toPairs, toText, verbatim } from './style.ts'
 
 /** Writes one argument's value into the request. One with a media type comes as its text. */

@@ -2,9 +2,8 @@ import { isReadMethod, isUnsafeSegment, percentEncode } from '../../../base/http
 import { type JsonObject, ownValue } from '../../../json/value.ts'
 import type { Parameter, Route } from '../document/operation.ts'
 import { TEMPLATE_VARIABLE } from '../document/path-template.ts'
-import { type Argument, isWildcard, WILDCARD } from './argument.ts'
+import { type Argument, badArgument, isWildcard, WILDCARD } from './argument.ts'
 import { encodeQuery } from './form.ts'
-import { badArgument } from './refusal.ts'
 import { type Encode, encodeExcept, toText } from './style.ts'
 
 /** `isUnchecked` lets the last segment of a read be empty. */

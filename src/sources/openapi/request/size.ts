@@ -1,7 +1,7 @@
 import { formatSize, plural } from '../../../base/text.ts'
 import { isObject } from '../../../json/value.ts'
 import type { Effort } from '../schema/validation/effort.ts'
-import { badArgument } from './refusal.ts'
+import { badArgument } from './argument.ts'
 
 const MAX_VALUES = 100_000
 const MAX_REPEATED_KEYS = 16 << 20

@@ -2,8 +2,7 @@ import { escaper } from '../../../base/escape.ts'
 import { remember } from '../../../base/lazy.ts'
 import { isObject, type JsonObject, objectOf, stringOf } from '../../../json/value.ts'
 import type { Flattener } from '../schema/flatten.ts'
-import { BODY_ARGUMENT } from './argument.ts'
-import { badArgument } from './refusal.ts'
+import { BODY_ARGUMENT, badArgument } from './argument.ts'
 import { scalarText } from './style.ts'
 
 /** White space that a parser would normalise is written as a character reference. */

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer'
-import { withoutByteOrderMark } from '../../../base/bytes.ts'
+import { withoutByteOrderMark } from '../../../base/byte-buffer.ts'
 import { type HttpReply, headerOf } from '../../../base/http.ts'
 import { BYTES_TYPE, charsetOf, essenceOf, isBinaryType, isJsonType, isTextType } from '../../../base/media-type.ts'
 import { type JsonFault, scanJson } from '../../../json/scan.ts'
@@ -31,7 +31,7 @@ export interface Reading {
   shape?: Shape
 }
 
-export type Body =
+export type ReplyBody =
   | JsonBody
   | { kind: 'empty' }
   | { kind: 'too-deep' }
@@ -62,7 +62,7 @@ function asUtf8(bytes: Buffer, isJson: boolean, charset = 'utf-8'): Buffer | und
   }
 }
 
-export function readJson(bytes: Buffer, { maxJsonDepth, shape }: Reading): Body | undefined {
+export function readJson(bytes: Buffer, { maxJsonDepth, shape }: Reading): ReplyBody | undefined {
   const first = scanJson(bytes, maxJsonDepth, shape)
   const mismatch = first.fault === 'shape' ? first : undefined
   const scan = mismatch ? scanJson(bytes, maxJsonDepth) : first
@@ -79,7 +79,7 @@ export function readJson(bytes: Buffer, { maxJsonDepth, shape }: Reading): Body 
 }
 
 /** Tells JSON from text from bytes. */
-export function readBody({ headers, body: bytes }: HttpReply, reading: Reading): Body {
+export function readReplyBody({ headers, body: bytes }: HttpReply, reading: Reading): ReplyBody {
   if (bytes.length === 0) return { kind: 'empty' }
   const type = headerOf(headers, 'content-type') ?? ''
   const isJson = isJsonType(type)

@@ -4,7 +4,7 @@ import { type ToolResult, textBlock } from '../../../core/result.ts'
 import { MASK } from '../../../credentials/mask.ts'
 import { type Spliced, splice } from '../../../json/splice.ts'
 import { escapeWire, toWire, type Wire, wire } from '../../../json/wire.ts'
-import type { Body, JsonBody } from './body.ts'
+import type { JsonBody, ReplyBody } from './body.ts'
 import { usefulHeaders } from './headers.ts'
 
 export const NULL = toWire(null)
@@ -47,7 +47,7 @@ function textEnvelope(text: string): Envelope {
   return isSwollen ? { data: NULL, attachment: attachmentOf('text/plain', Buffer.from(text)) } : { data }
 }
 
-export function envelopeOf(body: Body, maxDepth: number): Envelope {
+export function envelopeOf(body: ReplyBody, maxDepth: number): Envelope {
   if (body.kind === 'json') return { data: body }
   if (body.kind === 'text') return textEnvelope(body.text)
   if (body.kind === 'binary') return { data: NULL, attachment: attachmentOf(body.type, body.bytes) }

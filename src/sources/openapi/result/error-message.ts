@@ -1,6 +1,6 @@
 import { clip } from '../../../base/text.ts'
 import { isObject } from '../../../json/value.ts'
-import { type Body, exactValue } from './body.ts'
+import { exactValue, type ReplyBody } from './body.ts'
 
 /** The keys under which APIs put an error's message, or the objects that hold it. */
 const MESSAGE =
@@ -52,7 +52,7 @@ function messagesIn(value: unknown, under: string): unknown {
 }
 
 /** What an error's body says went wrong, without any record that came with it. Null if the two cannot be told apart. */
-export function errorMessageOf(body: Body): unknown {
+export function errorMessageOf(body: ReplyBody): unknown {
   if (body.kind === 'text') return /yaml|csv/.test(body.type) ? null : messageInText(body.text)
   const value = body.kind === 'json' ? exactValue(body) : null
   return typeof value === 'string' ? messageInText(value) : (messagesIn(value, '') ?? null)

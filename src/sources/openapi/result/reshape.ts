@@ -7,7 +7,7 @@ import { shorten } from '../../../json/shorten/index.ts'
 import { readKept } from '../../../json/shorten/note.ts'
 import { isObject, printJson } from '../../../json/value.ts'
 import { toWire, type Wire } from '../../../json/wire.ts'
-import { type Body, exactValue } from './body.ts'
+import { exactValue, type ReplyBody } from './body.ts'
 import { type Envelope, joinNotes, NULL } from './envelope.ts'
 import { errorMessageOf } from './error-message.ts'
 
@@ -106,7 +106,7 @@ function reshapeData(data: unknown, shaping: Shaping): Envelope {
 }
 
 /** The operator's select may be there to hide fields, so its failure shows none. In a stream it applies to each event. */
-function reshapeFixed(body: Body, fixedSelect: Select, shaping: Shaping): Envelope {
+function reshapeFixed(body: ReplyBody, fixedSelect: Select, shaping: Shaping): Envelope {
   const events = body.kind === 'text' && eventsOf(body.text)
   const outcome = events
     ? attempt(fixedSelect.ofEach(), events, shaping)
@@ -116,7 +116,7 @@ function reshapeFixed(body: Body, fixedSelect: Select, shaping: Shaping): Envelo
 }
 
 /** `maxSize` is here what the envelope leaves for the data and the note. */
-export function reshape(body: Body, whole: () => Envelope, shaping: Shaping): Envelope {
+export function reshape(body: ReplyBody, whole: () => Envelope, shaping: Shaping): Envelope {
   const { fixedSelect, select, maxSize = Infinity } = shaping
   if (body.kind === 'empty' || body.kind === 'too-deep') return whole()
   if (fixedSelect) return reshapeFixed(body, fixedSelect, shaping)
@@ -129,7 +129,7 @@ export function reshape(body: Body, whole: () => Envelope, shaping: Shaping): En
 
 /** No select is written for an answer that is not 2xx, but what the operator's hides must stay hidden. */
 export function reshapeFailure(
-  body: Body,
+  body: ReplyBody,
   whole: () => Envelope,
   { fixedSelect, maxSize, keeping }: Shaping,
 ): Envelope {

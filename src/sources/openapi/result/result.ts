@@ -10,7 +10,7 @@ import { ANYTHING, compileShape, type Shape, type ShapeSchema } from '../../../j
 import type { JsonObject } from '../../../json/value.ts'
 import { toWire, type Wire, wire, wireToBytes } from '../../../json/wire.ts'
 import { HTTP_KEY } from '../schema/output.ts'
-import { exactValue, type JsonBody, type Reading, readBody, readJson } from './body.ts'
+import { exactValue, type JsonBody, type Reading, readJson, readReplyBody } from './body.ts'
 import { type Envelope, envelopeOf, envelopeResult, joinNotes, maskingNote, openingOf } from './envelope.ts'
 import { pagingHeaders } from './headers.ts'
 import { reshape, reshapeFailure, type Shaping } from './reshape.ts'
@@ -65,7 +65,7 @@ function enveloped(
   if (shaping) assertLight(reply, limit)
   const expectsJson = shaping?.fixedSelect !== undefined
   const selects = expectsJson || shaping?.select !== undefined
-  const body = readBody(reply, { maxJsonDepth, expectsJson, isStream: selects && isStream(reply) })
+  const body = readReplyBody(reply, { maxJsonDepth, expectsJson, isStream: selects && isStream(reply) })
   if (body.kind === 'text') assertLight(reply, limit)
   const isError = reply.status >= (isReadOnly ? 400 : 300) || body.kind === 'too-deep'
   const whole = (): Envelope => envelopeOf(body, maxJsonDepth)
@@ -114,7 +114,7 @@ function structured(reply: HttpReply, schema: ShapeSchema, options: ResultOption
   const expectsJson = isSuccess(reply) && !isStream(reply) && !asksForOtherType(reply)
   const shape = expectsJson ? remember(shapes, schema, () => compileShape(schema, HTTP_KEY)) : ANYTHING
   const reading = { maxJsonDepth, expectsJson, shape }
-  const body = readBody(reply, reading)
+  const body = readReplyBody(reply, reading)
   let difference = 'the body is not a JSON object'
   if (expectsJson && body.kind === 'json') {
     if (!body.mismatch) return bodyResult(reply, body.compact as Wire, body.escaped)
