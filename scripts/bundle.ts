@@ -37,7 +37,9 @@ async function bundle(entries: string[]): Promise<string[]> {
       chunkFileNames: 'chunks/[name]-[hash].js',
       comments: false,
       // Names and lines stay, for stack traces. V8 reads ASCII source faster.
-      minify: { compress: true, mangle: false, codegen: { removeWhitespace: false, asciiOnly: true } },
+      // Compressing moves a function that is called once into its caller, whose variables its closures then keep
+      // alive: each catalog would keep the one before it.
+      minify: { compress: false, mangle: false, codegen: { removeWhitespace: false, asciiOnly: true } },
       codeSplitting: { groups: [{ name: 'start', test: START }] },
     },
   })
