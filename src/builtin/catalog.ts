@@ -54,7 +54,8 @@ function providersOf(config: CatalogConfig, apis: readonly Api[], tools: Readonl
       )
     const { prefix = '', resources = !isRestricted, prompts = !isRestricted } = selection
     const { features } = source
-    const { capabilities } = features
+    // Without the caller's own tools, their restrictions are not known.
+    const capabilities = source.isPlaceholder ? {} : features.capabilities
     return {
       name,
       api,
