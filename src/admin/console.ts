@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto'
 import type { IncomingMessage, ServerResponse } from 'node:http'
-import { Budget, Share } from '../base/budget.ts'
+import { MemoryBudget, MemoryShare } from '../core/memory.ts'
 import { Refusal } from '../core/refusal.ts'
 import { toWire } from '../json/wire.ts'
 import { parseMessage } from '../mcp/message.ts'
@@ -89,7 +89,7 @@ export class WebConsole {
   async #bodyOf(request: IncomingMessage): Promise<unknown> {
     const { max_request_size, max_json_depth } = this.#gateway.reloader.snapshot.config.limits
     // Only the holder of the token gets this far, so nothing is charged to the agents' budget.
-    const share = new Share(new Budget(() => max_request_size))
+    const share = new MemoryShare(new MemoryBudget(() => max_request_size))
     const body = await readBody(request, max_request_size, share, false)
     if (!Buffer.isBuffer(body)) throw new Refusal('invalid_request', 'The request was cut short.')
     return parseMessage(body, max_json_depth)

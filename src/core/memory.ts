@@ -1,6 +1,57 @@
-import { Budget, Share } from '../base/budget.ts'
+// The memory accounting. A budget is one of the config's totals, and each message or answer holds a share of one.
 import { parsedSizeOf } from '../json/large.ts'
 import { Refusal } from './refusal.ts'
+
+/** This much of each message is not counted, so that small calls go on while large ones are refused. */
+const UNCOUNTED = 32 * 1024
+
+/** Bounds the bytes that many messages hold at once. */
+export class MemoryBudget {
+  held = 0
+  readonly limit: () => number
+
+  constructor(limit: () => number) {
+    this.limit = limit
+  }
+}
+
+/** One message's or answer's part of a budget. */
+export class MemoryShare {
+  /** What it counts against the budget now. */
+  held = 0
+  readonly #budget: MemoryBudget
+  #size = 0
+
+  constructor(budget: MemoryBudget) {
+    this.#budget = budget
+  }
+
+  /** Whether there was room. The piece that crosses the limit is let in, so that no piece is too large by itself. */
+  take(bytes: number): boolean {
+    const size = this.#size + bytes
+    if (size > UNCOUNTED) {
+      if (this.#budget.held >= this.#budget.limit()) return false
+      this.#budget.held += size - this.held
+      this.held = size
+    }
+    this.#size = size
+    return true
+  }
+
+  /** The same for a piece that may be as large as the limit. It must fit, unless nothing else is held. */
+  takeWhole(bytes: number): boolean {
+    const { held, limit } = this.#budget
+    if (this.#size + bytes > UNCOUNTED && held > this.held && held + bytes > limit()) return false
+    // Alone, it leaves room for the rest of its own message.
+    return this.take(Math.min(bytes, Math.floor(limit() / 2)))
+  }
+
+  release(): void {
+    this.#budget.held -= this.held
+    this.held = 0
+    this.#size = 0
+  }
+}
 
 export const NO_ROOM_FOR_REQUEST = new Refusal(
   'unavailable',
@@ -19,12 +70,12 @@ const LEAST_MEASURED = 8 * 1024
 /** The memory that one message takes, from its first byte until its reply is written out. */
 export class MemoryReservation {
   /** The message as bytes and as parsed, and the backend's request. */
-  readonly request: Share
-  readonly reply: Share
+  readonly request: MemoryShare
+  readonly reply: MemoryShare
 
-  constructor(requests: Budget, replies: Budget) {
-    this.request = new Share(requests)
-    this.reply = new Share(replies)
+  constructor(requests: MemoryBudget, replies: MemoryBudget) {
+    this.request = new MemoryShare(requests)
+    this.reply = new MemoryShare(replies)
   }
 
   /** Whether there is room for the message once it is parsed. */
@@ -42,14 +93,14 @@ export class MemoryReservation {
   }
 }
 
-/** The two totals that all of a transport's messages draw on. */
+/** The two budgets that all of a transport's messages share. */
 export class MemoryPool {
-  readonly #requests: Budget
-  readonly #replies: Budget
+  readonly #requests: MemoryBudget
+  readonly #replies: MemoryBudget
 
   constructor(limits: () => { max_total_request_size: number; max_unread_size: number }) {
-    this.#requests = new Budget(() => limits().max_total_request_size)
-    this.#replies = new Budget(() => limits().max_unread_size)
+    this.#requests = new MemoryBudget(() => limits().max_total_request_size)
+    this.#replies = new MemoryBudget(() => limits().max_unread_size)
   }
 
   reserve(): MemoryReservation {

@@ -1,9 +1,9 @@
 import type { Dispatcher } from 'undici'
-import type { Share } from '../base/budget.ts'
 import { ByteBuffer } from '../base/byte-buffer.ts'
 import type { Cancellation } from '../base/cancellation.ts'
 import { causeCodeOf } from '../base/error.ts'
 import type { HttpReply, HttpRequest, ReceivedHeaders } from '../base/http.ts'
+import type { MemoryShare } from '../core/memory.ts'
 import { decodeInTurn, decodeSmall, decodeStart } from './content-coding.ts'
 import { Stream } from './events.ts'
 import { ExchangeFailure, type FailureKind } from './failure.ts'
@@ -17,7 +17,7 @@ export interface Bounds {
   /** On the clock of `performance.now()`. */
   deadline: number
   maxSize: number
-  share?: Share
+  share?: MemoryShare
   cancellation?: Cancellation
   /** Whether a stream that reaches the deadline or the size gives its whole events so far, instead of a failure. */
   keepsEvents?: boolean

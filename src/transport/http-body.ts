@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http'
-import type { Share } from '../base/budget.ts'
 import { essenceOf, JSON_TYPE } from '../base/media-type.ts'
 import { formatSize } from '../base/text.ts'
+import type { MemoryShare } from '../core/memory.ts'
 import { NO_ROOM_FOR_REQUEST } from '../core/memory.ts'
 import { Refusal } from '../core/refusal.ts'
 import { MessageBuffer, type UnreadMessage } from '../mcp/message-buffer.ts'
@@ -17,7 +17,7 @@ export function tooLarge(maxSize: number): Refusal {
 export function readBody(
   request: IncomingMessage,
   maxSize: number,
-  share: Share,
+  share: MemoryShare,
   needsId: boolean,
 ): Promise<Buffer | UnreadMessage | undefined> {
   const { 'content-type': type = '', 'content-length': length } = request.headers

@@ -1,9 +1,10 @@
 // One API's MCP server, with all its sessions. It lasts until the API's settings change, whatever its lists do.
-import { Budget } from '../../base/budget.ts'
+
 import { FerruleError } from '../../base/error.ts'
 import type { McpConfig } from '../../config/mcp.ts'
 import type { Notifier, Requester } from '../../core/features.ts'
 import type { LoaderContext } from '../../core/loader.ts'
+import { MemoryBudget } from '../../core/memory.ts'
 import type { JsonObject } from '../../json/value.ts'
 import { Connection } from './client/connection.ts'
 import { disconnected, UpstreamFailure, unsent } from './client/failure.ts'
@@ -51,7 +52,7 @@ export class Upstream implements Notifier {
   parked = 0
   onListChange: (connection: Connection) => void = () => {}
   readonly #log: ServerLog
-  readonly #budget: Budget
+  readonly #budget: MemoryBudget
   readonly #watchers = new Set<Watcher>()
   /** Those that are opening, open or closing. */
   readonly #sessions = new Set<Session>()
@@ -63,7 +64,7 @@ export class Upstream implements Notifier {
     this.credentials = new Credentials(config, context)
     this.listTimeout = Math.min(config.timeout, LONGEST_START_MS)
     this.#log = new ServerLog(context.log, context.name, (text) => this.credentials.masker.text(text))
-    this.#budget = new Budget(() => config.max_total_response_size)
+    this.#budget = new MemoryBudget(() => config.max_total_response_size)
     const isWatched = context.onChange !== undefined
     const create = (): Connection => this.#connection(isWatched && this.credentials.variesByCaller)
     this.connections = new Connections(config, this.#connection(isWatched), create)

@@ -1,7 +1,7 @@
-import { Share } from '../../base/budget.ts'
 import { messageOf } from '../../base/error.ts'
 import { type HttpRequest, isReadMethod } from '../../base/http.ts'
 import { waitForTimeSlice } from '../../core/call.ts'
+import { MemoryShare } from '../../core/memory.ts'
 import type { ToolResult } from '../../core/result.ts'
 import type { ArgumentShape } from '../../core/rules.ts'
 import { ApiTool, type Route, type Searchable, type ToolOptions, type ToolSchemas } from '../../core/source.ts'
@@ -125,7 +125,7 @@ export class OperationTool extends ApiTool {
       !shaping || (shaping.isDirect && !fixedSelect && reply.body.length * MOST_GROWTH < Number(shaping.maxSize))
     if (reply.body.length <= SMALL_REPLY && !call.isBulky && isUncut) return toResult(reply, options)
     // A reply that waits for its time slice, or for the worker thread, still counts against the API's memory.
-    const share = new Share(this.source.backend.answers)
+    const share = new MemoryShare(this.source.backend.answers)
     share.take(reply.body.length)
     try {
       await waitForTimeSlice(call)

@@ -1,11 +1,11 @@
 // Reads the reply to one HTTP request: one message, a stream of them, or a refusal.
 import { createParser, type EventSourceMessage, type EventSourceParser } from 'eventsource-parser'
 import type { Dispatcher } from 'undici'
-import { Share } from '../../../base/budget.ts'
 import { ByteBuffer } from '../../../base/byte-buffer.ts'
 import { causeCodeOf } from '../../../base/error.ts'
 import { headerOf, type ReceivedHeaders } from '../../../base/http.ts'
 import { formatSize } from '../../../base/text.ts'
+import { MemoryShare } from '../../../core/memory.ts'
 import { ExchangeFailure } from '../../../http-client/failure.ts'
 import { UpstreamFailure, unanswered } from './failure.ts'
 import { pauseReading } from './throttle.ts'
@@ -44,7 +44,7 @@ export class Reply implements Dispatcher.DispatchHandler {
   readonly #handlers: ReplyHandlers
   readonly #pending: Pending | undefined
   readonly #body = new ByteBuffer()
-  readonly #share: Share
+  readonly #share: MemoryShare
   #controller: Dispatcher.DispatchController | undefined
   #events: EventSourceParser | undefined
   #timer: NodeJS.Timeout | undefined
@@ -54,7 +54,7 @@ export class Reply implements Dispatcher.DispatchHandler {
     this.#receiver = receiver
     this.#handlers = handlers
     this.#pending = pending
-    this.#share = new Share(limits.budget)
+    this.#share = new MemoryShare(limits.budget)
   }
 
   /** What came, unless it was a stream. */

@@ -1,4 +1,4 @@
-import type { Budget } from '../../../base/budget.ts'
+import type { MemoryBudget } from '../../../core/memory.ts'
 import type { Wire } from '../../../json/wire.ts'
 import type { UpstreamFailure } from './failure.ts'
 
@@ -52,5 +52,5 @@ export interface Transport {
 export interface MessageLimits {
   maxSize: number
   /** Of all large messages that are being received. */
-  budget: Budget
+  budget: MemoryBudget
 }

@@ -1,11 +1,11 @@
 import type { Dispatcher } from 'undici'
-import { Budget } from '../../../base/budget.ts'
 import type { ErrorAt } from '../../../base/error.ts'
 import type { ReceivedHeaders, Supplied } from '../../../base/http.ts'
 import { lazy, remember } from '../../../base/lazy.ts'
 import { headersIn, isConstant, type Template } from '../../../base/template.ts'
 import type { CredentialContext } from '../../../config/credentials.ts'
 import type { Caller } from '../../../core/caller.ts'
+import { MemoryBudget } from '../../../core/memory.ts'
 import { ConsumerCredentials } from '../../../credentials/consumers.ts'
 import { type Credential, CredentialValues, personalOf } from '../../../credentials/credential.ts'
 import type { Masker } from '../../../credentials/mask.ts'
@@ -82,7 +82,7 @@ export class Backend {
   readonly headers: [string, Template][]
   readonly masker: Masker
   readonly personalCredentials: readonly PersonalCredential[]
-  readonly answers = new Budget(() => this.options.max_total_response_size)
+  readonly answers = new MemoryBudget(() => this.options.max_total_response_size)
   readonly #description: Description
   readonly #errorAt: ErrorAt
   readonly #common: CredentialSet

@@ -1,8 +1,7 @@
-import { Share } from '../../../base/budget.ts'
 import { FerruleError } from '../../../base/error.ts'
 import type { HttpReply, HttpRequest } from '../../../base/http.ts'
 import { plural } from '../../../base/text.ts'
-import { NO_ROOM_FOR_REQUEST } from '../../../core/memory.ts'
+import { MemoryShare, NO_ROOM_FOR_REQUEST } from '../../../core/memory.ts'
 import { Refusal } from '../../../core/refusal.ts'
 import type { CallContext, Preview } from '../../../core/tool.ts'
 import { CredentialValues } from '../../../credentials/credential.ts'
@@ -78,7 +77,7 @@ export async function send(
   const bounds = {
     deadline: performance.now() + timeout,
     maxSize,
-    share: new Share(backend.answers),
+    share: new MemoryShare(backend.answers),
     cancellation: call.cancellation,
     keepsEvents: true,
     onEvents:
