@@ -140,7 +140,7 @@ describe('a call in a script', () => {
     backend.reply = json({}, 500)
     expect((await failure(code)).status).toBe(500)
     const overtaken = `(async () => { throw new Error('first') })()
-      for (let n = 0; n < 20; n++) try { await (async () => { throw n })() } catch {}`
+      for (let n = 0; n < 20; n++) { await tools.list.raw(); try { await (async () => { throw n })() } catch {} }`
     expect((await failure(overtaken)).error).toContain('first')
   })
 
