@@ -1,6 +1,6 @@
 import type { JSX } from 'preact'
 import { useState } from 'preact/hooks'
-import { REASONS } from '../../src/base/reason.ts'
+import { REASONS } from '../../src/core/reason.ts'
 import type { CallRow } from '../api.ts'
 import { formatClock, formatMoment, formatMs } from '../format.ts'
 import { Badge } from '../parts/badge.tsx'

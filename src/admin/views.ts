@@ -1,6 +1,6 @@
 /** What the admin listener and the page say to each other. Users' JSON travels as text, so long numbers stay exact. */
 
-import type { Reason } from '../base/reason.ts'
+import type { Reason } from '../core/reason.ts'
 
 /** How a caller is admitted. */
 export type WayIn = 'open' | 'key' | 'oauth' | 'sign_in'

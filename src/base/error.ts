@@ -1,4 +1,4 @@
-import type { Reason } from './reason.ts'
+import type { Reason } from '../core/reason.ts'
 
 export type ErrorCode =
   | 'invalid_arguments'

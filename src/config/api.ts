@@ -1,7 +1,7 @@
 import * as z from 'zod'
 import { messageOf } from '../base/error.ts'
 import { CONNECTION_HEADERS, isHeaderValue, isToken } from '../base/http.ts'
-import { sampleUrl, type Template, urlPartAfter } from '../base/template.ts'
+import { sampleUrl, type Template, urlPartAfter } from '../core/template.ts'
 import { hostPattern, parseHttpUrl } from './addresses.ts'
 import { credentials } from './credentials.ts'
 import { mcpKeys } from './mcp.ts'

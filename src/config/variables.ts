@@ -1,7 +1,7 @@
 import { messageOf } from '../base/error.ts'
 import { isSecret } from '../base/secret.ts'
-import { type CallerField, headersIn, isConstant, type Template } from '../base/template.ts'
 import type { KeyPath } from '../base/yaml.ts'
+import { type CallerField, headersIn, isConstant, type Template } from '../core/template.ts'
 import { isObject, mapValues, stringOf } from '../json/value.ts'
 import type { Mistakes } from './mistakes.ts'
 

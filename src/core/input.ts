@@ -1,8 +1,9 @@
 // How a call asks its client for something: it ends with `InputRequired`, and is run again with the answers.
-import type { Reason } from '../base/reason.ts'
+
 import type { Spliced } from '../json/splice.ts'
 import { isObject, type JsonObject, objectOf } from '../json/value.ts'
 import type { Replicas } from '../store/replicas.ts'
+import type { Reason } from './reason.ts'
 import { errorResult, type ToolResult } from './result.ts'
 
 /** A request to the client, as MCP writes it: `elicitation/create`, `sampling/createMessage` or `roots/list`. */

@@ -1,7 +1,7 @@
 // How a call's end is recorded: its outcome and, unless it succeeded, the reason.
 import { FerruleError } from '../base/error.ts'
-import { isReason, type Reason } from '../base/reason.ts'
 import { type Client, canAnswerAll, InputRequired } from './input.ts'
+import { isReason, type Reason } from './reason.ts'
 import { Refusal } from './refusal.ts'
 import { errorResult, type ToolResult } from './result.ts'
 import type { CallRecord } from './telemetry.ts'

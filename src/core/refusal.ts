@@ -1,5 +1,5 @@
-import type { Reason } from '../base/reason.ts'
 import type { Caller } from './caller.ts'
+import type { Reason } from './reason.ts'
 
 export type RefusalKind =
   | 'parse_error'

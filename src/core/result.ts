@@ -1,6 +1,6 @@
-import type { Reason } from '../base/reason.ts'
 import { type Spliced, sizeOf, splice } from '../json/splice.ts'
 import { escapeWire, toWire, type Wire } from '../json/wire.ts'
+import type { Reason } from './reason.ts'
 
 /** What an envelope's note tells an agent, for code that must act on it. */
 export interface EnvelopeFacts {

@@ -1,7 +1,7 @@
 import type { HttpRequest } from '../base/http.ts'
-import type { Reason } from '../base/reason.ts'
 import type { Wire } from '../json/wire.ts'
 import type { Caller } from './caller.ts'
+import type { Reason } from './reason.ts'
 import { Refusal, type RefusalKind } from './refusal.ts'
 
 /** What is kept of a call: never its arguments, its result or a secret. */

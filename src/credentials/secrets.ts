@@ -1,6 +1,6 @@
 import { percentEncode } from '../base/http.ts'
 import { isSecret } from '../base/secret.ts'
-import { isConstant, type Template } from '../base/template.ts'
+import { isConstant, type Template } from '../core/template.ts'
 import type { Credential } from './credential.ts'
 import { Masker } from './mask.ts'
 

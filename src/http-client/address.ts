@@ -1,7 +1,7 @@
 import { FerruleError } from '../base/error.ts'
 import { type HttpRequest, headerOf, percentEncode, withQuery } from '../base/http.ts'
-import type { CallerField, Template } from '../base/template.ts'
 import { consumerOf, type Identity } from '../core/caller.ts'
+import type { CallerField, Template } from '../core/template.ts'
 import type { CallContext } from '../core/tool.ts'
 import type { Credential } from '../credentials/credential.ts'
 import { USER_AGENT } from './download.ts'

@@ -1,5 +1,5 @@
-import type { Reason } from '../base/reason.ts'
 import { formatSize } from '../base/text.ts'
+import type { Reason } from '../core/reason.ts'
 
 export type FailureKind = 'timeout' | 'cancelled' | 'broken' | 'too_large' | 'no_room' | 'undecodable'
 

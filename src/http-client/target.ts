@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer'
 import { isUnsafeSegment, percentEncode, type ReceivedHeaders } from '../base/http.ts'
-import { headersIn, isConstant, type Template, type UrlPart, urlPartAfter } from '../base/template.ts'
 import { Refusal } from '../core/refusal.ts'
+import { headersIn, isConstant, type Template, type UrlPart, urlPartAfter } from '../core/template.ts'
 import { type HostPattern, isListed, isPlainHttpUrl } from './allowed-hosts.ts'
 
 /** Where requests go: an operation's path follows `basePath`, and `query` is added to its own. */

@@ -1,7 +1,7 @@
 import type { AuditLine } from '../../audit/files.ts'
 import { causeCodeOf, FerruleError } from '../../base/error.ts'
-import type { Reason } from '../../base/reason.ts'
 import { parseTime } from '../../config/values.ts'
+import type { Reason } from '../../core/reason.ts'
 import { Refusal } from '../../core/refusal.ts'
 import { objectOf, printJson } from '../../json/value.ts'
 import { parseMessage } from '../../mcp/message.ts'

@@ -1,10 +1,10 @@
 // Which connection a caller gets: the gateway's own, or one that nobody else uses.
 import { headerOf } from '../../base/http.ts'
-import { headersIn } from '../../base/template.ts'
 import { plural } from '../../base/text.ts'
 import type { McpConfig } from '../../config/mcp.ts'
 import type { Requester } from '../../core/features.ts'
 import { Refusal } from '../../core/refusal.ts'
+import { headersIn } from '../../core/template.ts'
 import type { Connection } from './client/connection.ts'
 
 const DEFAULTS = { children: 32, sessions: 1024, idle: 600_000 }

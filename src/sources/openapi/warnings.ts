@@ -1,6 +1,6 @@
 import { isIP } from 'node:net'
-import { isConstant } from '../../base/template.ts'
 import { plural } from '../../base/text.ts'
+import { isConstant } from '../../core/template.ts'
 import { isListed } from '../../http-client/allowed-hosts.ts'
 import type { OpenApiSource } from './source.ts'
 

@@ -1,5 +1,5 @@
 import { FerruleError } from '../../../base/error.ts'
-import type { Reason } from '../../../base/reason.ts'
+import type { Reason } from '../../../core/reason.ts'
 
 interface Details {
   /** False where the server cannot have acted on the request. */

@@ -1,5 +1,5 @@
-import type { Reason } from '../../../base/reason.ts'
 import type { InputRequest } from '../../../core/input.ts'
+import type { Reason } from '../../../core/reason.ts'
 import type { Member } from '../../../json/members.ts'
 import type { JsonObject } from '../../../json/value.ts'
 import { type UpstreamFailure, unanswered } from './failure.ts'

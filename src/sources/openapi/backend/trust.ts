@@ -1,4 +1,4 @@
-import { isConstant, type Template } from '../../../base/template.ts'
+import { isConstant, type Template } from '../../../core/template.ts'
 import { type HostPattern, isListed } from '../../../http-client/allowed-hosts.ts'
 
 /** The URLs of the documents that an API's description is made from. */
