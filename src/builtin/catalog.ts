@@ -1,6 +1,6 @@
 import { forEachPaced } from '../base/pace.ts'
 import type { RuleConfig } from '../config/rules.ts'
-import { Catalog, type DirectRun } from '../core/catalog.ts'
+import { Catalog } from '../core/catalog.ts'
 import type { Provider } from '../core/features.ts'
 import { type Selection, type SelectionOptions, selectTools } from '../core/selection.ts'
 import type { Api, ApiTool } from '../core/source.ts'
@@ -98,7 +98,7 @@ export async function buildCatalog(
     ...(code ? [runCodeTool(code, options)] : []),
     ...(shortens || code ? [readResultTool(options)] : []),
   ]
-  const runDirect: DirectRun | undefined = shortens
+  const shortened: Catalog['runShortened'] = shortens
     ? (tool, args, call) => runShortened(tool, args, call, options, { isDirect: true })
     : undefined
   const providers = providersOf(config, apis, tools)
@@ -119,6 +119,6 @@ export async function buildCatalog(
     providers,
     awaitsMcpSource,
     forCaller,
-    runDirect,
+    runShortened: shortened,
   })
 }

@@ -1,4 +1,4 @@
-import { waitForTimeSlice } from '../core/call.ts'
+import { waitForTimeSlice } from '../core/caller.ts'
 import type { BuiltinTool } from '../core/catalog.ts'
 import { jsonResult } from '../core/result.ts'
 import type { Definition } from '../core/tool.ts'

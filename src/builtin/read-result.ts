@@ -1,5 +1,5 @@
 import { FerruleError } from '../base/error.ts'
-import { waitForTimeSlice } from '../core/call.ts'
+import { waitForTimeSlice } from '../core/caller.ts'
 import type { BuiltinTool } from '../core/catalog.ts'
 import type { ToolResult } from '../core/result.ts'
 import type { Definition, Shaping } from '../core/tool.ts'

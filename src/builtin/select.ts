@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache'
 import { remember } from '../base/lazy.ts'
-import { waitForTimeSlice } from '../core/call.ts'
+import { waitForTimeSlice } from '../core/caller.ts'
 import type { CallContext } from '../core/tool.ts'
 import type { Select } from '../json/select/index.ts'
 

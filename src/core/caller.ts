@@ -1,5 +1,7 @@
+import { waitForSlice } from '../base/pace.ts'
 import type { SharedCredentials } from '../config/credentials.ts'
 import type { PersonalStore } from '../credentials/personal.ts'
+import type { MemoryReservation } from './memory.ts'
 
 export interface RateLimit {
   calls: number
@@ -73,4 +75,9 @@ export interface Caller {
   mayObtain(scopes: readonly string[]): boolean
   /** Counts a call, and rejects with a refusal past a limit. Returns no promise when there is nothing to count. */
   charge(tool: Restrictions): Promise<void> | undefined
+}
+
+/** Await this before a step of a call that may take long. Callers take turns; an anonymous one is its message. */
+export function waitForTimeSlice({ caller, memory }: { caller: Caller; memory?: MemoryReservation }): Promise<void> {
+  return waitForSlice(caller.identity.name ?? memory)
 }

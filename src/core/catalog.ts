@@ -34,11 +34,8 @@ export interface BuiltinTool extends Tool {
   warmUp?(): Promise<unknown>
 }
 
-/** Runs an API's tool that an agent has called by its own name. */
-export type DirectRun = (tool: ApiTool, args: JsonObject, call: CallContext) => Promise<ToolResult>
-
 interface CatalogParts {
-  runDirect?: DirectRun
+  runShortened?: (tool: ApiTool, args: JsonObject, call: CallContext) => Promise<ToolResult>
   apis: readonly Api[]
   tools: ReadonlyMap<string, ApiTool>
   unmatched: readonly Unmatched[]
@@ -65,8 +62,8 @@ export class Catalog {
   /** Whether agents search for the tools of its APIs, of which the list then holds only the pinned. */
   readonly isSearched: boolean
   readonly instructions: string
-  /** Present where long results are shortened. */
-  readonly runDirect: DirectRun | undefined
+  /** Present where long results are shortened. Runs an API's tool that an agent has called by its own name. */
+  readonly runShortened: CatalogParts['runShortened']
   /** Its MCP sources. */
   readonly providers: readonly Provider[]
   /** Whether one of its MCP sources is not loaded. */
@@ -89,7 +86,7 @@ export class Catalog {
     providers,
     awaitsMcpSource,
     forCaller,
-    runDirect,
+    runShortened,
   }: CatalogParts) {
     this.apis = apis
     this.tools = tools
@@ -97,7 +94,7 @@ export class Catalog {
     this.builtins = new Map(builtins.map((tool) => [tool.name, tool]))
     this.isSearched = isSearched
     this.instructions = instructions
-    this.runDirect = runDirect
+    this.runShortened = runShortened
     this.providers = providers
     this.awaitsMcpSource = awaitsMcpSource
     this.uris = new Uris(providers)

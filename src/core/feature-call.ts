@@ -2,10 +2,10 @@
 import { FerruleError } from '../base/error.ts'
 import type { Member } from '../json/members.ts'
 import type { JsonObject } from '../json/value.ts'
-import { charge, record } from './call.ts'
+import { charge } from './call.ts'
 import type { Provider } from './features.ts'
 import { InputRequired } from './input.ts'
-import { type Ending, endingOfError, endingOfResult, failureResult } from './outcome.ts'
+import { type Ending, endingOfError, endingOfResult, failureResult, record } from './outcome.ts'
 import type { CallContext, Tool } from './tool.ts'
 
 const DONE: Ending = { outcome: 'ok', reason: undefined, status: undefined }

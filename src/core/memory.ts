@@ -1,6 +1,7 @@
 // The memory accounting. A budget is one of the config's totals, and each message or answer holds a share of one.
 import { parsedSizeOf } from '../json/large.ts'
 import { Refusal } from './refusal.ts'
+import { errorResult, sizeOfResult, type ToolResult } from './result.ts'
 
 /** This much of each message is not counted, so that small calls go on while large ones are refused. */
 const UNCOUNTED = 32 * 1024
@@ -62,7 +63,7 @@ export const NO_ROOM_FOR_REQUEST = new Refusal(
 const UNREAD = 'too much is waiting for clients to read it (max_unread_size)'
 export const NO_ROOM_FOR_REPLY = new Refusal('unavailable', `The gateway is busy: ${UNREAD}.`, { retryAfterSeconds: 1 })
 /** A call that has run gets no refusal, which would invite a repeat. */
-export const NO_ROOM_FOR_RESULT = `The result was dropped: ${UNREAD}. The request may have been carried out; check before you repeat it.`
+const NO_ROOM_FOR_RESULT = `The result was dropped: ${UNREAD}. The request may have been carried out; check before you repeat it.`
 
 /** A smaller message cannot grow to much, and is not measured. */
 const LEAST_MEASURED = 8 * 1024
@@ -81,6 +82,12 @@ export class MemoryReservation {
   /** Whether there is room for the message once it is parsed. */
   takeParsed(json: Buffer): boolean {
     return json.length < LEAST_MEASURED || this.request.takeWhole(parsedSizeOf(json))
+  }
+
+  /** The result or, if there is no room for it, an error in its place. */
+  takeResult(result: ToolResult): ToolResult {
+    if (this.reply.take(sizeOfResult(result))) return result
+    return { ...errorResult(NO_ROOM_FOR_RESULT, 'limit_exceeded'), status: result.status }
   }
 
   get isCounted(): boolean {

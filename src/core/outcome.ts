@@ -5,8 +5,11 @@ import { isReason, type Reason } from './reason.ts'
 import { Refusal } from './refusal.ts'
 import { errorResult, type ToolResult } from './result.ts'
 import type { CallRecord } from './telemetry.ts'
+import type { CallContext } from './tool.ts'
 
 export type Ending = Pick<CallRecord, 'outcome' | 'reason' | 'status'>
+
+const CANCELLED: Ending = { outcome: 'cancelled', reason: 'cancelled', status: undefined }
 
 const DENIALS: readonly Reason[] = [
   'rule_denied',
@@ -51,4 +54,23 @@ export function endingOfError(error: unknown): Ending {
   const outcome = error instanceof Refusal ? error.kind : 'internal'
   const named = error instanceof Refusal ? error.details.reason : undefined
   return { outcome, reason: named ?? (isReason(outcome) ? outcome : 'invalid_request'), status: undefined }
+}
+
+/** Tells the log, the metrics, the audit and the trace of a call's end. */
+export function record(call: CallContext, ending: Ending, milliseconds: number): void {
+  const { server, caller, tool, cancellation } = call
+  const { outcome, reason } = cancellation.isCancelled && ending.outcome !== 'internal' ? CANCELLED : ending
+  const record: CallRecord = {
+    server: server.name,
+    caller: caller.label,
+    tool: tool?.name,
+    api: tool?.api?.name,
+    outcome,
+    reason,
+    status: ending.status,
+    milliseconds,
+  }
+  server.telemetry.record(record)
+  server.audit?.end(record, call)
+  call.span?.end(record)
 }

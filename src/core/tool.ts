@@ -91,8 +91,22 @@ export interface HttpObserver {
 /** A caller on a server, as one version of the config admits it. */
 export type Admission = Pick<CallContext, 'server' | 'caller'>
 
+/** What the steps of the call path note on a call, for later steps and for its record. */
+interface CallState {
+  /** From `authorize`. For `call_read_tool` and `call_write_tool` it ends as the tool that they name. */
+  tool?: Tool
+  prepared?: PreparedCall
+  /** The rules that denied or held it, and who approved. */
+  ruling?: { rules: string[]; approvers?: string[] }
+  /** The audit gives it one when it first needs it. */
+  id?: string
+  /** Set before the tool runs, if its result is to be cut down. */
+  shaping?: Shaping
+  span?: Span
+}
+
 /** One call: who makes it, where, and how to reach them while it runs. */
-export interface CallContext {
+export interface CallContext extends CallState {
   /** Along the call path it may become the server as this caller sees it. */
   server: Server
   /** Once a tool is authorized, a person in several consumers is the one that the call runs as. */
@@ -117,14 +131,4 @@ export interface CallContext {
   readonly trace?: SpanStart
   /** Present if the caller asked for progress. */
   readonly progress?: (update: Progress) => void
-
-  /** Set along the call path. For `call_read_tool` and `call_write_tool` it ends as the tool that they name. */
-  tool?: Tool
-  prepared?: PreparedCall
-  /** The rules that denied or held it, and who approved. */
-  ruling?: { rules: string[]; approvers?: string[] }
-  /** The audit gives it one when it first needs it. */
-  id?: string
-  shaping?: Shaping
-  span?: Span
 }

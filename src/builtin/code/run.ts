@@ -1,7 +1,7 @@
 import { FerruleError } from '../../base/error.ts'
 import { plural } from '../../base/text.ts'
 import type { ScriptLimits } from '../../config/scripts.ts'
-import { waitForTimeSlice } from '../../core/call.ts'
+import { waitForTimeSlice } from '../../core/caller.ts'
 import type { ToolResult } from '../../core/result.ts'
 import { asRefusal } from '../../core/telemetry.ts'
 import type { CallContext } from '../../core/tool.ts'

@@ -1,7 +1,7 @@
 import { FerruleError } from '../../base/error.ts'
 import { headerOf } from '../../base/http.ts'
 import { lazy } from '../../base/lazy.ts'
-import { waitForTimeSlice } from '../../core/call.ts'
+import { waitForTimeSlice } from '../../core/caller.ts'
 import { InputRequired } from '../../core/input.ts'
 import { Refusal } from '../../core/refusal.ts'
 import type { ToolResult } from '../../core/result.ts'

@@ -1,6 +1,6 @@
 import { messageOf } from '../../base/error.ts'
 import { type HttpRequest, isReadMethod } from '../../base/http.ts'
-import { waitForTimeSlice } from '../../core/call.ts'
+import { waitForTimeSlice } from '../../core/caller.ts'
 import { MemoryShare } from '../../core/memory.ts'
 import type { ToolResult } from '../../core/result.ts'
 import type { ArgumentShape } from '../../core/rules.ts'
