@@ -50,6 +50,7 @@ export async function runTool(tool: Tool, args: JsonObject, call: CallContext): 
     const prepared = preparing instanceof Promise ? await preparing : preparing
     call.prepared = prepared
 
+    if (tool.rules && call.isBulky) await waitForTimeSlice(call)
     const verdict = tool.rules?.check(prepared, call)
     if (verdict?.holds.length) return await runOnceApproved(verdict, prepared, call)
     assertNoApprovalWasAsked(tool, call)
