@@ -24,6 +24,7 @@ const NO_SERVER: ServerView = {
   waysIn: [],
   hasResources: false,
   callerHeaders: [],
+  maxRequestSize: 0,
 }
 
 /** `approvals` is absent where no rule asks for any. */

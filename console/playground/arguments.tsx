@@ -9,6 +9,7 @@ import { Caption, Input } from './input.tsx'
 interface Props {
   fields: Field[]
   draft: Draft
+  maxRequestSize: number
   /** The gateway's complaint, and the field that it names. */
   fault?: { field: Field; message: string }
   onChange(change: (draft: Draft) => Draft): void
@@ -46,7 +47,7 @@ function Form(props: Props): JSX.Element[] {
     const error = syntaxErrorOf(field, value) ?? (fault?.field.key === key ? fault.message : undefined)
     const shared = { field, value, error, onChange: set }
     return file ? (
-      <FileInput key={key} {...shared} form={file} names={draft.files[key]} />
+      <FileInput key={key} {...shared} form={file} names={draft.files[key]} maxRequestSize={props.maxRequestSize} />
     ) : (
       <Input key={key} {...shared} />
     )

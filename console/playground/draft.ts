@@ -21,11 +21,13 @@ export interface Draft {
 
 export const EMPTY_DRAFT: Draft = { editor: 'Form', values: {}, files: {} }
 
+const LONGEST_STORED = 500_000
 const KEY = /"([^"\\]{1,100})"\s*:/g
 
 /** Other text in a field that takes JSON goes as a string, for the gateway to judge. */
-function isMeantAsJson({ isText }: Field, typed: string): boolean {
-  return !isText && (/^\s*[{[]/.test(typed) || isJson(typed))
+function isMeantAsJson({ isText, type }: Field, typed: string): boolean {
+  const mayBeStructured = /array|object|JSON/.test(type)
+  return !isText && ((mayBeStructured && /^\s*[{[]/.test(typed)) || isJson(typed))
 }
 
 export function syntaxErrorOf(field: Field, typed = ''): string | undefined {
@@ -88,14 +90,15 @@ export function inEditor(editor: Editor, draft: Draft, fields: Field[]): Draft |
   }
 }
 
-/** What may be written to the browser's storage. */
-export function withoutSecrets(draft: Draft, fields: Field[]): Draft {
+/** Without secrets, and without what would use up the browser's quota for every other tool. */
+export function storablePart(draft: Draft, fields: Field[]): Draft {
   const secrets = allFields(fields).filter((field) => field.isSecret)
   const isSecretName = (name = ''): boolean => isSecret(name, 'none') || secrets.some((field) => field.name === name)
-  const namesSecret = (typed: string): boolean => [...typed.matchAll(KEY)].some(([, name]) => isSecretName(name))
+  const isLeftOut = (typed: string): boolean =>
+    typed.length > LONGEST_STORED || [...typed.matchAll(KEY)].some(([, name]) => isSecretName(name))
   const hidden = new Set(allFields(secrets).map(({ key }) => key))
   const { text } = draft
-  const rest = text && namesSecret(text) ? { ...(inEditor('Form', draft, fields) ?? draft), text: undefined } : draft
-  const values = Object.entries(rest.values).filter(([key, typed]) => !hidden.has(key) && !namesSecret(typed))
+  const rest = text && isLeftOut(text) ? { ...(inEditor('Form', draft, fields) ?? draft), text: undefined } : draft
+  const values = Object.entries(rest.values).filter(([key, typed]) => !hidden.has(key) && !isLeftOut(typed))
   return { ...rest, values: Object.fromEntries(values) }
 }

@@ -11,11 +11,9 @@ interface Props {
   /** Of the files that were picked. */
   names: string | undefined
   error?: string
+  maxRequestSize: number
   onChange(value: string, names: string): void
 }
-
-/** A tab runs out of memory long after the gateway's default limit on a request has refused the file. */
-const MAX_SIZE = 64 * 2 ** 20
 
 function base64Of(file: File): Promise<string> {
   return new Promise((resolve, reject) => {
@@ -36,13 +34,16 @@ async function argumentFor(file: File, { members }: FileForm): Promise<unknown> 
   return members.length > 0 ? Object.fromEntries(members.map((name) => [name, known[name]])) : data
 }
 
-export function FileInput({ field, form, value, names, error, onChange }: Props): JSX.Element {
+export function FileInput({ field, form, value, names, error, maxRequestSize, onChange }: Props): JSX.Element {
   const [failure, setFailure] = useState<string>()
 
   async function pick({ currentTarget: input }: { currentTarget: HTMLInputElement }): Promise<void> {
     const files = Array.from(input.files ?? [])
     input.value = ''
-    if (files.some(({ size }) => size > MAX_SIZE)) return setFailure(`The page takes up to ${formatSize(MAX_SIZE)}.`)
+    const room = (maxRequestSize * 3) / 4
+    if (files.reduce((sum, { size }) => sum + size, 0) > room) {
+      return setFailure(`A call has room for ${formatSize(room)} of files, in base64 (max_request_size).`)
+    }
     const picked = await Promise.all(files.map((file) => argumentFor(file, form))).catch(() => undefined)
     setFailure(picked ? undefined : 'The file cannot be read.')
     if (!picked?.length) return

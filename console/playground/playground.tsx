@@ -16,7 +16,7 @@ import {
   filesIn,
   inEditor,
   isWellFormed,
-  withoutSecrets,
+  storablePart,
 } from './draft.ts'
 import { type Field, fieldNamedIn, fieldsOf, type Schema } from './fields.ts'
 import { Input } from './input.tsx'
@@ -42,7 +42,7 @@ function useFields({ definition, kind }: ToolView): Field[] {
 export function Playground({ server, tool }: { server: ServerView; tool: ToolView }): JSX.Element {
   const key = `${server.name}/${tool.name}`
   const fields = useFields(tool)
-  const [draft, setDraft] = useKept<Draft>(`draft ${key}`, EMPTY_DRAFT, (all) => withoutSecrets(all, fields))
+  const [draft, setDraft] = useKept<Draft>(`draft ${key}`, EMPTY_DRAFT, (all) => storablePart(all, fields))
   // These stay from one tool to the next, as they would for an agent. Any of them may be a secret.
   const [headers, setHeaders] = useKept<Record<string, string>>(`headers ${server.name}`, {}, () => ({}))
   const [warning, setWarning] = useState<string>()
@@ -99,6 +99,7 @@ export function Playground({ server, tool }: { server: ServerView; tool: ToolVie
           <Arguments
             fields={fields}
             draft={draft}
+            maxRequestSize={server.maxRequestSize}
             fault={field && { field, message: `${problem}` }}
             onChange={setDraft}
           />

@@ -31,6 +31,7 @@ function serverView(endpoint: Endpoint, { reloader: { snapshot }, url }: Observe
     waysIn: waysInto(endpoint, snapshot.servers.get(name)?.config ?? snapshot.config),
     hasResources: catalog.providers.some(({ resources, prompts }) => resources || prompts),
     callerHeaders: callerHeadersOf(catalog),
+    maxRequestSize: snapshot.config.limits.max_request_size,
   }
 }
 

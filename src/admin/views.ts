@@ -18,6 +18,8 @@ export interface ServerView {
   hasResources: boolean
   /** The caller's headers that the config puts into requests. */
   callerHeaders: string[]
+  /** In bytes. */
+  maxRequestSize: number
 }
 
 export interface ApiView {

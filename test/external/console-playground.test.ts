@@ -176,3 +176,18 @@ test("a script's inner calls are shown, each with its own request and reply", as
   await card('Inner calls').locator('summary').first().click()
   await shows(card('Inner calls').locator('details').first(), /GET \S+limit=1.*"from": "\/birds\?limit=1"/s)
 })
+
+test('text that starts like JSON stays text where no list is taken, and a file past the limit is refused at once', async () => {
+  const title = { oneOf: [text, int] }
+  const { card, field, send, backend } = await open({
+    document: documentOf({
+      'POST /notes': { operationId: 'add', ...takes(shape({ title, photo: bytes }), 'multipart/form-data') },
+    }),
+    limits: { max_request_size: '4KiB' },
+  })
+  await field('photo').setInputFiles({ name: 'large.bin', mimeType: 'image/png', buffer: Buffer.alloc(3100) })
+  await shows(card('Arguments'), 'room for 3 KiB')
+  await field('title').fill('[Urgent] feed Pip')
+  await send()
+  await expect.poll(() => backend.requests[0]?.text).toContain('[Urgent] feed Pip')
+})
