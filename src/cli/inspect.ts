@@ -12,7 +12,7 @@ import type { Api } from '../core/source.ts'
 import type { CallContext } from '../core/tool.ts'
 import { Pools } from '../http-client/pools.ts'
 import { Apis } from '../runtime/apis.ts'
-import { catalogOf } from '../runtime/catalogs.ts'
+import { buildServerCatalog } from '../runtime/catalogs.ts'
 import { loaderFactory } from '../runtime/loaders.ts'
 import { type Lock, lockPathOf, readLock } from '../runtime/lock.ts'
 
@@ -90,7 +90,7 @@ export async function inspect(
     const servers = new Map<string, Catalog>()
     for (const [name, options] of Object.entries(config.servers)) {
       const served = Object.keys(options.apis).flatMap((api) => apis.get(api) ?? [])
-      servers.set(name, await catalogOf({ name, config }, served))
+      servers.set(name, await buildServerCatalog({ name, config }, served))
     }
     await use({ config, apis, servers, lock })
   } finally {

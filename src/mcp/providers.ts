@@ -18,7 +18,7 @@ import { CACHING, membersOf } from './response.ts'
 import { MODERN } from './revisions.ts'
 import { runCall } from './run-call.ts'
 
-export interface Passed {
+export interface ProviderResult {
   provider: Provider
   members: readonly Member[]
 }
@@ -41,7 +41,7 @@ export async function ask(
   method: string,
   params: JsonObject,
   call: CallContext,
-): Promise<Passed | InputRequired> {
+): Promise<ProviderResult | InputRequired> {
   const members = await refusingFailure(callFeature(provider, method, params, call))
   return members instanceof InputRequired ? members : { provider, members }
 }
@@ -55,10 +55,10 @@ function counted(members: Spliced, { memory }: RequestContext): Spliced {
 export function passOn(
   request: CheckedRequest,
   context: RequestContext,
-  run: (catalog: Catalog, call: CallContext) => Promise<Passed | InputRequired>,
+  run: (catalog: Catalog, call: CallContext) => Promise<ProviderResult | InputRequired>,
 ): Promise<Answer> {
   let catalog: Catalog
-  const attempt = async (call: CallContext): Promise<Passed | InputRequired> => {
+  const attempt = async (call: CallContext): Promise<ProviderResult | InputRequired> => {
     catalog = await call.server.catalog.of(call)
     return run(catalog, call)
   }

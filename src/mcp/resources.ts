@@ -4,7 +4,7 @@ import { Refusal } from '../core/refusal.ts'
 import { catalogOf, clientKeyOf, type RequestContext, requesterOf } from './context.ts'
 import type { CheckedRequest } from './message.ts'
 import type { Answer } from './methods.ts'
-import { ask, gather, listAnswer, type Passed, passOn, refusingFailure } from './providers.ts'
+import { ask, gather, listAnswer, type ProviderResult, passOn, refusingFailure } from './providers.ts'
 import { membersOf } from './response.ts'
 import { MODERN } from './revisions.ts'
 
@@ -40,7 +40,7 @@ export function resourcesList(
 /** A URI that no source has listed, such as a link in a result, is tried at each that may have it. */
 export function resourcesRead(request: CheckedRequest, context: RequestContext): Promise<Answer> {
   const exposed = uriOf(request)
-  return passOn(request, context, async ({ uris }, call): Promise<Passed | InputRequired> => {
+  return passOn(request, context, async ({ uris }, call): Promise<ProviderResult | InputRequired> => {
     // Answers go to no source but the one that asked.
     const asker = call.client?.answers?.asker
     const candidates = uris

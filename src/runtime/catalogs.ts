@@ -29,7 +29,7 @@ export interface CatalogRequest extends Omit<SelectionOptions, 'errorAt'> {
   choices: readonly Choice[]
 }
 
-export function catalogOf(
+export function buildServerCatalog(
   { name, config, served, isLenient }: Omit<CatalogRequest, 'choices'>,
   apis: readonly Api[],
 ): Promise<Catalog> {
@@ -40,7 +40,7 @@ export function catalogOf(
 /** The catalog with each API's newest source, but for those in `held`. */
 async function buildWithout(held: Pick<ReadonlySet<string>, 'has'>, request: CatalogRequest): Promise<Catalog> {
   const apis = request.choices.flatMap(({ name, newest, earlier }) => (held.has(name) ? earlier : newest) ?? [])
-  const catalog = await catalogOf(request, apis)
+  const catalog = await buildServerCatalog(request, apis)
   catalog.assertCanSend()
   return catalog
 }

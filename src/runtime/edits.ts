@@ -5,7 +5,7 @@ import { compareConfigs, narrow } from '../config/openings.ts'
 import type { ConfigSource, LoadedConfig } from '../config/source.ts'
 import { type Lock, lockPathOf, readLock } from './lock.ts'
 
-/** An edit that opens something up and may be half written. What it opens waits for the operator's word. */
+/** An edit that opens something up and may be half written. What it opens waits until the operator confirms it. */
 export interface HeldEdit {
   /** Why it may be half written. */
   reason: string

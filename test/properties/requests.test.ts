@@ -89,9 +89,9 @@ test.for([
 test.for(['1', LONG_NUMBER])('any key of a body stays data, beside the number %s', async (number) => {
   const schema = { type: 'object', properties: { n: { type: 'integer' }, list: { type: 'array' } } }
   const { mcp, sent } = await serve({ 'POST /birds': { operationId: 'add', ...takes(schema) } })
-  await forAll(fc.tuple(objectOf(awkwardKey, awkwardJson, 1), fc.boolean()), async ([value, isForgiven]) => {
+  await forAll(fc.tuple(objectOf(awkwardKey, awkwardJson, 1), fc.boolean()), async ([value, isCoerced]) => {
     const body = (list: string) => `{"n":${number},"list":${list},${JSON.stringify(value).slice(1)}`
-    const request = await sent(mcp.call('add', `{"requestBody":${body(isForgiven ? '"[]"' : '[]')}}`))
+    const request = await sent(mcp.call('add', `{"requestBody":${body(isCoerced ? '"[]"' : '[]')}}`))
     expect(request?.text).toBe(body('[]'))
   })
   expect(Object.keys(Object.prototype)).toEqual([])

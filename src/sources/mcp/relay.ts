@@ -8,7 +8,7 @@ import { type JsonObject, ownValue } from '../../json/value.ts'
 import type { Listener, Request, Response } from './client/request.ts'
 import type { Message } from './client/session.ts'
 import type { Headers } from './client/transport.ts'
-import type { Sending, Upstream } from './upstream.ts'
+import type { SendOptions, Upstream } from './upstream.ts'
 
 /** Whoever waits for the call's next outcome: its caller, or another replica on the caller's behalf. */
 export interface Recipient {
@@ -37,7 +37,7 @@ function refusal(message: string, code = -32601): Promise<JsonObject> {
   return Promise.resolve({ error: { code, message } })
 }
 
-export class Relay implements Listener, Sending {
+export class Relay implements Listener, SendOptions {
   readonly call: CallContext
   readonly listener = this
   readonly owner: unknown

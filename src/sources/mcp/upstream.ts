@@ -19,7 +19,7 @@ import { Connections } from './connections.ts'
 import { Credentials } from './credentials.ts'
 import { ServerLog } from './log.ts'
 
-export interface Sending {
+export interface SendOptions {
   /** Absent for the gateway's own requests. */
   call?: Requester
   listener?: Listener
@@ -134,7 +134,7 @@ export class Upstream implements Notifier {
    * session or a token that has expired; and if it is repeatable, on a connection that turned out to be closed.
    */
   async #inSession<T>(
-    sending: Sending,
+    sending: SendOptions,
     step: (session: Session, connection: Connection, headers: Headers) => Promise<T>,
   ): Promise<T> {
     const { call, isRepeatable } = sending
@@ -168,7 +168,7 @@ export class Upstream implements Notifier {
   }
 
   /** Rejects with a `FerruleError` that says what went wrong, or with a `Refusal`. */
-  send(message: Message, sending: Sending): Promise<Response> {
+  send(message: Message, sending: SendOptions): Promise<Response> {
     const { logLevel } = message
     const step = (session: Session, headers: Headers): Promise<Response> => {
       if (sending.isCancelled) throw unsent('was not called, as the call was cancelled')

@@ -8,7 +8,7 @@ import type { Response } from './request.ts'
 import { CAPABILITIES, CLIENT_INFO, type Session } from './session.ts'
 import type { Headers, Transport } from './transport.ts'
 
-export interface Opening {
+export interface SessionRequest {
   isChild: boolean
   /** Starts a session that has said nothing yet. */
   start(kind: Transport['kind']): Session
@@ -30,7 +30,7 @@ export function resultOf(method: string, { result, error }: Response): JsonObjec
 }
 
 /** Returns whether the server speaks the stateless revision. Older servers refuse the request, each in its own way. */
-async function discover(session: Session, { headers, timeout }: Opening): Promise<boolean> {
+async function discover(session: Session, { headers, timeout }: SessionRequest): Promise<boolean> {
   session.revision = MODERN
   try {
     const { result = [] } = await session.request({ method: 'server/discover', params: {} }, headers, timeout).response
@@ -43,7 +43,7 @@ async function discover(session: Session, { headers, timeout }: Opening): Promis
   return false
 }
 
-function initialize(session: Session, { headers, timeout }: Opening): Promise<Response> {
+function initialize(session: Session, { headers, timeout }: SessionRequest): Promise<Response> {
   const params = { protocolVersion: LEGACY[0], capabilities: CAPABILITIES, clientInfo: CLIENT_INFO }
   return session.request({ method: 'initialize', params }, headers, timeout).response
 }
@@ -59,14 +59,14 @@ async function finishHandshake(session: Session, response: Response): Promise<vo
 }
 
 /** A child is greeted in the old way first, since some exit at any other first message, and others ignore it. */
-async function greet(session: Session, opening: Opening): Promise<void> {
+async function greet(session: Session, opening: SessionRequest): Promise<void> {
   if (session.transport.kind === 'http' && (await discover(session, opening))) return
   const response = await initialize(session, opening)
   if (response.error && opening.isChild && (await discover(session, opening))) return
   await finishHandshake(session, response)
 }
 
-async function openOver(kind: Transport['kind'], opening: Opening): Promise<Session> {
+async function openOver(kind: Transport['kind'], opening: SessionRequest): Promise<Session> {
   const session = opening.start(kind)
   try {
     await greet(session, opening)
@@ -78,7 +78,7 @@ async function openOver(kind: Transport['kind'], opening: Opening): Promise<Sess
   }
 }
 
-export async function openSession(opening: Opening): Promise<Session> {
+export async function openSession(opening: SessionRequest): Promise<Session> {
   try {
     return await openOver(opening.isChild ? 'stdio' : 'http', opening)
   } catch (error) {

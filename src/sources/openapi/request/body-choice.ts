@@ -7,7 +7,7 @@ import type { Effort } from '../schema/validation/effort.ts'
 import { formatOf, KINDS, type Kind, kindOf, takesList } from './body.ts'
 import { type BodyFormat, concreteType, haveSameSchema } from './body-format.ts'
 import { isBinary } from './bytes.ts'
-import { admittedTypes } from './forgive.ts'
+import { admittedTypes } from './coerce.ts'
 import { JSON_PATCH, JSON_PATCH_SCHEMA, MERGE_PATCH, patchKindOf } from './patch.ts'
 import { isStructured } from './text.ts'
 

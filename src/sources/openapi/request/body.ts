@@ -13,7 +13,7 @@ import type { Media } from '../document/operation.ts'
 import type { Flattener } from '../schema/flatten.ts'
 import { type BodyFormat, utf8Type } from './body-format.ts'
 import { bytesFormat, isBinary } from './bytes.ts'
-import { admittedTypes } from './forgive.ts'
+import { admittedTypes } from './coerce.ts'
 import { fieldDepthOf, formWriter } from './form.ts'
 import { multipartFormat } from './multipart.ts'
 import {

@@ -17,7 +17,7 @@ import {
 import type { BodyChoice } from './body-choice.ts'
 import { findType } from './body-format.ts'
 import { compileBodyWriter, type Draft } from './body-writer.ts'
-import { fromJsonText } from './forgive.ts'
+import { fromJsonText } from './coerce.ts'
 import { compileHead } from './head.ts'
 import { type CallOptions, compileCallOptions, mustBeOneOf, ownKeysOf } from './own-arguments.ts'
 import { refuseMethodInBody } from './reserved.ts'

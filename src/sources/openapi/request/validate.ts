@@ -10,7 +10,7 @@ import { compileValidator } from '../schema/validation/validator.ts'
 import { explain, suggestionFor } from '../schema/validation/violation.ts'
 import { BODY_ARGUMENT, MisnamedArgument } from './argument.ts'
 import type { BodyFormat } from './body-format.ts'
-import { compileForgiveness, type Forgive } from './forgive.ts'
+import { type Coerce, compileCoercion } from './coerce.ts'
 import type { Signature } from './signature.ts'
 import { checkFields } from './size.ts'
 
@@ -20,7 +20,7 @@ export type Validate = (given: JsonObject, effort?: Effort) => JsonObject
 /** How one tool's arguments are read. */
 interface Reading {
   schema: JsonObject
-  readers: Map<string, Forgive>
+  readers: Map<string, Coerce>
   presets: ReadonlyMap<string, unknown>
   /** The gateway's own arguments, which are passed over. */
   ownKeys: string[]
@@ -30,8 +30,8 @@ interface Reading {
 
 const MOST_SUGGESTED = 20
 
-function nullAsAbsent(forgive: Forgive): Forgive {
-  return (value, isDeep, effort) => (value === null ? undefined : forgive(value, isDeep, effort))
+function nullAsAbsent(coerce: Coerce): Coerce {
+  return (value, isDeep, effort) => (value === null ? undefined : coerce(value, isDeep, effort))
 }
 
 function unknownArgument(keys: string[], { readers, ownKeys, hintFor }: Reading): FerruleError {
@@ -67,21 +67,21 @@ function validation(reading: Reading): Validate {
     const args = read(given, false, effort)
     const first = check(args, effort)
     if (!first) return args
-    const forgiven = read(args, true, effort)
-    const isChanged = Object.keys(args).some((key) => forgiven[key] !== args[key])
-    const violation = isChanged ? check(forgiven, effort) : first
-    if (!violation) return forgiven
+    const coerced = read(args, true, effort)
+    const isChanged = Object.keys(args).some((key) => coerced[key] !== args[key])
+    const violation = isChanged ? check(coerced, effort) : first
+    if (!violation) return coerced
     const [message, suggestion] = [`${explain(violation)}.`, suggestionFor(violation)]
     throw suggestion ? new MisnamedArgument(message + suggestion) : new FerruleError('invalid_arguments', message)
   }
 }
 
 /** Reads a body in the short forms that it may take too, unless it has more fields than can be written. */
-export function bodyReader(format: BodyFormat, flattener: Flattener, maxDepth: number): Forgive {
+export function bodyReader(format: BodyFormat, flattener: Flattener, maxDepth: number): Coerce {
   const { schema, isText, fieldDepth, prepare } = format
-  const forgive = compileForgiveness(schema, { flattener, maxDepth, isText })
+  const coerce = compileCoercion(schema, { flattener, maxDepth, isText })
   return (given, isDeep, effort) => {
-    const value = forgive(given, isDeep, effort)
+    const value = coerce(given, isDeep, effort)
     if (fieldDepth) checkFields(value, BODY_ARGUMENT, fieldDepth, effort)
     return prepare ? prepare(value) : value
   }
@@ -97,11 +97,11 @@ interface ValidationOptions {
 export function compileValidation(signature: Signature, { flattener }: Schemas, options: ValidationOptions): Validate {
   const { operation, parameters, presets } = signature
   const { format, ownKeys, maxDepth } = options
-  const readers = new Map<string, Forgive>()
+  const readers = new Map<string, Coerce>()
   for (const { key, parameter } of parameters) {
     const isText = !isJsonType(parameter.content?.type ?? '')
-    const forgive = compileForgiveness(parameter.schema, { flattener, maxDepth, isText })
-    readers.set(key, parameter.required && !presets.has(key) ? forgive : nullAsAbsent(forgive))
+    const coerce = compileCoercion(parameter.schema, { flattener, maxDepth, isText })
+    readers.set(key, parameter.required && !presets.has(key) ? coerce : nullAsAbsent(coerce))
   }
   if (format) {
     const read = bodyReader(format, flattener, maxDepth)
@@ -116,7 +116,7 @@ export function compileValidation(signature: Signature, { flattener }: Schemas, 
 export function compileFixedValidation(schema: JsonObject, schemas: Schemas, maxDepth: number): Validate {
   const options = { flattener: schemas.flattener, maxDepth, isText: true }
   const properties = Object.entries(objectOf(schema.properties))
-  const readers = new Map(properties.map(([key, one]) => [key, nullAsAbsent(compileForgiveness(one, options))]))
+  const readers = new Map(properties.map(([key, one]) => [key, nullAsAbsent(compileCoercion(one, options))]))
   const hintFor = (): string => (readers.has('arguments') ? ' An operation\'s own go inside "arguments".' : '')
   return validation({ schema, readers, presets: new Map(), ownKeys: [], hintFor })
 }

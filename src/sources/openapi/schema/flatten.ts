@@ -3,8 +3,8 @@ import { remember } from '../../../base/lazy.ts'
 import { arrayOf, isObject, type JsonObject, objectOf } from '../../../json/value.ts'
 import type { Description } from '../document/description.ts'
 import { MAX_HOPS, referenceName } from '../document/references.ts'
-import { mend, needsMending } from './mend.ts'
 import { alternativesOf, mergeParts } from './merge.ts'
+import { needsRepair, repair } from './repair.ts'
 import { type ShowSubtypes, subtypeFinder } from './subtypes.ts'
 
 const CONSTRAINTS = new Set(
@@ -56,7 +56,7 @@ export class Flattener {
   readonly description: Description
   readonly showSubtypes: ShowSubtypes
   readonly #flattened = new WeakMap<JsonObject, JsonObject>()
-  readonly #mendings = new Map<JsonObject, JsonObject>()
+  readonly #repairs = new Map<JsonObject, JsonObject>()
   readonly #names = new Map<string, string>()
   readonly #warned = new Map<unknown, Set<string>>()
   /** Before OpenAPI 3.1, keywords beside a `$ref` constrain nothing. */
@@ -110,12 +110,12 @@ export class Flattener {
       }
       core = next
     }
-    return { core: this.#mended(core), notes, name }
+    return { core: this.#repaired(core), notes, name }
   }
 
-  #mended(schema: JsonObject): JsonObject {
-    if (!needsMending(schema)) return schema
-    return remember(this.#mendings, schema, () => mend(schema, this.description.references))
+  #repaired(schema: JsonObject): JsonObject {
+    if (!needsRepair(schema)) return schema
+    return remember(this.#repairs, schema, () => repair(schema, this.description.references))
   }
 
   /** The schemas that apply together with this one, and last of all itself. */
@@ -131,7 +131,7 @@ export class Flattener {
   /** One object with the schema's keywords. Its subschemas are still as the document has them. */
   flatten(source: unknown): JsonObject {
     const schema = asSchema(source)
-    if (schema.$ref === undefined && schema.allOf === undefined) return this.#mended(schema)
+    if (schema.$ref === undefined && schema.allOf === undefined) return this.#repaired(schema)
     return remember(this.#flattened, schema, () => {
       const { core, notes } = this.unwrap(schema)
       if (core !== schema) return notes ? { ...this.flatten(core), ...notes } : this.flatten(core)

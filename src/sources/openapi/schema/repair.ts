@@ -17,7 +17,7 @@ function isIntOrString({ type, format, 'x-kubernetes-int-or-string': flag }: Jso
 }
 
 /** Whether the schema has something in the wrong place, with only one thing that it can mean. */
-export function needsMending(schema: JsonObject): boolean {
+export function needsRepair(schema: JsonObject): boolean {
   return (
     isReference(schema.properties) ||
     isIntOrString(schema) ||
@@ -25,11 +25,11 @@ export function needsMending(schema: JsonObject): boolean {
   )
 }
 
-export function mend(schema: JsonObject, references: References): JsonObject {
-  const mended = { ...schema }
-  for (const key of ['properties', 'enum']) if (isReference(schema[key])) mended[key] = references.peek(schema[key])
-  if (isIntOrString(schema)) mended.type = ['integer', 'string']
-  if (!hasEnumForItems(mended)) return mended
-  const { enum: values, items, ...rest } = mended
+export function repair(schema: JsonObject, references: References): JsonObject {
+  const repaired = { ...schema }
+  for (const key of ['properties', 'enum']) if (isReference(schema[key])) repaired[key] = references.peek(schema[key])
+  if (isIntOrString(schema)) repaired.type = ['integer', 'string']
+  if (!hasEnumForItems(repaired)) return repaired
+  const { enum: values, items, ...rest } = repaired
   return { ...rest, items: { allOf: [{ enum: values }, items ?? true] } }
 }

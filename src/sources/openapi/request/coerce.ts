@@ -27,7 +27,7 @@ const TEXT_KEYWORDS = ['enum', 'const', 'pattern', 'minLength', 'maxLength', 'co
  * Reads a value the one way that fits its schema, when it does not fit as it came. `isDeep` looks inside it too.
  * Gives nothing for a null that means absent.
  */
-export type Forgive = (value: unknown, isDeep: boolean, effort: Effort) => unknown
+export type Coerce = (value: unknown, isDeep: boolean, effort: Effort) => unknown
 
 interface Options {
   flattener: Flattener
@@ -80,7 +80,7 @@ function isExactInteger(value: unknown): boolean {
   return Number.isSafeInteger(value) || (value instanceof ExactNumber && value.isInteger)
 }
 
-/** Forgives the value itself, and nothing inside it. */
+/** Coerces the value itself, and nothing inside it. */
 function compileReading(
   variants: JsonObject[],
   types: Set<string>,
@@ -104,10 +104,10 @@ function compileReading(
 }
 
 /** Copies a list only if one of its items changes. */
-function forgiveItems(list: unknown[], forgive: Forgive, effort: Effort): unknown[] {
+function coerceItems(list: unknown[], coerce: Coerce, effort: Effort): unknown[] {
   let copy: unknown[] | undefined
   for (let index = 0; index < list.length; index += 1) {
-    const item = forgive(list[index], true, effort) ?? null
+    const item = coerce(list[index], true, effort) ?? null
     if (item === list[index]) continue
     copy ??= list.slice()
     copy[index] = item
@@ -116,9 +116,9 @@ function forgiveItems(list: unknown[], forgive: Forgive, effort: Effort): unknow
 }
 
 /** Copies an object only if one of its members changes. */
-function forgiveMembers(object: JsonObject, forgiverAt: (key: string) => Forgive, effort: Effort): JsonObject {
+function coerceMembers(object: JsonObject, coercerAt: (key: string) => Coerce, effort: Effort): JsonObject {
   const keys = effort.keysOf(object)
-  const members = keys.map((key) => forgiverAt(key)(object[key], true, effort))
+  const members = keys.map((key) => coercerAt(key)(object[key], true, effort))
   if (keys.every((key, index) => members[index] === object[key])) return object
   effort.spend(keys.length * CONVERTING_STEPS)
   const copy: JsonObject = {}
@@ -126,18 +126,18 @@ function forgiveMembers(object: JsonObject, forgiverAt: (key: string) => Forgive
   return copy
 }
 
-export function compileForgiveness(root: unknown, options: Options): Forgive {
-  const compiled = new Map<string, Forgive>()
+export function compileCoercion(root: unknown, options: Options): Coerce {
+  const compiled = new Map<string, Coerce>()
   const ids = new Map<unknown, number>()
 
   /** `schemas` are all that the alternatives around a value say of it. Any one of them may be the one that is meant. */
-  function compile(schemas: unknown[]): Forgive {
+  function compile(schemas: unknown[]): Coerce {
     const readings = schemas.map((schema) => options.flattener.variantsOf(schema))
     const admitted = readings.map(admittedTypes)
     if (admitted.length === 0 || admitted.some((types) => types.length === 0)) return (value) => value
     const variants = readings.flat()
     const read = compileReading(variants, new Set(admitted.flat()), options)
-    const under = (keyword: string): Forgive => forgiverOf(variants.map((one) => one[keyword]).filter(isObject))
+    const under = (keyword: string): Coerce => coercerOf(variants.map((one) => one[keyword]).filter(isObject))
     const item = lazy(() => under('items'))
     const other = lazy(() => under('additionalProperties'))
     const members = lazy(() => {
@@ -145,21 +145,21 @@ export function compileForgiveness(root: unknown, options: Options): Forgive {
       for (const [key, schema] of variants.flatMap(({ properties }) => Object.entries(objectOf(properties)))) {
         remember(declared, key, (): unknown[] => []).push(schema)
       }
-      return new Map(Array.from(declared, ([key, all]) => [key, lazy(() => forgiverOf(all))]))
+      return new Map(Array.from(declared, ([key, all]) => [key, lazy(() => coercerOf(all))]))
     })
-    const forgiverAt = (key: string): Forgive => (members().get(key) ?? other)()
+    const coercerAt = (key: string): Coerce => (members().get(key) ?? other)()
     return (given, isDeep, effort) => {
       const value = read(given, effort)
       if (!isDeep) return value
-      if (Array.isArray(value)) return forgiveItems(value, item(), effort)
-      return isObject(value) ? forgiveMembers(value, forgiverAt, effort) : value
+      if (Array.isArray(value)) return coerceItems(value, item(), effort)
+      return isObject(value) ? coerceMembers(value, coercerAt, effort) : value
     }
   }
 
-  function forgiverOf(schemas: unknown[]): Forgive {
+  function coercerOf(schemas: unknown[]): Coerce {
     const key = [...new Set(schemas.map((schema) => remember(ids, schema, () => ids.size)))].sort().join()
     return remember(compiled, key, () => compile(schemas))
   }
 
-  return forgiverOf([withLikelyType(root, options)])
+  return coercerOf([withLikelyType(root, options)])
 }
