@@ -25,7 +25,7 @@ export function editView({ status, snapshot, newestConfig }: Reloader): Promise<
   return remember(views, status, async () => {
     const { apis, problems, opened, held, waiting, needsRestart } = status
     const ofApis = new Set(apis.flatMap((api) => api.problems))
-    const earlier = new Set(waiting.flatMap((name) => snapshot.servers.get(name)?.whole.config ?? []))
+    const earlier = new Set(waiting.flatMap((name) => snapshot.servers.get(name)?.applied.config ?? []))
     const parts = await Promise.all(Array.from(earlier, (config) => partsOf(config, newestConfig)))
     const all = (key: 'restricted' | 'openings'): string[] =>
       [...new Set(parts.flatMap((part) => part[key]))].slice(0, MOST_LISTED)

@@ -27,7 +27,7 @@ const SETTINGS_FIXED_AT_START: Record<string, (config: Config) => unknown> = {
 }
 
 function sourcesOf({ servers }: LoadedSnapshot): Source[] {
-  const catalogs = [...servers.values()].flatMap(({ catalog, whole }) => [catalog, whole.built.catalog])
+  const catalogs = [...servers.values()].flatMap(({ catalog, applied }) => [catalog, applied.built.catalog])
   return catalogs.flatMap(({ apis }) => apis.map(({ source }) => source))
 }
 

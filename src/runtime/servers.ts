@@ -11,12 +11,17 @@ import type { Apis } from './apis.ts'
 import { type BuiltCatalog, type Choice, updateCatalog } from './catalogs.ts'
 import type { Lock } from './lock.ts'
 
+/** The last config that a server took on as a whole, and its catalog under that. */
+interface AppliedConfig {
+  config: Config
+  built: BuiltCatalog
+}
+
 export interface ServerState {
   catalog: Catalog
   /** The config that decides who may call it. */
   config: Config
-  /** The last config that it took on as a whole, and its catalog under that. */
-  whole: { config: Config; built: BuiltCatalog }
+  applied: AppliedConfig
   /** Its catalog without what a newer config takes away. Present while the rest of that config waits. */
   narrowed?: BuiltCatalog
   /** Why the accepted config does not fit it. */
@@ -48,6 +53,7 @@ class Update {
     return unaccepted ? this.#narrow(name, state, unaccepted, previous) : state
   }
 
+  /** The server under the accepted config or, where that must wait, under its last one with what this takes away. */
   async #underAccepted(name: string, previous: ServerState | undefined): Promise<ServerState> {
     const config = this.#wanted.accepted
     const choices = await this.#choices(config.servers[name] as ServerConfig, previous)
@@ -55,31 +61,32 @@ class Update {
     let heldBack: ServerState['heldBack'] = new Map()
     let mistake: unknown
     try {
-      const built = await updateCatalog({ name, config, choices, served }, previous?.whole.built)
+      const built = await updateCatalog({ name, config, choices, served }, previous?.applied.built)
       heldBack = built.heldBack
-      const typo = previous && possibleTypo(name, { config, built }, previous.whole)
+      const typo = previous && possibleTypo(name, { config, built }, previous.applied)
       // What an edit opens up is meant for the API that it describes, and not for the one that is still served.
       if (!typo && !built.catalog.apis.some(this.#isOutdated)) {
-        return { catalog: built.catalog, config, whole: { config, built }, heldBack }
+        return { catalog: built.catalog, config, applied: { config, built }, heldBack }
       }
       if (!choices.some((choice) => this.#apis.states.get(choice.name)?.isLoading)) mistake = typo
     } catch (error) {
+      // The config may well fit the source that is still loading.
       if (!choices.some(({ newest }) => newest && this.#isOutdated(newest))) mistake = error
     }
     if (!previous) return { ...(await emptyServer(name, config)), mistake }
-    const whole = await this.#refresh(name, previous, choices)
+    const applied = await this.#refresh(name, previous, choices)
     const state = {
       ...previous,
-      config: whole.config,
-      whole,
-      heldBack: new Map([...whole.built.heldBack, ...heldBack]),
+      config: applied.config,
+      applied,
+      heldBack: new Map([...applied.built.heldBack, ...heldBack]),
       mistake,
     }
     return (await this.#narrow(name, state, config, previous)) as ServerState
   }
 
   async #choices({ apis }: ServerConfig, previous: ServerState | undefined): Promise<Choice[]> {
-    const served = new Map(previous?.whole.built.catalog.apis.map(({ name, source }) => [name, source]))
+    const served = new Map(previous?.applied.built.catalog.apis.map(({ name, source }) => [name, source]))
     const choices: Choice[] = []
     for (const name of Object.keys(apis)) {
       const state = this.#apis.states.get(name)
@@ -95,13 +102,14 @@ class Update {
   readonly #isOutdated = ({ name, source }: Api): boolean => this.#apis.states.get(name)?.isOutdated(source) ?? true
 
   /** Documents are followed under the last config that fitted, while a newer one waits. */
-  async #refresh(name: string, { whole, catalog }: ServerState, all: Choice[]): Promise<ServerState['whole']> {
-    const { config } = whole
+  async #refresh(name: string, { applied, catalog }: ServerState, all: Choice[]): Promise<AppliedConfig> {
+    const { config } = applied
     const choices = all.filter((choice) => ownValue((config.servers[name] as ServerConfig).apis, choice.name))
     const request = { name, config, choices, served: catalog.tools }
-    return { config, built: await updateCatalog(request, whole.built).catch(() => whole.built) }
+    return { config, built: await updateCatalog(request, applied.built).catch(() => applied.built) }
   }
 
+  /** The server without what a newer config takes away. */
   async #narrow(
     name: string,
     state: ServerState,
@@ -111,12 +119,12 @@ class Update {
     const config = await narrow(state.config, newer)
     const options = ownValue(config.servers, name)
     if (!options) return undefined
-    const apis = state.whole.built.catalog.apis.filter((api) => ownValue(options.apis, api.name))
+    const apis = state.applied.built.catalog.apis.filter((api) => ownValue(options.apis, api.name))
     const choices = apis.map((api) => ({ name: api.name, newest: api, earlier: api }))
     const servers = { [name]: withoutEmptyIncludes(options, state.config.servers[name] as ServerConfig, apis) }
     const request = { name, config: { ...config, servers }, choices, served: previous?.catalog.tools, isLenient: true }
     const narrowed = await updateCatalog(request, previous?.narrowed).catch(
-      () => previous?.narrowed ?? state.whole.built,
+      () => previous?.narrowed ?? state.applied.built,
     )
     return { ...state, catalog: narrowed.catalog, config, narrowed }
   }
@@ -126,7 +134,7 @@ class Update {
  * While an API is not loaded, a name that matches nothing may be one of its tools. But if the same edit lifts a
  * restriction, it may as well be that restriction misspelt.
  */
-function possibleTypo(server: string, after: ServerState['whole'], before: ServerState['whole']): Error | undefined {
+function possibleTypo(server: string, after: AppliedConfig, before: AppliedConfig): Error | undefined {
   const { catalog } = after.built
   const known = new Set(before.built.catalog.unmatched.map(({ text }) => text))
   const typo = catalog.unmatched.find(({ text }) => !known.has(text))
@@ -153,7 +161,7 @@ async function emptyServer(name: string, accepted: Config): Promise<ServerState>
   const options: ServerConfig = { ...serverSchema.parse({}), apis: {}, path, readsCredentials }
   const config = { ...accepted, servers: { ...accepted.servers, [name]: options } }
   const built = await updateCatalog({ name, config, choices: [] }, undefined)
-  return { catalog: built.catalog, config, whole: { config, built }, heldBack: built.heldBack }
+  return { catalog: built.catalog, config, applied: { config, built }, heldBack: built.heldBack }
 }
 
 export async function updateServers(
