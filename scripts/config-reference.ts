@@ -15,8 +15,8 @@ interface Schema {
 
 const INTRODUCTION = `# Config reference
 
-Every key of \`ferrule.yaml\`. [The config file](config.md) explains its units and variables, and
-[Concepts](concepts.md) its parts. \`npm run docs\` writes this page from the schema in \`src/config\`.`
+Every key of \`ferrule.yaml\`. [The config file](reference/config.md) explains its units and variables, and
+[Concepts](guides/concepts.md) its parts. \`npm run docs\` writes this page from the schema in \`src/config\`.`
 
 /** What the user names, by the key above it or by that key's path. */
 const PLACEHOLDERS: Record<string, string> = {

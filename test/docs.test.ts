@@ -72,7 +72,7 @@ test('the library page shows the example that is run', () => {
 })
 
 test('the examples of select are valid', () => {
-  const table = /\| To get.*?\n\n/s.exec(read(pageNamed('large-apis')))?.[0] ?? ''
+  const table = /\| To get.*?\n\n/s.exec(read(pageNamed('built-in-tools')))?.[0] ?? ''
   const expressions = Array.from(table.matchAll(/\| (`+)(.*)\1 +\|$/gm), ([, , expression = '']) => expression)
   expect(expressions.map(compileSelect)).toHaveLength(6)
 })

@@ -25,7 +25,7 @@ test('the example, which the docs show, serves MCP beside its own routes and end
   child.kill('SIGTERM')
   expect(await closed).toBe(0)
   const read = (path: string) => readFileSync(cwd + path, 'utf8')
-  expect(read('docs/library.md')).toContain(read('examples/mounted.mjs').replace(/^\/\/.*\n/gm, ''))
+  expect(read('docs/guides/library.md')).toContain(read('examples/mounted.mjs').replace(/^\/\/.*\n/gm, ''))
 })
 
 test('after close, nothing keeps the process alive', async () => {
