@@ -209,3 +209,18 @@ test.each([
   await running.waitFor(/half written|Reloaded/)
   expect(running.stdout).toMatch(new RegExp(`half written.*${sign.source}`))
 })
+
+test('a save of an overlay that stalls brings back no operation until it is confirmed', async () => {
+  const site = await writeSite({ api: { overlays: ['overlay.yaml'] } })
+  site.write('zoo.json', offering('list', 'wipe', 'purge'))
+  const removing = (...names: string[]) =>
+    dump({ overlay: '1.0.0', actions: names.map((name) => ({ target: `$.paths['/${name}']`, remove: true })) })
+  site.write('overlay.yaml', removing('wipe', 'purge'))
+  const running = await start(['serve', '--config', site.config])
+  const { names } = clientOf(running.url)
+  site.write('overlay.yaml', removing('wipe'))
+  await running.waitFor(/overlay.yaml: It may be half written|Reloaded/)
+  expect(await names()).toEqual(['list'])
+  running.child.kill('SIGHUP')
+  await expect.poll(names).toEqual(['list', 'purge'])
+})

@@ -34,7 +34,11 @@ export class Document {
 
   /** Reads it if it has no description yet, or if `rereads`. It never rejects. */
   async read(rereads: boolean): Promise<void> {
-    if (rereads) return this.#readAnew()
+    if (rereads) {
+      // The operator asked, so the files are whole.
+      this.#reader?.overlays.clear()
+      return this.#readAnew()
+    }
     if (this.description) return
     this.#reading ??= this.#readAnew().then(() => {
       this.#reading = undefined
@@ -66,6 +70,14 @@ export class Document {
     // At the start a flaw costs its own operations alone; later it must not cost those that were being served.
     for (const [url, failure] of reader.failures) {
       if (this.#reader?.found.has(url) && !this.#reader.failures.has(url)) throw failure
+    }
+    // An overlay's last actions may be those that remove operations.
+    for (const [url, text] of reader.overlays) {
+      const earlier = this.#reader?.overlays.get(url)
+      if (earlier === text || !earlier?.startsWith(text)) continue
+      const remedy = 'If it is meant, send SIGHUP or restart.'
+      const message = `It may be half written, since it is the earlier overlay cut short. ${remedy}`
+      throw new FerruleError('invalid_document', message, { at: nameOf(url) })
     }
     if (description.operations.length === 0 && this.description?.operations.length) {
       throw new FerruleError('invalid_document', 'It no longer has any operation.', { at: nameOf(openapi) })

@@ -27,6 +27,8 @@ export class DocumentReader {
   /** Every URL that was read, with the digest of a remote one. */
   readonly found = new Map<string, string | undefined>()
   readonly failures = new Map<string, unknown>()
+  /** The texts of the overlays that are local files, by URL. */
+  readonly overlays = new Map<string, string>()
   readonly #settings: DocumentSettings
   readonly #dispatcher: () => Dispatcher
   readonly #beforeRead: (path: string) => void
@@ -90,6 +92,7 @@ export class DocumentReader {
     const bytes = await readNamedFile(path, nameOf(url))
     const after = await look()
     this.found.set(url, undefined)
+    if (this.#settings.overlays.includes(url)) this.overlays.set(url, bytes.toString().trimEnd())
     // The first half of a YAML file is often a valid document by itself.
     if (!after.isFile() || after.ino !== before.ino || after.size === bytes.length) return { url, bytes }
     throw new FerruleError('invalid_document', 'It was being written while it was read.', { at: nameOf(url) })
