@@ -25,6 +25,13 @@ export function maskPath({ api, origin }: ApiTool, { path, args }: PreparedCall)
   return clip(masked, LONGEST_PATH)
 }
 
+/** A switch or a count is no secret for its name alone, as in `max_tokens`. */
+function isNamedSecret(name: string, value: unknown): boolean {
+  if (typeof value === 'boolean' || (typeof value === 'number' && !/pass|secret/i.test(name))) return false
+  // Only text can look like a key, so any other value is judged as a plain word.
+  return isSecret(name, typeof value === 'string' ? value : 'word')
+}
+
 /** The arguments as the audit keeps them: without secrets, and with what is too long cut. */
 export function maskArguments(tool: ApiTool, args: JsonObject): unknown {
   let room = MAX_SIZE
@@ -37,12 +44,7 @@ export function maskArguments(tool: ApiTool, args: JsonObject): unknown {
 
   function maskMember(value: unknown, name: string, shape: ArgumentShape): unknown {
     room -= name.length
-    // A count of tokens, or a switch for passwords, is no secret.
-    const isNamedSecret =
-      typeof value !== 'boolean' &&
-      (typeof value !== 'number' || /pass|secret/i.test(name)) &&
-      isSecret(name, typeof value === 'string' ? value : 'none')
-    return isNamedSecret ? MASK : mask(value, shape.member(name))
+    return isNamedSecret(name, value) ? MASK : mask(value, shape.member(name))
   }
 
   function mask(value: unknown, shape: ArgumentShape): unknown {

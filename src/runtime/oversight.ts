@@ -71,12 +71,9 @@ export class Oversight {
 
   /** The sign-in page, if someone could decide there; else the console. */
   #linkTo({ server, id, holds, requester }: Approval, { sign_in, listen }: Config): string | undefined {
-    const isForPerson = holds.some(
-      ({ approver, by }) =>
-        !by &&
-        (approver === 'caller' ? requester.issuer === sign_in?.issuer && requester.issuer : approver !== 'operator'),
-    )
-    if (sign_in && isForPerson) return `${listen.public_url}/approvals/${id}`
+    const isForPage = ({ approver, by }: Approval['holds'][number]): boolean =>
+      !by && (approver === 'caller' ? requester.issuer === sign_in?.issuer : approver !== 'operator')
+    if (sign_in && holds.some(isForPage)) return `${listen.public_url}/approvals/${id}`
     return this.consoleUrl && `${this.consoleUrl}#/approvals/${server}/${id}`
   }
 
