@@ -17,7 +17,7 @@ interface Entry {
 
 /** The last few entries. A new one takes the place of the oldest. */
 class Recent {
-  readonly entries: Entry[] = []
+  readonly #entries: Entry[] = []
   readonly #size: number
   #count = 0
 
@@ -26,7 +26,12 @@ class Recent {
   }
 
   add(entry: Entry): void {
-    this.entries[this.#count++ % this.#size] = entry
+    this.#entries[this.#count++ % this.#size] = entry
+  }
+
+  oldestFirst(): Entry[] {
+    const oldest = this.#count % this.#size
+    return this.#entries.slice(oldest).concat(this.#entries.slice(0, oldest))
   }
 }
 
@@ -34,15 +39,36 @@ function newestFirst(a: Entry, b: Entry): number {
   return b.id - a.id
 }
 
-function rowOf({ id, at, call: { caller, server, ...call } }: Entry): CallRow {
-  const consumer = caller?.kind === 'consumer' ? caller.name : caller?.kind === 'subject' ? undefined : caller?.kind
-  return { ...call, id: `${id}`, at, server: server || undefined, consumer, person: caller?.subject }
+function sizeOf(lists: Entry[][]): number {
+  return lists.reduce((sum, list) => sum + list.length, 0)
 }
 
-/** Each caller's newest, then each one's next, and so on. */
+function rowOf({ id, at, call }: Entry): CallRow {
+  const { caller, server, api, tool, outcome, reason, status, milliseconds } = call
+  const consumer = caller?.kind === 'consumer' ? caller.name : caller?.kind === 'subject' ? undefined : caller?.kind
+  const person = caller?.subject
+  return {
+    id: `${id}`,
+    at,
+    server: server || undefined,
+    consumer,
+    person,
+    api,
+    tool,
+    outcome,
+    reason,
+    status,
+    milliseconds,
+  }
+}
+
+/** Each caller's newest, then each one's next, and so on. Each list has its oldest first. */
 function inTurns(lists: Entry[][]): Entry[] {
-  const ranked = lists.flatMap((list) => list.toSorted(newestFirst).map((entry, turn) => ({ entry, turn })))
-  return ranked.sort((a, b) => a.turn - b.turn || newestFirst(a.entry, b.entry)).map(({ entry }) => entry)
+  const taken: Entry[] = []
+  for (let turn = 1; turn <= KEPT_FAILURES.each && taken.length < MOST_LISTED; turn += 1) {
+    taken.push(...lists.flatMap((list) => list.at(-turn) ?? []).sort(newestFirst))
+  }
+  return taken
 }
 
 /** Recent calls and their totals over time, in a fixed amount of memory. */
@@ -84,18 +110,18 @@ export class Traffic {
   view(filter: CallFilter = {}, now = Date.now()): TrafficView {
     const matches = matcherOf(filter)
     const isWanted = (entry: Entry): boolean => matches(rowOf(entry))
-    const failures = Array.from(this.#failures.values(), ({ entries }) => entries)
-    const kept = new Set([...this.#calls.entries, ...failures.flat()])
-    const found =
-      filter.outcome && isFailure(filter.outcome)
-        ? inTurns(failures.map((entries) => entries.filter(isWanted)))
-        : [...kept].filter(isWanted).sort(newestFirst)
+    const failures = Array.from(this.#failures.values(), (recent) => recent.oldestFirst())
+    const older = failures.map((list) => list.filter(({ id }) => id < this.#count - KEPT_CALLS))
+    const kept = [this.#calls.oldestFirst(), ...older]
+    const isByCaller = filter.outcome && isFailure(filter.outcome)
+    const lists = (isByCaller ? failures : kept).map((list) => list.filter(isWanted))
+    const found = isByCaller ? inTurns(lists) : lists.flat().sort(newestFirst)
     return {
       periodMs: PERIOD_MS,
       periods: Array.from({ length: KEPT_PERIODS }, (_, age) => this.#periodAt(now - age * PERIOD_MS)).reverse(),
       calls: found.slice(0, MOST_LISTED).sort(newestFirst).map(rowOf),
-      total: found.length,
-      dropped: this.#count - kept.size,
+      total: sizeOf(lists),
+      dropped: this.#count - sizeOf(kept),
     }
   }
 }
