@@ -211,7 +211,7 @@ test.each([
 })
 
 test('a save of an overlay that stalls brings back no operation until it is confirmed', async () => {
-  const site = await writeSite({ api: { overlays: ['overlay.yaml'] } })
+  const site = await writeSite({ log_level: 'info', api: { overlays: ['overlay.yaml'] } })
   site.write('zoo.json', offering('list', 'wipe', 'purge'))
   const removing = (...names: string[]) =>
     dump({ overlay: '1.0.0', actions: names.map((name) => ({ target: `$.paths['/${name}']`, remove: true })) })
