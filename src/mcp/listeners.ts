@@ -11,6 +11,8 @@ import { META } from './revisions.ts'
 export interface Stream {
   /** Names a client with a handshake, whose subscriptions are made apart from its stream. */
   client: string
+  /** Set where the client cannot open another, so that it stays open while its server is out of the config. */
+  isPermanent?: boolean
   /** Runs a step with its caller as admitted now. Rejects once the caller is no longer admitted. */
   withViewer<T>(step: (viewer: Viewer) => Promise<T>): Promise<T>
   /** Whether the client has much yet to read. */
@@ -122,8 +124,8 @@ export class Listeners {
       const before = listener.seen
       listener.seen = listener.look()
       const [was, is] = await Promise.all([before, listener.seen])
-      if (is === undefined) this.#end(listener)
-      else if (is !== was) listener.notify('notifications/tools/list_changed')
+      if (is === undefined && !listener.stream.isPermanent) this.#end(listener)
+      else if (is !== undefined && is !== was) listener.notify('notifications/tools/list_changed')
     }
     const telling: Promise<void>[] = []
     await forEachPaced([...this.#listeners], (listener) => telling.push(tell(listener)))

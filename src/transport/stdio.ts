@@ -166,6 +166,7 @@ export class StdioTransport {
     const { server, gate } = this.#endpoint()
     const client = clientKeyOf({ server, caller: gate.operator, sender })
     const isBehind = (): boolean => this.#writer.backlog > MAX_NOTIFICATION_BACKLOG
-    return this.#listeners.add({ client, withViewer, isBehind, send: this.#writer.send, end }, request)
+    const stream = { client, isPermanent: !request, withViewer, isBehind, send: this.#writer.send, end }
+    return this.#listeners.add(stream, request)
   }
 }

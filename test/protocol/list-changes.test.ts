@@ -66,6 +66,18 @@ describe('over stdio', () => {
     expect(await stdio.finish()).toEqual([...[1, 2, 3].map((id) => acknowledged(id)), changed(tagged(1)), completed(1)])
   })
 
+  test('a legacy client is still told after its server was out of the config for a while', async () => {
+    const stdio = await serveStdio()
+    stdio.send(initialize('2025-11-25'), notification('notifications/initialized'))
+    await stdio.sync()
+    const zoo = { openapi: 'zoo.json', base_url: stdio.backend.url }
+    stdio.files.write('ferrule.json', { apis: { park: zoo } })
+    await expect.poll(() => stdio.running.stderr).toContain('Reloaded')
+    stdio.files.write('zoo.json', CHANGED)
+    stdio.files.write('ferrule.json', { apis: { zoo } })
+    await expect.poll(stdio.received, { timeout: 8000 }).toContainEqual(changed())
+  })
+
   test('a legacy client is told once, after its handshake', async () => {
     const stdio = await serveStdio()
     const initialized = notification('notifications/initialized')
