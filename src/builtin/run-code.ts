@@ -8,7 +8,7 @@ function definitionOf(isReadOnly: boolean, { limits: { scripts } }: BuiltinOptio
     `Runs a script that calls ${isReadOnly ? 'read-only ' : ''}operations, so that only its result comes back. Use it to page, count, join or ${isReadOnly ? 'filter' : 'change many things'}.`,
     `\`await tools.<name>(args)\` gives the answer's data, in the shape that ${DESCRIBE} gives under "returns". A failed call throws an error with .status and .data.`,
     '`tools.<name>.raw(args)` gives {status, headers, data} for any status.',
-    `Integers past 2^53 are BigInts. console.log, setTimeout and Promise.all work; there is no fetch or import. At most ${scripts.max_calls} calls and ${scripts.timeout / 1000} s.`,
+    `Integers past 2^53 are BigInts. console.log, setTimeout and Promise.all work; there is no fetch, import, URL or Buffer. At most ${scripts.max_calls} calls and ${scripts.timeout / 1000} s.`,
   ].join(' ')
   const code = {
     type: 'string',
@@ -25,10 +25,11 @@ function definitionOf(isReadOnly: boolean, { limits: { scripts } }: BuiltinOptio
 }
 
 export function runCodeTool(mode: 'read' | 'write', options: BuiltinOptions): BuiltinTool {
-  return builtinTool<{ code: string }>(definitionOf(mode === 'read', options), options, {
+  const tool = builtinTool<{ code: string }>(definitionOf(mode === 'read', options), options, {
     async run({ code }, call) {
       const { runScript } = await import('./code/run.ts')
       return runScript(code, call, options)
     },
   })
+  return mode === 'read' ? tool : { ...tool, readOnlyForm: runCodeTool('read', options) }
 }

@@ -32,6 +32,8 @@ export interface Server {
 export interface BuiltinTool extends Tool {
   /** Does ahead of time what its first call would wait for. */
   warmUp?(): Promise<unknown>
+  /** What a caller who may not write gets in its place. */
+  readonly readOnlyForm?: BuiltinTool
 }
 
 interface CatalogParts {
@@ -109,10 +111,15 @@ export class Catalog {
     return this.forCaller?.(call) ?? this
   }
 
+  builtinFor(name: string, caller: Caller): BuiltinTool | undefined {
+    const tool = this.builtins.get(name)
+    return tool?.readOnlyForm && !caller.may(tool) ? tool.readOnlyForm : tool
+  }
+
   /** Throws a refusal, which suggests only names that the caller may see. */
   find(name: string, caller: Caller, hasBuiltins = true): Tool {
     const tool =
-      ((hasBuiltins && this.builtins.get(name)) || this.tools.get(name)) ?? formerConnectTool(name, this.apis)
+      ((hasBuiltins && this.builtinFor(name, caller)) || this.tools.get(name)) ?? formerConnectTool(name, this.apis)
     if (tool) return tool
     const visible = [...this.tools.values(), ...(hasBuiltins ? this.builtins.values() : [])].filter((known) =>
       caller.may(known),
@@ -134,7 +141,8 @@ export class Catalog {
   list(caller: Caller, isLegacy = false): Promise<Wire> {
     const view = [ANY_WRITE, ...this.#scoped].map((tool) => Number(caller.may(tool))).join('')
     return remember(this.#lists, isLegacy && this.providers.length > 0 ? `legacy ${view}` : view, async () => {
-      const definitions = [...this.builtins.values()]
+      const definitions = [...this.builtins.keys()]
+        .flatMap((name) => this.builtinFor(name, caller) ?? [])
         .filter((tool) => caller.may(tool))
         .map((tool) => toWire(tool.definition()))
       await forEachPaced(this.#listed, (tool) => {
@@ -147,7 +155,7 @@ export class Catalog {
 
   readonly #digests = lazy(async (): Promise<[Tool, string][]> => {
     const digestOf = (tool: Tool): [Tool, string] => [tool, hash('sha256', toWire(tool.definition()), 'base64')]
-    const digests = Array.from(this.builtins.values(), digestOf)
+    const digests = [...this.builtins.values()].flatMap((tool) => [tool, tool.readOnlyForm ?? []].flat()).map(digestOf)
     await forEachPaced(this.#listed, (tool) => tool.unlessBroken(() => digests.push(digestOf(tool))))
     return digests
   })

@@ -25,6 +25,8 @@ export interface ToolResult {
   /** Of an MCP source's result: the members of its `_meta`, and its members that have no place above. */
   meta?: Wire
   others?: Wire
+  /** Whether a secret was masked in an MCP source's result. */
+  isMasked?: boolean
   /** Why it is an error, where its status does not say. `approval_waiting` marks a call that is held. */
   reason?: Reason
 }

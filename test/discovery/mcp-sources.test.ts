@@ -6,6 +6,7 @@ import { int, listOf, shape, text } from '../support/openapi.ts'
 
 const rows = Array.from({ length: 5000 }, (_, id) => ({ id }))
 const picture = { type: 'image', mimeType: 'image/png', data: 'AP8=' }
+const long = `${'heron '.repeat(20_000)}end`
 const RESULTS: Record<string, object | string> = {
   rows: { ...said(JSON.stringify({ rows })), structuredContent: { rows } },
   'big-id': '{"content":[{"type":"text","text":"{\\"id\\":9007199254740993}"}]}',
@@ -13,6 +14,13 @@ const RESULTS: Record<string, object | string> = {
   picture: { content: [picture] },
   fails: { ...said('No such bird.'), isError: true },
   run_code: said('Their own.'),
+  report: { ...said(long), structuredContent: { pages: 1 }, _meta: { 'zoo/trace': 7 } },
+  trace: { ...said(long), structuredContent: { code: 7 }, isError: true },
+  file: { content: [...said('Read.').content, { type: 'resource', resource: { uri: 'zoo://log', text: long } }] },
+  pretty: { ...said(JSON.stringify({ rows }, null, 2)), structuredContent: { rows } },
+  wrapped: { ...said(long), structuredContent: { result: long } },
+  korean: said('새'.repeat(30_000)),
+  unstructured: { ...said('Two herons.'), structuredContent: null },
 }
 const inputSchema = {
   ...shape({ tree: { $ref: '#/$defs/Node', description: 'The root. '.repeat(300) } }),
@@ -60,4 +68,43 @@ test.each(OFFICIAL_CLIENTS)("%s reads on in an MCP tool's long result, by either
     const rest = await client.callTool({ name: 'read_result', arguments: { id, select: 'rows[-1]' } })
     expect([textOf(result).length <= 40_000, envelopeOf(rest).data]).toEqual([true, { id: 4999 }])
   }
+})
+
+test.each([
+  ['report', '[text[-3:], structuredContent.pages]', ['end', 1]],
+  ['trace', '[text[-3:], structuredContent.code]', ['end', 7]],
+  ['file', '[text, resources[0].uri, resources[0].text[-3:]]', ['Read.', 'zoo://log', 'end']],
+  ['pretty', 'keys(@)', ['rows']],
+  ['wrapped', 'keys(@)', ['result']],
+])('the long result of %s is shortened, and each part of it is kept once', async (name, select, kept) => {
+  const { mcp } = await serve({ discovery: 'search' })
+  const { result } = await mcp.call('call_read_tool', { name })
+  expect(JSON.stringify(result).length).toBeLessThan(60_000)
+  expect(result._meta?.['zoo/trace']).toBe(name === 'report' ? 7 : undefined)
+  const id = /id "(\w+)"/.exec(envelopeOf(result).note)?.[1]
+  expect(JSON.parse(await mcp.text('read_result', { id, select })).data).toEqual(kept)
+})
+
+test('a result within the limit in characters passes whole', async () => {
+  const { mcp } = await serve({ discovery: 'search' })
+  expect((await mcp.call('call_read_tool', { name: 'korean' })).result).toEqual(RESULTS.korean)
+})
+
+test('structured content of null does not hide the text from a script or a select', async () => {
+  const { mcp } = await serve({ discovery: 'search' })
+  expect(await mcp.text('run_code', { code: 'return tools.unstructured()' })).toBe('"Two herons."')
+  expect(await mcp.text('call_read_tool', { name: 'unstructured', select: '@' })).toContain('Two herons.')
+})
+
+test('a script does not write back the mask of a secret that an MCP server echoed', async () => {
+  const secret = 'sk-0123456789abcdefghij'
+  const raw = await startRaw({
+    ...listing(tool('read', READS), tool('save')),
+    'tools/call': () => said(`KEY=${secret}`),
+  })
+  const { mcp } = await serveAll({ other: { mcp: raw.mcp, headers: { 'x-api-key': secret } } }, { code: 'write' })
+  expect(await mcp.text('run_code', { code: 'await tools.save({ text: await tools.read() })' })).toContain(
+    'write it back',
+  )
+  expect(raw.sent('tools/call')).toHaveLength(1)
 })

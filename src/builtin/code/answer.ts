@@ -47,7 +47,7 @@ export function answerTo(name: string, reply: InnerReply, isRaw: boolean): strin
   const structured = reply.structured && decode(reply.structured)
   if (isError) return answerOf('data', structured ?? 'null', failed(name, text || 'The tool failed.'))
   if (isRaw) return answerOf('data', `{"content":${content}${structured ? `,"structuredContent":${structured}` : ''}}`)
-  if (structured) return answerOf('data', structured)
+  if (structured && structured !== 'null') return answerOf('data', structured)
   if (blocks.some((block) => block.type !== 'text')) return answerOf('data', content)
   return answerOf('data', scanJson(Buffer.from(text), MAX_DEPTH).fault ? JSON.stringify(text) : text)
 }

@@ -105,7 +105,7 @@ export class InnerCalls {
 
   async #makeAs(now: Admission, { name, args: json }: InnerCall): Promise<InnerReply> {
     const { server, caller } = now
-    const runCode = server.catalog.builtins.get(RUN_CODE)
+    const runCode = server.catalog.builtinFor(RUN_CODE, caller)
     const wasReadOnly = this.#outer.tool?.isReadOnly
     if (
       !runCode ||
@@ -137,7 +137,7 @@ export class InnerCalls {
     }
     if (tool) this.tools.add(tool)
     const { content, structured, status, isError, envelope } = ended
-    this.#hasSeenMask ||= envelope?.isMasked === true
+    this.#hasSeenMask ||= envelope?.isMasked === true || ended.isMasked === true
     return { content: joined(content), structured, status, isError, envelope }
   }
 

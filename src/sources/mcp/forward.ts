@@ -14,6 +14,8 @@ import type { Upstream } from './upstream.ts'
 
 export interface Forwarded extends Pick<Message, 'method' | 'params' | 'meta' | 'mirrored'> {
   isRepeatable: boolean
+  /** Told if a secret was masked in the result. */
+  onMasked?(): void
 }
 
 /** What a question keeps for the repeat: where the call is parked, or the server's own state, or neither. */
@@ -150,6 +152,7 @@ export async function forward(
   }
   const { result, error } = outcome
   if (result) {
+    if (outcome.isMasked) forwarded.onMasked?.()
     const type = memberOf(result, 'resultType')?.value
     if (type === undefined || type === '"complete"') return result
     if (type === '"input_required"') return questionIn(result, upstream)

@@ -140,6 +140,7 @@ export class McpTool extends ApiTool {
     const mirrored = this.#mirrored().length > 0 ? mirroredValues(this.#mirrored(), args) : undefined
     if (mirrored) this.#assertMirrored(mirrored, call)
     const params = { name: this.origin.id, arguments: args }
+    let isMasked = false
     // Rules and approvers see only the arguments, so under them nothing else is sent.
     const request = {
       method: 'tools/call',
@@ -147,6 +148,9 @@ export class McpTool extends ApiTool {
       meta: this.rules ? undefined : metaToSend(call),
       mirrored,
       isRepeatable: this.isReadOnly,
+      onMasked: (): void => {
+        isMasked = true
+      },
     }
     call.observer?.request(this.#preview(args, call))
     let members: readonly Member[] | InputRequired
@@ -170,6 +174,7 @@ export class McpTool extends ApiTool {
     }
     let result = wholeResult(members, this.api.name, call.server.catalog.uris)
     if (call.shaping || this.settings.select) result = await this.#shape(result, call)
+    if (isMasked) result.isMasked = true
     const { structured } = result
     if (
       structured &&

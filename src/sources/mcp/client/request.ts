@@ -6,7 +6,8 @@ import { type UpstreamFailure, unanswered } from './failure.ts'
 import type { Pending } from './transport.ts'
 
 /** A result stays as the bytes that came. */
-export type Response = { result: readonly Member[]; error?: undefined } | { result?: undefined; error: JsonObject }
+export type Response =
+  { result: readonly Member[]; isMasked?: boolean; error?: undefined } | { result?: undefined; error: JsonObject }
 
 /** Takes what a server sends while it works on a request. */
 export interface Listener {

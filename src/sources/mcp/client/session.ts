@@ -167,7 +167,8 @@ export class Session implements Receiver {
   }
 
   receive(received: Buffer, via?: Pending): void {
-    const bytes = this.#options.mask(isUtf8(received) ? received : Buffer.from(received.toString()))
+    const unmasked = isUtf8(received) ? received : Buffer.from(received.toString())
+    const bytes = this.#options.mask(unmasked)
     const members = readMembers(bytes, this.#options.maxJsonDepth)
     const id = members && memberOf(members, 'id')?.value
     const method = members && memberOf(members, 'method')
@@ -178,7 +179,7 @@ export class Session implements Receiver {
       this.hasServed ||= request.listener !== undefined
       const [result, error] = [memberOf(members, 'result'), memberOf(members, 'error')]
       if (error?.members) request.answer({ error: parseWire(error.value) as JsonObject })
-      else if (result?.members) request.answer({ result: result.members })
+      else if (result?.members) request.answer({ result: result.members, isMasked: bytes !== unmasked })
       else request.fail(unanswered('sent a response with neither a result nor an error'))
       return
     }
