@@ -61,10 +61,34 @@ test('code is read as models write it', async () => {
     'return new Map([["a", 1]]) // done': '{"a":1}',
     'await new Promise((resolve) => setTimeout(resolve, 5)); return "새"': '"새"',
     'const one = tools.nope(), two = tools.list(); await two; return one.catch(() => 2)': '2',
-    'async () => 1':
+    'const one = 1':
       'The script returned undefined. It is the body of a function: await each call, and end with "return".',
   }
   for (const [code, text] of Object.entries(cases)) expect(textOf(await run(code))).toBe(text)
+})
+
+test('a script that is one function, or ends by calling one, gives its value', async () => {
+  const { run } = await serve()
+  for (const code of [
+    'async function main() {\n  return 1\n}\n\nmain(); // go',
+    'const main = async (): Promise<number> => { return `${1}`.length }\nawait main()',
+    '// Count.\n(async () => { return 1 })()',
+    'let n = 0; (() => { n++ })(); (async () => n)()',
+    'async () => {\n  return 1\n};',
+    'const one = () => { return 1 }, n =\none()\nreturn n',
+  ])
+    expect(textOf(await run(code)), code).toBe('1')
+})
+
+test('a script that returns nothing says what it wrote, so that it is not run again', async () => {
+  const { run } = await serve()
+  expect(textOf(await run('for (const id of [1, 2]) await tools.remove({ id })'))).toContain('2 writes went through')
+})
+
+test('a script can decode text and copy a value', async () => {
+  const { run } = await serve()
+  const code = `return [new TextDecoder().decode(Uint8Array.fromBase64('7IOI')), structuredClone({ id: 9007199254740993 })]`
+  expect(textOf(await run(code))).toBe('["새",{"id":9007199254740993}]')
 })
 
 test('a script sees nothing of the gateway, nor of an earlier run', async () => {
@@ -164,6 +188,18 @@ describe('rights', () => {
       writes: [],
     })
     expect(routes()).toEqual([])
+  })
+
+  test('a read-only subscriber gets a read-only run_code under code: write', async () => {
+    const consumers = { ann: holderOf('ann', { zoo: { read_only: true } }), bob: holderOf('bob') }
+    const { run, failure, as, routes } = await serve({ consumers })
+    const [ann, bob] = [as(bearer('ann')), as(bearer('bob'))]
+    const hintOf = async (mcp: typeof ann) =>
+      (await mcp.list()).find(({ name }: { name: string }) => name === 'run_code')?.annotations.readOnlyHint
+    expect([await hintOf(ann), await hintOf(bob)]).toEqual([true, false])
+    expect(textOf(await run('await tools.list(); return 1', ann))).toBe('1')
+    expect((await failure('await tools.remove({ id: 1 })', ann)).error).toContain('subscription is read-only')
+    expect(routes()).toEqual(['GET /birds'])
   })
 
   test('scopes and rate limits hold for each call', async () => {

@@ -11,14 +11,23 @@ import type { Failure, Outcome } from './protocol.ts'
 
 const NO_RESULT = 'The script returned undefined. It is the body of a function: await each call, and end with "return".'
 
+function noteOn(all: Write[]): string {
+  const done = all.filter((write) => write.error === undefined)
+  return `${plural(done.length, 'write')} went through. Nothing is undone, and another run starts from the top.`
+}
+
+/** An agent that is only told to add a `return` would run the script again, writes and all. */
+function withoutResult(all: Write[]): string {
+  return all.length > 0 ? `The script ended and returned nothing. ${noteOn(all)}` : NO_RESULT
+}
+
 function reportOf({ error, line, status, data }: Failure, all: Write[]): string {
   const writes = all.filter((write) => write.error === undefined)
   const failedWrites = all.filter((write) => write.error !== undefined)
-  const note = `${plural(writes.length, 'write')} went through. Nothing is undone, and another run starts from the top.`
   const report = printJson({
     error: line ? `Line ${line}: ${error}` : error,
     status,
-    note: all.length > 0 ? note : undefined,
+    note: all.length > 0 ? noteOn(all) : undefined,
     writes,
     failedWrites: failedWrites.length > 0 ? failedWrites : undefined,
   })
@@ -38,7 +47,7 @@ export async function scriptResult(
   const limit = call.client ? options.maxResultSize : Infinity
   const log = logs.length > 0 ? [clip(`Logged:\n${logs.join('\n')}`, limit / 2)] : []
   const maxSize = limit - (log[0]?.length ?? 0)
-  let text = isError ? reportOf(outcome, [...writes]) : (outcome.json ?? NO_RESULT)
+  let text = isError ? reportOf(outcome, [...writes]) : (outcome.json ?? withoutResult([...writes]))
   if (text.length > maxSize) {
     const keeping = keepingFor(call, options)
     const shortened = await reshapeJson(Buffer.from(text), { maxSize, keeping, advice: 'none' })

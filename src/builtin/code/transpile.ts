@@ -4,6 +4,10 @@ import { transform } from 'sucrase'
 /** Models wrap code in a Markdown fence now and then. Its lines stay, so that line numbers do. */
 const FENCED = /^(\s*)```\w*(\r?\n[\s\S]*\n)[ \t]*```\s*$/
 
+// These match outer tokens, joined by spaces.
+const WHOLE_FUNCTION = /^async (\( \) =>|function( [\w$]+)? \( \)) \{ \}$/
+const CALL = /^(await )?((?!return |throw )[\w$]+|\( \)) \( \)$/
+
 function isUnsafeInteger(literal: string): boolean {
   return /^[1-9][\d_]*$/.test(literal) && !Number.isSafeInteger(Number(literal.replaceAll('_', '')))
 }
@@ -16,8 +20,36 @@ function withExactIntegers(source: string): string {
   ).join('')
 }
 
+/** The tokens outside all brackets, with the brackets themselves, and where each starts. */
+function outerTokens(source: string): { value: string; start: number }[] {
+  const tokens = []
+  let [depth, start] = [0, 0]
+  for (const { type, value } of jsTokens(source)) {
+    if (type === 'TemplateTail' || (type === 'Punctuator' && ')]}'.includes(value))) depth -= 1
+    if (depth === 0 && !/Comment|WhiteSpace|LineTerminator/.test(type)) tokens.push({ value, start })
+    if (type === 'TemplateHead' || (type === 'Punctuator' && '([{'.includes(value))) depth += 1
+    start += value.length
+  }
+  return tokens
+}
+
+/** Models also send a whole function, or end with `main()` or `(async () => {…})()`, and mean its value. */
+function withReturn(body: string): string {
+  const tokens = outerTokens(body)
+  if (tokens.at(-1)?.value === ';') tokens.pop()
+  const values = tokens.map(({ value }) => value)
+  if (WHOLE_FUNCTION.test(values.join(' '))) {
+    const end = (tokens.at(-1)?.start ?? 0) + 1
+    return `return (${body.slice(0, end)})()${body.slice(end)}`
+  }
+  const first = values.findLastIndex((value) => value === ';' || value === '}') + 1
+  if (!CALL.test(values.slice(first).join(' '))) return body
+  const start = tokens[first]?.start
+  return `${body.slice(0, start)}return ${body.slice(start)}`
+}
+
 /** A function's body in TypeScript, as a JavaScript function with the same lines. Throws a `SyntaxError`. */
 export function transpile(body: string): string {
-  const source = `(async () => {${body.replace(FENCED, '$1$2')}\n})`
+  const source = `(async () => {${withReturn(body.replace(FENCED, '$1$2'))}\n})`
   return withExactIntegers(transform(source, { transforms: ['typescript'], disableESTransforms: true }).code)
 }

@@ -9,7 +9,15 @@ import { transpile } from './transpile.ts'
 // Node's types leave this global to the DOM's.
 declare const WebAssembly: { compile(bytes: Uint8Array): Promise<QuickJSOptions['wasm']> }
 
-const wasm = await WebAssembly.compile(readFileSync(new URL(import.meta.resolve('quickjs-wasi/quickjs.wasm'))))
+function compile(file: string): Promise<QuickJSOptions['wasm']> {
+  return WebAssembly.compile(readFileSync(new URL(import.meta.resolve(`quickjs-wasi/${file}`))))
+}
+
+const wasm = await compile('quickjs.wasm')
+/** Models take `TextDecoder` and `structuredClone` for granted. Node 20 cannot compile the extension for `URL`. */
+const extensions = await Promise.all(
+  ['encoding', 'structured-clone'].map(async (name) => ({ name, wasm: await compile(`${name}.so`) })),
+)
 let execution: Execution | undefined
 
 function syntaxFailure({ message, loc }: Error & { loc?: { line: number } }): Failure {
@@ -35,7 +43,7 @@ async function run({ code, limits }: Script): Promise<void> {
     return post({ kind: 'end', outcome: syntaxFailure(error as Error) })
   }
   execution = new Execution(limits, post)
-  await execution.start(source, (options) => QuickJS.create({ ...options, wasm }))
+  await execution.start(source, (options) => QuickJS.create({ ...options, wasm, extensions }))
 }
 
 parentPort?.on('message', (message: ToThread) => {
