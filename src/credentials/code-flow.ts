@@ -76,6 +76,10 @@ export function asOAuthFailure(error: unknown): OAuthFailure {
   if (error instanceof OAuthFailure) return error
   if (error instanceof oauth.ResponseBodyError || error instanceof oauth.AuthorizationResponseError) {
     const code = /^[a-z_]{1,40}$/.test(error.error) ? error.error : 'an error'
+    // Keycloak says this of a wrong client secret. Gitea says it, with 400, of a token that has ended.
+    if (code === 'unauthorized_client' && 'status' in error && error.status === 401) {
+      return new OAuthFailure("refused the gateway's client", false, 'invalid_client')
+    }
     const isBusy = 'status' in error && error.status === 429
     return new OAuthFailure(`answered with ${code}`, !isBusy && !NOT_FINAL.test(code), code)
   }

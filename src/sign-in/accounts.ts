@@ -115,7 +115,9 @@ export class Accounts {
     if (!url) return undefined
     const headers = { authorization: `Bearer ${token}`, accept: 'application/json' }
     const response = await this.#fetch(url, { headers }).catch((error) => Promise.reject(asOAuthFailure(error)))
-    if (response.status === 401 || response.status === 403) return undefined
+    // GitHub answers 403 past a rate limit, which the person's agents can use up.
+    const isLimited = response.headers.has('retry-after') || response.headers.get('x-ratelimit-remaining') === '0'
+    if (response.status === 401 || (response.status === 403 && !isLimited)) return undefined
     const user = response.ok && (await response.json().catch(() => undefined))
     if (isObject(user)) return user
     throw new OAuthFailure(`answered ${response.status}, and no JSON, when asked about the user`)

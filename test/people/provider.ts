@@ -18,6 +18,8 @@ export async function startProvider() {
     givesRefreshTokens: true,
     isDown: false,
     tokenError: '',
+    tokenErrorStatus: 400,
+    userReply: undefined as CannedReply | undefined,
     /** Awaited before it says who a token's user is. */
     beforeUser: async () => {},
     refreshes: 0,
@@ -69,11 +71,12 @@ export async function startProvider() {
   async function answer({ url, headers, text }: Received): Promise<CannedReply> {
     const { pathname, searchParams: query } = new URL(url, server.url)
     if (state.isDown) return { status: 503 }
-    if (pathname === '/token' && state.tokenError) return json({ error: state.tokenError }, 400)
+    if (pathname === '/token' && state.tokenError) return json({ error: state.tokenError }, state.tokenErrorStatus)
     if (pathname === '/token') return token(new URLSearchParams(text))
     if (pathname === '/register') return json({ client_id: 'registered' }, 201)
     if (pathname === '/user') {
       await state.beforeUser()
+      if (state.userReply) return state.userReply
       const user = state.userOf(headers.authorization)
       return user ? json({ sub: user, ...state.users[user] }) : { status: 401 }
     }
