@@ -160,7 +160,7 @@ class Attempt {
   #nobodyToAsk(): FerruleError {
     const remedy = this.#stranger
       ? 'Without credentials, only a form in your own client can approve a call.'
-      : 'There is no page to approve it on: the gateway needs its console (--console) or "sign_in" for that.'
+      : 'There is no page to approve it on: the gateway needs its console (--console), or for people to approve, "sign_in".'
     return refusal(
       'approval_impossible',
       `This call needs an approval that was not given, so nothing was sent. ${remedy}`,
@@ -204,6 +204,8 @@ class Attempt {
 
 export async function gate(held: HeldCall, options: GateOptions): Promise<ToolResult> {
   const { verdict, prepared, call } = held
+  // An approval is used once, and must not be spent on a call that cannot be sent.
+  await prepared.assertConnected?.(call)
   const preview = (await prepared.preview(call)) ?? {
     method: 'CALL',
     url: verdict.tool.name,

@@ -10,6 +10,7 @@ export interface Requester {
   owner?: string
   /** Who vouches for them, if they are a person. */
   issuer?: string
+  email?: string
   /** As people and the audit are shown it. */
   name: string
 }
@@ -37,7 +38,7 @@ export type Decider = { via: 'client' } | { via: 'console' } | { via: 'sign_in';
 export function requesterOf({ identity: { kind, name, person }, owner }: Caller): Requester {
   const consumer = kind === 'consumer' ? name : undefined
   const who = person && (person.email ?? person.subject)
-  if (who) return { owner, issuer: person.issuer, name: consumer ? `${who} (${consumer})` : who }
+  if (who) return { owner, issuer: person.issuer, email: person.email, name: consumer ? `${who} (${consumer})` : who }
   return { owner, name: consumer ?? (kind === 'operator' ? 'the local user' : 'an anonymous caller') }
 }
 
@@ -52,6 +53,8 @@ export function mayDecide(decider: Decider, approver: Approver, { requester }: A
   const isRequester = decider.via === 'client' || decider.owner === requester.owner
   if (approver === 'caller') return isRequester
   if (approver === 'operator' || isRequester || decider.via !== 'sign_in') return false
+  // Some providers give one person a subject for each application.
+  if (requester.email !== undefined && requester.email === decider.person.email) return false
   return approver.groups.some((group) => decider.person.groups.includes(group))
 }
 

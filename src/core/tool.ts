@@ -46,6 +46,8 @@ export interface PreparedCall {
   readonly path?: string
   /** `args` in the one spelling that conditions see. Throws where a backend could read them in another way. */
   argsForRules?(): JsonObject
+  /** Rejects as `run` would if the caller has yet to connect a credential of their own. */
+  assertConnected?(call: CallContext): Promise<void>
   /** Returns nothing for a call that sends no request. */
   preview(call: CallContext): Preview | undefined | Promise<Preview | undefined>
   /** Its result may be an `InputRequired`, after which the call is prepared and run again with the answers. */

@@ -8,7 +8,7 @@ import { ApiTool, type Route, type Searchable, type ToolOptions, type ToolSchema
 import type { CallContext, Definition, PreparedCall } from '../../core/tool.ts'
 import type { JsonObject } from '../../json/value.ts'
 import type { Channel } from './backend/backend.ts'
-import { preview, send } from './backend/send.ts'
+import { assertConnected, preview, send } from './backend/send.ts'
 import { annotationsOf, describeOperation, describeResponse } from './definition.ts'
 import type { Operation } from './document/operation.ts'
 import { unambiguousArguments } from './request/ambiguity.ts'
@@ -109,6 +109,7 @@ export class OperationTool extends ApiTool {
       path: request.path,
       argsForRules: () =>
         unambiguousArguments(this.signature, args, request, this.argumentShape().member(BODY_ARGUMENT).names),
+      assertConnected: (call) => assertConnected(this.source.backend, channel, call),
       preview: (call) => preview(this.source.backend, channel, request, call),
       run: (call) => this.#run(channel, request, call),
     }

@@ -4,7 +4,7 @@ import { plural } from '../../../base/text.ts'
 import { MemoryShare, NO_ROOM_FOR_REQUEST } from '../../../core/memory.ts'
 import { Refusal } from '../../../core/refusal.ts'
 import type { CallContext, Preview } from '../../../core/tool.ts'
-import { CredentialValues } from '../../../credentials/credential.ts'
+import { CredentialValues, personalOf } from '../../../credentials/credential.ts'
 import { MASK, type Masker } from '../../../credentials/mask.ts'
 import { address, authorize } from '../../../http-client/address.ts'
 import { exchange, type Outgoing } from '../../../http-client/exchange.ts'
@@ -26,6 +26,11 @@ export function preview(backend: Backend, channel: Channel, request: HttpRequest
   const { credentials, masker } = backend.authorizationFor(call.caller, channel)
   const { values } = new CredentialValues(credentials, [], MASK)
   return show(masker, channel, authorize(addressed(backend, channel, request, call), credentials, values), [])
+}
+
+export async function assertConnected(backend: Backend, channel: Channel, call: CallContext): Promise<void> {
+  for (const credential of personalOf(backend.authorizationFor(call.caller, channel).credentials))
+    await credential.get(call)
 }
 
 function explain(
