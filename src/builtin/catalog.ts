@@ -106,7 +106,9 @@ export async function buildCatalog(
   const isPersonal = apis.some(({ source }) => source.forCaller)
   const instructions = config.instructions ?? instructionsFor(apis, providers, builtins)
   const forCaller = isPersonal
-    ? personalCatalogs(apis, (own) => buildCatalog(config, own, limits, { errorAt, served: tools, isLenient: true }))
+    ? personalCatalogs(apis, (own) =>
+        buildCatalog(config, own, limits, { errorAt, served: tools, isLenient: true, isForCaller: true }),
+      )
     : undefined
   const awaitsMcpSource = providers.length < (config.mcpSources ?? 0)
   return new Catalog({

@@ -7,6 +7,8 @@ export interface Unmatched {
   text: string
   /** The keys that lead to it, from the server. */
   path: readonly PropertyKey[]
+  /** False where it cannot be meant for a tool that a source lists for each caller. */
+  mayBePersonal?: boolean
   /** Looks for near misses, which takes time. */
   explain(): string
 }

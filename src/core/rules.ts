@@ -42,6 +42,8 @@ export interface ToolRules {
 
 /** One server's rules, as the selection of its tools needs them. */
 export interface ServerRules {
+  /** Where some tools are not known, a name that matches nothing restricts the tools whose names it may misspell. */
+  coverTypos(apis: readonly Api[], selected: readonly Selected[], unlisted: readonly string[]): void
   /**
    * A tool's settings, with the scopes and `treat_as_read` of its rules. `names` are those that the server gives it.
    * Throws for a mistake in the config.

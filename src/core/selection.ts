@@ -37,6 +37,8 @@ export interface SelectionOptions {
   served?: ReadonlyMap<string, ApiTool>
   /** Whether to pass over what matches nothing or does not compile. */
   isLenient?: boolean
+  /** Whether a source's tools are those that it lists for one caller. */
+  isForCaller?: boolean
   rules?: ServerRules
 }
 
@@ -119,13 +121,13 @@ async function readEntries(
 }
 
 /**
- * Each tool's settings. A key that matches nothing cannot be refused while it may be for one of the `missing` APIs, so
- * until then it restricts the tools whose names it may misspell.
+ * Each tool's settings. A key that matches nothing cannot be refused while some tools are not known, so it then
+ * restricts the tools whose names it may misspell. `unlisted` is absent where all are known.
  */
 async function settingsOf(
   selected: readonly Selected[],
   entries: ReadonlyMap<string, ToolSettings>,
-  missing: readonly string[],
+  unlisted: readonly string[] | undefined,
   unmatched: Unmatched[],
 ): Promise<Map<Selected, ToolSettings>> {
   const names = new Set(selected.map(({ given }) => given))
@@ -138,8 +140,7 @@ async function settingsOf(
       `This server has no such tool.${didYouMean(key, names) || ' Run "ferrule tools" to see them.'}`
     unmatched.push({ text: key, path: ['tools', key], explain })
   }
-  const doubtful =
-    missing.length > 0 ? [...unused].filter((key) => !missing.some((api) => key.startsWith(`${api}_`))) : []
+  const doubtful = unlisted ? [...unused].filter((key) => !unlisted.some((api) => key.startsWith(`${api}_`))) : []
   const settings = new Map<Selected, ToolSettings>()
   await forEachPaced(selected, (tool) => {
     const { own, related } = keysOf(tool, names)
@@ -186,7 +187,11 @@ export async function selectTools(
   const ofServer: Unmatched[] = []
   const selected = await selectAndName(selection, apis, options, ofApis)
   if (!options.isLenient && missing.length > 0) assertRestrictedStay(apis, options.served?.values() ?? [])
-  const allSettings = await settingsOf(selected, await readEntries(selection, options), missing, ofServer)
+  const personal = apis.filter(({ source }) => source.forCaller || source.isPlaceholder).map(({ name }) => name)
+  const hasAllTools = missing.length === 0 && personal.length === 0 && !options.isForCaller
+  const unlisted = hasAllTools ? undefined : [...missing, ...personal]
+  if (unlisted) options.rules?.coverTypos(apis, selected, unlisted)
+  const allSettings = await settingsOf(selected, await readEntries(selection, options), unlisted, ofServer)
   const tools = new Map<string, ApiTool>()
   const isRestrictedIn = restrictedRoutes(tools)
   await forEachPaced(allSettings, ([{ api, origin, wanted, given }, own]) => {
@@ -205,7 +210,8 @@ export async function selectTools(
   })
   if (options.isLenient) return { tools, unmatched: [] }
   ofServer.push(...(options.rules?.unmatched(apis, [...tools.values()], selected) ?? []))
-  const hasAllTools = missing.length === 0 && !apis.some(({ source }) => source.forCaller)
-  assertAllMatch(hasAllTools ? [...ofApis, ...ofServer] : ofApis, options.errorAt)
+  const isCertain = ({ mayBePersonal }: Unmatched): boolean =>
+    hasAllTools || (missing.length === 0 && mayBePersonal === false)
+  assertAllMatch([...ofApis, ...ofServer.filter(isCertain)], options.errorAt)
   return { tools, unmatched: missing.length > 0 ? ofServer : [] }
 }

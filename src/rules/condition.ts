@@ -116,6 +116,22 @@ function argumentsIn(node: unknown, found = new Map<string, boolean>(), isAsked 
   return argumentsIn(args, found, op === 'call' && first === 'has')
 }
 
+/** The keys that lead from `args` to a node, if it is such a chain. */
+function keysTo(node: ASTNode): string[] | undefined {
+  if (node.op === 'id') return node.args === 'args' ? [] : undefined
+  return node.op === '.' ? keysTo(node.args[0])?.concat(node.args[1]) : undefined
+}
+
+/** The keys of each argument, at any depth, that an expression asks `has()` about. */
+function askedIn(node: unknown): string[][] {
+  if (Array.isArray(node)) return node.flatMap(askedIn)
+  const { op, args } = (node ?? {}) as Partial<ASTNode>
+  if (op === undefined || op === 'value') return []
+  const [name, [subject] = []] = op === 'call' ? (args as [string, ASTNode[]]) : []
+  const keys = name === 'has' && subject && keysTo(subject)
+  return keys ? [keys] : askedIn(args)
+}
+
 function summaryOf(error: unknown): string {
   return (error as { summary?: string }).summary ?? messageOf(error)
 }
@@ -130,7 +146,11 @@ function failureOf(error: unknown): ConditionError {
 }
 
 /** Throws an error that says what is wrong with the expression. */
-export function compileCondition(expression: string): { test: Condition; argumentNames: ReadonlyMap<string, boolean> } {
+export function compileCondition(expression: string): {
+  test: Condition
+  argumentNames: ReadonlyMap<string, boolean>
+  asked: string[][]
+} {
   const { valid, type, error } = declared.check(expression)
   if (!valid) throw new Error(summaryOf(error))
   if (type !== 'bool' && type !== 'dyn') throw new Error(`A condition gives true or false, and this gives ${type}`)
@@ -165,5 +185,5 @@ export function compileCondition(expression: string): { test: Condition; argumen
     }
     return typeof result === 'boolean' ? result : new ConditionError('It gives neither true nor false')
   }
-  return { test, argumentNames: argumentsIn(ast) }
+  return { test, argumentNames: argumentsIn(ast), asked: askedIn(ast) }
 }

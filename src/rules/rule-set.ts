@@ -1,13 +1,14 @@
 import { errorsUnder } from '../base/error.ts'
-import { didYouMean } from '../base/suggest.ts'
+import { didYouMean, isTypoOf } from '../base/suggest.ts'
 import type { RuleConfig } from '../config/rules.ts'
-import { explainUnmatched, type Unmatched } from '../core/patterns.ts'
+import { explainUnmatched, glob, type Unmatched } from '../core/patterns.ts'
 import type { ServerRules } from '../core/rules.ts'
 import type { SelectionOptions } from '../core/selection.ts'
 import type { Api, ApiTool, SourceTool, ToolSettings } from '../core/source.ts'
 import type { Selected } from '../core/tool-names.ts'
 import { isWildcard } from '../sources/openapi/request/argument.ts'
 import { CallRules } from './call-rules.ts'
+import { misspeltArguments } from './misspelt-arguments.ts'
 import { type Candidate, compileRule, type Pattern, type Rule } from './rule.ts'
 
 interface RulesConfig {
@@ -21,8 +22,28 @@ function candidateOf({ api, origin, name, naming }: ApiTool): Candidate {
   return { api: api.name, origin, names: [name, naming.wanted, naming.given, `${api.name}_${origin.name}`] }
 }
 
+/** A tool that is left out or withheld counts, so that doing so breaks no rule. */
+function candidatesIn(apis: readonly Api[], selected: readonly Selected[]): Candidate[] {
+  const named = selected.map(({ api, origin, wanted, given }) => ({ api: api.name, origin, names: [wanted, given] }))
+  const offered = apis.flatMap(({ name, source }) =>
+    source.tools.map((origin) => ({ api: name, origin, names: [`${name}_${origin.name}`] })),
+  )
+  return [...named, ...offered]
+}
+
 function applies(rule: Rule, tool: Candidate, isRestricting = true): boolean {
-  return rule.patterns.some((pattern) => pattern.matches(tool, isRestricting))
+  const mayMisspell = ({ text, isDoubtful }: Pattern): boolean =>
+    isDoubtful === true && [tool.origin.name, ...tool.names].some((name) => isTypoOf(text, name))
+  return rule.patterns.some(
+    (pattern) => pattern.matches(tool, isRestricting) || (isRestricting && mayMisspell(pattern)),
+  )
+}
+
+/** Whether a pattern may match tools that an MCP source lists for each caller. These have no route and no tag. */
+function mayBePersonal({ text }: Pattern, apis: readonly Api[]): boolean {
+  if (!text.startsWith('api:')) return !/^tag:|\s\//.test(text)
+  const names = glob(text.slice('api:'.length).trim())
+  return apis.some(({ name, source }) => source.forCaller && names.test(name))
 }
 
 function reachesWildcard({ path }: Pattern, { origin: { route } }: Candidate): boolean {
@@ -42,6 +63,15 @@ class RuleSet implements ServerRules {
   constructor(rules: readonly Rule[], forWrites: Rule | undefined) {
     this.#rules = rules
     this.#forWrites = forWrites
+  }
+
+  coverTypos(apis: readonly Api[], selected: readonly Selected[], unlisted: readonly string[]): void {
+    const known = candidatesIn(apis, selected)
+    for (const pattern of this.#rules.flatMap(({ patterns }) => patterns)) {
+      const isForUnlisted = unlisted.some((api) => pattern.text.startsWith(`${api}_`))
+      const isName = !/[*:\s]/.test(pattern.text)
+      pattern.isDoubtful = isName && !isForUnlisted && !known.some((tool) => pattern.matches(tool))
+    }
   }
 
   settingsFor(api: Api, origin: SourceTool, names: readonly string[], settings: ToolSettings): ToolSettings {
@@ -82,41 +112,31 @@ class RuleSet implements ServerRules {
   }
 
   unmatched(apis: readonly Api[], tools: readonly ApiTool[], selected: readonly Selected[]): Unmatched[] {
-    // A tool that is left out or withheld counts, so that doing so breaks no rule.
-    const named = selected.map(({ api, origin, wanted, given }) => ({ api: api.name, origin, names: [wanted, given] }))
-    const offered = apis.flatMap(({ name, source }) =>
-      source.tools.map((origin) => ({ api: name, origin, names: [`${name}_${origin.name}`] })),
-    )
-    const all = [...tools.map(candidateOf), ...named, ...offered]
-    const origins = offered.map(({ origin }) => origin)
+    const all = [...tools.map(candidateOf), ...candidatesIn(apis, selected)]
+    const origins = apis.flatMap(({ source }) => source.tools)
     return this.#rules.flatMap((rule, ruleIndex) => {
       const patterns = rule.patterns.flatMap((pattern, index) => {
         if (all.some((tool) => pattern.matches(tool) || reachesWildcard(pattern, tool))) return []
         const { text } = pattern
         const explain = (): string =>
           text.startsWith('api:') ? explainUnmatchedApi(text, apis) : explainUnmatched(text, origins)
-        return { text, path: ['rules', ruleIndex, 'tools', index], explain }
+        return {
+          text,
+          path: ['rules', ruleIndex, 'tools', index],
+          explain,
+          mayBePersonal: mayBePersonal(pattern, apis),
+        }
       })
       const covered = rule.condition ? tools.filter((tool) => applies(rule, candidateOf(tool))) : []
-      return [...patterns, ...unknownArguments(rule, covered, ['rules', ruleIndex, 'when'])]
+      const isOpenEnded = (one: Pattern): boolean => /[*:]/.test(one.text) && mayBePersonal(one, apis)
+      const place = {
+        path: ['rules', ruleIndex, 'when'],
+        mayBePersonal: patterns.length > 0 || rule.patterns.some(isOpenEnded),
+      }
+      const misspelt = misspeltArguments(rule.condition?.asked ?? [], covered)
+      return [...patterns, ...misspelt.map((mistake) => ({ ...mistake, ...place }))]
     })
   }
-}
-
-/** Under `has()`, a misspelt argument would turn the rule off. Only an operation's arguments are all declared. */
-function unknownArguments({ condition }: Rule, tools: readonly ApiTool[], path: Unmatched['path']): Unmatched[] {
-  if (tools.length === 0 || tools.some(({ origin }) => !origin.route)) return []
-  const namesOf = (tool: ApiTool): string[] => Object.keys(tool.unlessBroken(() => tool.inputSchema.properties) ?? {})
-  return [...(condition?.argumentNames ?? [])].flatMap(([name, isAsked]) => {
-    if (!isAsked || name.startsWith('_') || tools.some((tool) => namesOf(tool).includes(name))) return []
-    const known = new Set(tools.flatMap(namesOf))
-    const remedy = didYouMean(name, known) || (known.has('requestBody') ? ' A body is under args.requestBody.' : '')
-    return {
-      text: `args.${name}`,
-      path,
-      explain: () => `None of this rule's tools has the argument "${name}".${remedy}`,
-    }
-  })
 }
 
 export async function compileRules(

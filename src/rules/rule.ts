@@ -20,6 +20,8 @@ export interface Pattern {
   /** `isRestricting` takes in the tools that were numbered to tell them from a name. */
   matches(tool: Candidate, isRestricting?: boolean): boolean
   path: PathPattern | undefined
+  /** Whether it matches no known tool, but cannot be refused while some are unknown. */
+  isDoubtful?: boolean
 }
 
 export interface Rule extends RuleConfig {
