@@ -53,7 +53,13 @@ function printRequest({ method, url, headers, body }: Preview): void {
 
 function printResult({ content }: ToolResult): void {
   for (const { type, text } of JSON.parse(splicedToBytes(content).toString())) {
-    if (type === 'text') console.log(printable(text))
+    if (type === 'text')
+      console.log(
+        text
+          .split(/\r?\n/)
+          .map((line: string) => line.split('\t').map(printable).join('\t'))
+          .join('\n'),
+      )
     else console.error(`The ${type} in the result is not shown. --json prints it, as base64.`)
   }
 }

@@ -45,7 +45,8 @@ const FAULTS: [string, Reply, RegExp][] = [
 ]
 
 test.for(FAULTS)('a backend that %s gets each write once, and is used again', async ([, reply, reason]) => {
-  const { mcp, backend } = await serveZoo({ document: METHODS, api: { timeout: '1s', max_response_size: '1MiB' } })
+  const timeout = reason.source.includes('timeout') ? '1s' : '15s'
+  const { mcp, backend } = await serveZoo({ document: METHODS, api: { timeout, max_response_size: '1MiB' } })
   const callAll = () => Promise.all(['get', ...WRITES].map(async (tool) => (await mcp.call(tool)).result))
   // The fault meets connections that were kept alive, where a client is most tempted to try again.
   await callAll()

@@ -51,7 +51,11 @@ test('messages that grow when parsed count as what they take, and are refused as
 })
 
 test('a batch of large reads fits a small heap, and each dropped result is logged as an error', async () => {
-  const { url, running } = await serveOnHeap(128, { document: METHODS, reply: json({ text: 'x'.repeat(0.9 * MiB) }) })
+  const { url, running } = await serveOnHeap(128, {
+    document: METHODS,
+    api: { max_total_response_size: '256MiB' },
+    reply: json({ text: 'x'.repeat(0.9 * MiB) }),
+  })
   const { raw } = await clientOf(url).post(Array.from({ length: 100 }, (_, id) => call(id, 'get')))
   const dropped = JSON.parse(raw).filter(({ result }) => result.isError)
   expect(dropped.length).toBeGreaterThan(0)

@@ -7,7 +7,11 @@ import { awkwardJson, awkwardKey, awkwardText, forAll, LONG_NUMBER, objectOf } f
 
 /** Calls a tool, and gives the request that arrived, or nothing if the arguments were refused. */
 async function serve(operations: Record<string, object>) {
-  const { mcp, backend } = await serveZoo({ document: documentOf(operations) })
+  const { mcp, backend } = await serveZoo({
+    document: documentOf(operations),
+    server: { public: true },
+    api: { unchecked_calls: 'allow' },
+  })
   let arrivals = 0
   async function sent(answering: ReturnType<typeof mcp.call>) {
     const { result, error } = await answering
