@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { json, startBackend, write } from '../support/backend.ts'
+import { json, type Reply, startBackend, write } from '../support/backend.ts'
 import { request } from '../support/messages.ts'
 import { childOf, consumersOf, listing, READS, said, serveAll, startRaw, tool } from './support.ts'
 
@@ -141,4 +141,40 @@ test.each(['reject', 'serve'])('a child on the official SDK works with legacy: %
     up: { mcp: { command: process.execPath, args: ['--input-type=module', '-e', program] } },
   })
   expect(await mcp.text('era')).toBe(legacy === 'reject' ? 'modern' : 'legacy')
+})
+
+test.each([
+  [400, -32602],
+  [400, -32603],
+  [404, -32601],
+])("a %i with the request's own error %i neither ends the session nor repeats a write", async (status, code) => {
+  const error = { code, message: 'The feeding session is full.' }
+  const raw = await startRaw({
+    ...listing(tool('book')),
+    'tools/call': (_, { response, id }) => void write(response, json({ jsonrpc: '2.0', id, error }, status)),
+  })
+  const { mcp } = await serveAll({ raw: { mcp: raw.mcp } })
+  const reply = await mcp.call('book')
+  expect([reply.error, raw.sent('tools/call').length, raw.sessions.size]).toEqual([error, 1, 1])
+})
+
+test('an older server that hangs up on a method it does not know is still greeted', async () => {
+  const raw = await startRaw({ ...listing(tool('look')) })
+  const answer = raw.backend.reply as Extract<Reply, (...args: never) => unknown>
+  raw.backend.reply = (response, received) =>
+    received.text.includes('server/discover') ? response.destroy() : answer(response, received)
+  expect(await (await serveAll({ raw: { mcp: raw.mcp } })).mcp.names()).toEqual(['look'])
+})
+
+test('a list that is null, as Go writes an empty one, is empty', async () => {
+  const resources = [{ uri: 'zoo://map', name: 'map' }]
+  const methods = { 'tools/list': () => ({ tools: null }), 'resources/list': () => ({ resources }) }
+  const { mcp } = await serveAll({ raw: { mcp: (await startRaw(methods, { tools: {}, resources: {} })).mcp } })
+  expect((await mcp.request('resources/list')).result?.resources).toEqual(resources)
+})
+
+test('a child that starts its output with a byte order mark is understood', async () => {
+  const { mcp } = childOf()
+  const args = ['--import', 'data:text/javascript,process.stdout.write(Buffer.of(0xef, 0xbb, 0xbf))', ...mcp.args]
+  expect(await (await serveAll({ child: { mcp: { ...mcp, args } } })).mcp.names()).not.toEqual([])
 })

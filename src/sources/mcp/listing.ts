@@ -36,7 +36,8 @@ export async function readList(
     const response = await upstream.send({ method, params: { cursor } }, { call, isRepeatable: true, timeout })
     if (response.error?.code === UNKNOWN_METHOD) return []
     const page = resultOf(method, response)
-    if (!Array.isArray(page[name])) throw unsent(`answered ${method} without a list`)
+    // Go writes an empty list as null.
+    if (page[name] !== null && !Array.isArray(page[name])) throw unsent(`answered ${method} without a list`)
     for (const entry of arrayOf(page[name])) {
       // The lock holds a digest of a tool as it was written, so tools are mended later.
       if (isObject(entry) && typeof entry[key] === 'string')

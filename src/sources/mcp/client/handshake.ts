@@ -37,7 +37,10 @@ async function discover(session: Session, { headers, timeout }: SessionRequest):
     session.about = parseResult(result)
     if (arrayOf(session.about.supportedVersions).includes(MODERN)) return true
   } catch (error) {
-    if (!(error instanceof UpstreamFailure) || error.details.status === undefined) throw error
+    if (!(error instanceof UpstreamFailure)) throw error
+    const { status, wasSent, reason } = error.details
+    const hasHungUp = wasSent && reason === undefined && !session.failure
+    if (status === undefined && !hasHungUp) throw error
   }
   session.revision = undefined
   return false

@@ -21,6 +21,9 @@ const STREAM_START_MS = 250
 const RETRY_MS = { usual: 1000, least: 50, most: 30_000 }
 
 const LOST_SESSION = /session|not initialized|protocol version/i
+/** An unknown method, invalid arguments or an internal error. The server has taken up a request that gets one. */
+const OWN_ERROR = /"code":\s*-3260[123]/
+const NAMES_REQUEST = /"id":\s*\d/
 
 function retryDelayOf({ retryMs = RETRY_MS.usual }: Reply): number {
   return Math.min(Math.max(retryMs, RETRY_MS.least), RETRY_MS.most)
@@ -112,11 +115,14 @@ export class HttpTransport extends HttpRequests implements Transport {
 
   /** The specification has 404 for a session that is gone. Many servers answer 400, and say why. */
   #isLost({ status, body }: Reply): boolean {
-    if (status === 400 && body.includes('-32022')) return true
-    if (status === 404) return this.sessionId !== undefined
-    // Without a session, a 400 that names the request is that request's own error.
-    const text = status === 400 ? body.toString('latin1') : ''
-    return (this.sessionId !== undefined || !/"id":\s*\d/.test(text)) && LOST_SESSION.test(text)
+    if (status !== 400 && status !== 404) return false
+    const text = body.toString('latin1')
+    const hasSession = this.sessionId !== undefined
+    if (status === 404) return hasSession && !(NAMES_REQUEST.test(text) && text.includes('-32601'))
+    if (text.includes('-32022')) return true
+    // Without a session, any 400 that names the request is that request's own error.
+    const isOwnError = NAMES_REQUEST.test(text) && (!hasSession || OWN_ERROR.test(text))
+    return !isOwnError && LOST_SESSION.test(text)
   }
 
   #conclude(reply: Reply, failure: UpstreamFailure | undefined, headers: Headers, pending: Pending): void {

@@ -31,6 +31,8 @@ const MOST_UNREAD = 32 * 2 ** 20
 const LONGEST_LOG_LINE = 8192
 /** A log's lines are short, so a byte of it costs this many times what a byte of a message does. */
 const LOG_WEIGHT = 16
+/** .NET starts its output with one. */
+const BYTE_ORDER_MARK = Buffer.from('\ufeff')
 
 const running = new Set<ChildProcessWithoutNullStreams>()
 
@@ -96,7 +98,8 @@ export class StdioTransport implements Transport {
     const lines = new LineSplitter({
       keepsNoLine: true,
       maxSize: () => maxSize,
-      onLine: (line) => receiver.receive(line),
+      onLine: (line) =>
+        receiver.receive(BYTE_ORDER_MARK.compare(line, 0, Math.min(3, line.length)) === 0 ? line.subarray(3) : line),
       onTooLong: ({ id }) => receiver.receiveTooLarge(id),
     })
     stdout.on('data', (chunk: Buffer) => {
