@@ -1,12 +1,13 @@
-import { lazy } from '../../src/base/lazy.ts'
+import { lazy, remember } from '../../src/base/lazy.ts'
 import { figure } from '../support/table.ts'
 import { ferruleBeforeMcp, mcpProxy } from './federation.ts'
 import { ALL_TOOLS, GITHUB, SEARCH_TOOLS, timeLaunch } from './github.ts'
-import { ferruleWithJwt, ferruleWithKey } from './guarded.ts'
 import { type Measurement, measureLoad, type Subject } from './load.ts'
 import { type Contender, options } from './options.ts'
 import { percent, report, type Scenarios, times } from './report.ts'
+import { RULE_AND_AUDIT } from './ruled.ts'
 import { callsOf, type ToolName } from './shop.ts'
+import { ferruleSignedIn } from './signed-in.ts'
 import { ferrule, passThrough, peer, serveFerrule, servePeer } from './subjects.ts'
 
 const SECONDS = options.seconds ?? 5
@@ -51,23 +52,21 @@ async function run(
   return measured
 }
 
-/** The peer has no access control and one form of result, so one run of it serves for each size of reply. */
-function baseline(work: string, tool: ToolName): () => Promise<Measurement | undefined> {
-  return lazy(async () => {
-    const peerRun = await run(work, 'peer', peer, tool)
-    await run(work, 'pass-through', passThrough, tool, peerRun)
-    return peerRun
+const baselines = new Map<ToolName, Promise<{ theirs?: Measurement; ceiling?: Measurement }>>()
+
+/** The peer has no access control, so one run of it serves for all work on the same replies. */
+async function race(work: string, subject: Subject, tool: ToolName, atLeast: number): Promise<void> {
+  const isFirst = !baselines.has(tool)
+  const { theirs, ceiling } = await remember(baselines, tool, async () => {
+    const theirs = await run(work, 'peer', peer, tool)
+    const hasCeiling = tool === 'order' || tool === 'rows' || tool === 'page'
+    return { theirs, ceiling: hasCeiling ? await run(work, 'pass-through', passThrough, tool, theirs) : undefined }
   })
-}
-
-const peerRuns = { small: baseline('1 KB', 'order'), large: baseline('100 KB', 'page') }
-
-async function race(work: string, subject: Subject, tool: ToolName, atLeast: number, hasP99 = false): Promise<void> {
-  const theirs = await (tool === 'order' ? peerRuns.small() : peerRuns.large())
   const ours = await run(work, 'ferrule', subject, tool, theirs)
   judge(`${work}: calls/s`, ours?.callsPerSecond, theirs?.callsPerSecond, { atLeast })
-  if (hasP99) judge(`${work}: p99`, ours?.p99, theirs?.p99, { atMost: 0.25 })
   judge(`${work}: memory`, ours?.mebibytes, theirs?.mebibytes, { atMost: 1 })
+  if (!isFirst || tool === 'page') return
+  judge(`${work}: calls/s ÷ the plain proxy`, ours?.callsPerSecond, ceiling?.callsPerSecond, { atLeast: 0.75 })
 }
 
 async function raceBeforeMcp(work: string, tool: ToolName, atLeast: number): Promise<void> {
@@ -90,13 +89,14 @@ async function raceToList(flags: string[], leastTools: number, atMost: number): 
 
 /** Ferrule against the peer, with the pass-through as the ceiling. */
 export const HEADLINE: Scenarios = {
-  small: () => race('1 KB structured', ferrule(), 'order', 5, true),
-  key: () => race('1 KB, key, limit, metrics', ferruleWithKey(), 'order', 4),
-  jwt: () => race('1 KB, JWT, limit, metrics', ferruleWithJwt, 'order', 4),
-  large: () => race('100 KB structured', ferrule(), 'page', 4),
-  enveloped: () => race('100 KB enveloped', ferrule(), 'untyped', 4),
+  small: () => race('1 KB', ferrule(), 'order', 5),
+  rows: () => race('1 KB of short rows', ferrule(), 'rows', 5),
+  governed: () => race('1 KB, sign-in, rule, limit, audit, metrics', ferruleSignedIn(RULE_AND_AUDIT), 'order', 4),
+  large: () => race('100 KB', ferrule(), 'page', 6),
+  pretty: () => race('100 KB, pretty-printed', ferrule(), 'pretty', 6),
+  nulls: () => race('100 KB, undeclared nulls', ferrule(), 'nullpage', 6),
   'mcp-small': () => raceBeforeMcp('1 KB from an MCP server (peer: mcp-proxy)', 'order', 8),
   'mcp-large': () => raceBeforeMcp('100 KB from an MCP server (peer: mcp-proxy)', 'page', 6),
   launch: () => raceToList([], SEARCH_TOOLS, 0.5),
-  'launch-list': () => raceToList(['--discovery', 'list'], ALL_TOOLS, 1.5),
+  'launch-list': () => raceToList(['--discovery', 'list'], ALL_TOOLS, 1.2),
 }

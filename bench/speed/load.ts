@@ -4,13 +4,15 @@ import { percentile } from '../support/statistics.ts'
 import { startBackend } from './backend.ts'
 import type { Client } from './clients.ts'
 import { nextId } from './mcp.ts'
+import { options } from './options.ts'
 import { replyChecker } from './results.ts'
 import type { Call } from './shop.ts'
 
 export const CONNECTIONS = 32
 /** Counted in calls, as the JIT counts, so that a slower gateway gets longer. */
-const WARM_UP_CALLS = 50_000
-const WARM_UP_RUNS_AT_MOST = 3
+const WARM_UP_CALLS = 80_000
+/** A large body warms the code that it runs in fewer calls. */
+const WARM_UP_BYTES = 1e9
 
 /** Starts a gateway in front of this backend. */
 export type Subject = (backendUrl: string) => Promise<Client>
@@ -81,7 +83,7 @@ export async function measureLoad(subject: Subject, calls: Call[], seconds: numb
   const { child } = client
   const clocks = (): number[] => [performance.now() / 1000, cpuSeconds(child.process), cpuSeconds(process)]
   const measurement = await withCallers(client, calls, CONNECTIONS, async (callers) => {
-    await drive(callers, WARM_UP_RUNS_AT_MOST * seconds, WARM_UP_CALLS)
+    await drive(callers, options.warmUp, Math.min(WARM_UP_CALLS, WARM_UP_BYTES / (calls[0] as Call).body.length))
     backend.served = 0
     const before = clocks()
     const latencies = await drive(callers, seconds)

@@ -6,7 +6,7 @@ import { medianRun } from '../support/statistics.ts'
 import { figure } from '../support/table.ts'
 import { startBackend } from './backend.ts'
 import { githubAs, SEARCH_TOOLS, timeFirstCalls, timeLaunch, timeReload } from './github.ts'
-import { ferruleWithKey, ferruleWithRedis } from './guarded.ts'
+import { ferruleWithJwt, ferruleWithKey, ferruleWithRedis } from './guarded.ts'
 import { measureLoad, type Subject } from './load.ts'
 import { options } from './options.ts'
 import { page } from './payloads.ts'
@@ -85,15 +85,14 @@ export const PATHS: Scenarios = {
   stateless: () => compare('Revision 2026-07-28', callsOf('order'), statelessFerrule),
   redis: compareRedis,
   guarded: () => compare('Key, metrics, limit', callsOf('order'), ferruleWithKey()),
-  'sign-in': () => compare('Sign-in, own credential, metrics, limit', callsOf('order'), ferruleSignedIn),
+  jwt: () => compare('JWT, metrics, limit', callsOf('order'), ferruleWithJwt),
+  'sign-in': () => compare('Sign-in, own credential, metrics, limit', callsOf('order'), ferruleSignedIn()),
   rules: () => compare('A rule and the audit', callsOf('order'), ferruleWithRules),
   form: () => compare('A form', callsOf('form')),
   'rules-write': () => compare('A form, a rule and the audit', callsOf('form'), ferruleWithRules),
-  'null-small': () => compare('Undeclared nulls, 1 KB', callsOf('nullorder')),
   page: () => compare('100 KB reply', callsOf('page')),
-  'null-large': () => compare('Undeclared nulls, 100 KB', callsOf('nullpage')),
+  enveloped: () => compare('100 KB reply, no output schema', callsOf('untyped')),
   gzip: () => compare('100 KB reply, gzip', callsOf('zipped')),
-  pretty: () => compare('100 KB reply, pretty-printed', callsOf('pretty')),
   select: () => compare('100 KB reply, select', selectingCalls(), ferrule('--discovery', 'search')),
   binary: () => compare('100 KB binary reply', callsOf('invoice')),
   arguments: () => compare('100 KB of JSON arguments', callsOf('bulk')),

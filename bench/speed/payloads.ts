@@ -106,6 +106,21 @@ export const ORDER_SCHEMA = objectSchema(
 
 export const PAGE_SCHEMA = objectSchema({ page: integer, orders: { type: 'array', items: ORDER_SCHEMA } })
 
+/** About 1 KB of short ASCII strings, which is what the peer is quickest at. */
+export function rows(variant: number): object {
+  return {
+    rows: Array.from({ length: 18 }, (_, at) => ({
+      id: `r${variant}-${at}`,
+      name: `Row number ${at}`,
+      state: 'active',
+    })),
+  }
+}
+
+export const ROWS_SCHEMA = objectSchema({
+  rows: { type: 'array', items: objectSchema({ id: string, name: string, state: string }) },
+})
+
 export function printExact(value: unknown, indent?: number): string {
   return stringify(value, undefined, indent) as string
 }

@@ -4,13 +4,14 @@ import { httpClient } from './clients.ts'
 import type { Subject } from './load.ts'
 import { ferruleCommand, SHOP } from './subjects.ts'
 
-/** Ferrule with the audit on, and a condition that is evaluated on every call and denies none. */
+/** The audit, and a condition that is evaluated on every call and denies none. */
+export const RULE_AND_AUDIT = {
+  audit: { path: './audit' },
+  servers: { shop: { rules: [{ tools: ['*'], when: 'args.id < 0', deny: true }] } },
+}
+
 export const ferruleWithRules: Subject = async (backendUrl) => {
-  const config = {
-    audit: { path: './audit' },
-    apis: { shop: { openapi: SHOP, base_url: backendUrl } },
-    servers: { shop: { rules: [{ tools: ['*'], when: 'args.id < 0', deny: true }] } },
-  }
+  const config = { ...RULE_AND_AUDIT, apis: { shop: { openapi: SHOP, base_url: backendUrl } } }
   const endpoint = { port: await freePort(), path: '/shop/mcp' }
   const configPath = scratchFile('ferrule.yaml', JSON.stringify(config))
   const command = ferruleCommand('serve', '--config', configPath, '--port', `${endpoint.port}`)

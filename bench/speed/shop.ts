@@ -1,7 +1,17 @@
 import { createHash } from 'node:crypto'
 import { isDeepStrictEqual } from 'node:util'
 import { gzipSync } from 'node:zlib'
-import { ORDER_SCHEMA, objectSchema, order, PAGE_SCHEMA, page, printBody, printExact } from './payloads.ts'
+import {
+  ORDER_SCHEMA,
+  objectSchema,
+  order,
+  PAGE_SCHEMA,
+  page,
+  printBody,
+  printExact,
+  ROWS_SCHEMA,
+  rows,
+} from './payloads.ts'
 import { type Check, embedded, enveloped, structured } from './results.ts'
 
 /** More than there are connections, so that calls in flight together expect different replies. */
@@ -57,14 +67,8 @@ const OPERATIONS = {
       check: structured(page(n)),
     }),
   },
-  nullorder: {
-    gives: givesOrder,
-    variant: (n) => ({ body: printBody({ ...order(n), coupon: null }, n), check: structured(order(n)) }),
-  },
-  nullpage: {
-    gives: givesPage,
-    variant: (n) => ({ body: printBody(page(n, { coupon: null }), n), check: structured(page(n)) }),
-  },
+  rows: { gives: { [JSON_TYPE]: ROWS_SCHEMA }, variant: (n) => reply(rows(n), 0) },
+  nullpage: { gives: givesPage, variant: (n) => reply(page(n, { coupon: null }), n) },
   invoice: {
     gives: { 'application/pdf': binary },
     variant: (n) => ({ headers: { 'content-type': 'application/pdf' }, body: file(n), check: embedded(file(n)) }),

@@ -55,7 +55,11 @@ async function signIn(resource: string): Promise<string> {
 }
 
 /** Each connection is a person who has signed in, and whose own token goes to the backend. */
-export const ferruleSignedIn: Subject = async (backendUrl) => {
+export function ferruleSignedIn(settings: object = {}): Subject {
+  return (backendUrl) => serveSignedIn(backendUrl, settings)
+}
+
+async function serveSignedIn(backendUrl: string, settings: object): ReturnType<Subject> {
   const provider = await startProvider()
   const endpoints = {
     authorize_url: `${provider}/authorize`,
@@ -63,6 +67,7 @@ export const ferruleSignedIn: Subject = async (backendUrl) => {
     user_url: `${provider}/user`,
   }
   const access = {
+    ...settings,
     store: { path: join(scratchFolder(), 'ferrule.db'), secret: randomUUID() },
     sign_in: { client_id: 'bench', ...endpoints },
     consumers: { staff: { groups: ['staff'], subscriptions } },
