@@ -8,7 +8,7 @@ import type { CallRecord } from '../core/telemetry.ts'
 import type { CallContext } from '../core/tool.ts'
 import { printJson } from '../json/value.ts'
 import { AUDIT_VERSION, type AuditLine } from './files.ts'
-import { maskArguments, maskPath } from './masking.ts'
+import { maskArguments, maskFeature, maskPath } from './masking.ts'
 import type { AuditWriter } from './writer.ts'
 
 type Facts = Pick<AuditLine, 'server' | 'outcome' | 'reason' | 'status'> &
@@ -55,7 +55,7 @@ export class FileAudit implements Audit {
       api: call?.tool?.api?.name,
       tool: call?.tool?.name,
       method: tool?.origin.route?.method,
-      path: prepared && maskPath(tool, prepared),
+      path: prepared ? maskPath(tool, prepared) : call && maskFeature(call),
       outcome,
       reason,
       status,

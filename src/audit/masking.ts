@@ -3,7 +3,7 @@ import { isSecret } from '../base/secret.ts'
 import { clip, formatSize } from '../base/text.ts'
 import type { ArgumentShape } from '../core/rules.ts'
 import type { ApiTool } from '../core/source.ts'
-import type { PreparedCall } from '../core/tool.ts'
+import type { CallContext, PreparedCall } from '../core/tool.ts'
 import { MASK } from '../credentials/mask.ts'
 import { isObject, type JsonObject } from '../json/value.ts'
 
@@ -30,6 +30,12 @@ function isNamedSecret(name: string, value: unknown): boolean {
   if (typeof value === 'boolean' || (typeof value === 'number' && !/pass|secret/i.test(name))) return false
   // Only text can look like a key, so any other value is judged as a plain word.
   return isSecret(name, typeof value === 'string' ? value : 'word')
+}
+
+/** A prompt's name, or a resource's URI without its query and without secrets. */
+export function maskFeature({ feature, tool }: CallContext): string | undefined {
+  const plain = feature?.split('?', 1)[0]?.replace(/^([^/]*\/\/)[^/]*@/, `$1${MASK}@`)
+  return plain && tool?.api && clip(tool.api.source.mask(plain, []), LONGEST_PATH)
 }
 
 /** The arguments as the audit keeps them: without secrets, and with what is too long cut. */

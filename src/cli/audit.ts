@@ -1,11 +1,15 @@
 import { once } from 'node:events'
+import { dirname, resolve } from 'node:path'
 import type { AuditLine } from '../audit/files.ts'
 import { type AuditFilter, readAudit } from '../audit/reader.ts'
-import { causeCodeOf, FerruleError } from '../base/error.ts'
-import { plural, printable } from '../base/text.ts'
-import { fileSource } from '../config/source.ts'
+import { causeCodeOf, FerruleError, messageOf } from '../base/error.ts'
+import { readNamedFile } from '../base/file.ts'
+import { decodeFile, plural, printable } from '../base/text.ts'
+import { writtenValue } from '../config/parse.ts'
 import { parseTime } from '../config/values.ts'
+import { parseTemplate } from '../config/variables.ts'
 import { glob } from '../core/patterns.ts'
+import { objectOf } from '../json/value.ts'
 
 /** The fields that stay the same from a write's first line to its second. */
 const FIXED_FIELDS = [
@@ -73,9 +77,16 @@ async function folderOf(given: string | undefined, config: string | undefined): 
   if (given !== undefined || config === undefined) {
     throw new FerruleError('invalid_usage', "Give either the audit's folder or --config ferrule.yaml.")
   }
-  const { audit } = await fileSource(config).load()
-  if (audit) return audit.path
-  throw new FerruleError('invalid_usage', 'This config has no "audit".', { at: config })
+  // Only this key is read, since whoever reads the audit need not have the secrets that the rest names.
+  const [text, folder] = [decodeFile(await readNamedFile(config, config), config), dirname(config)]
+  const { path } = objectOf(writtenValue({ name: config, text, folder }).audit)
+  if (typeof path !== 'string')
+    throw new FerruleError('invalid_usage', 'This config has no "audit" with a "path".', { at: config })
+  try {
+    return resolve(folder, parseTemplate(path).join(''))
+  } catch (cause) {
+    throw new FerruleError('invalid_config', messageOf(cause), { at: `${config}: audit.path`, cause })
+  }
 }
 
 export async function audit(given: string | undefined, flags: AuditFlags): Promise<void> {

@@ -24,7 +24,7 @@ export function placeIn(unparsed: Unparsed, lineOf: (path: KeyPath) => number): 
   return (path) => `${name}:${lineOf(path)}: ${keysOf(path)}`
 }
 
-function writtenValue(unparsed: Unparsed): JsonObject {
+export function writtenValue(unparsed: Unparsed): JsonObject {
   if ('value' in unparsed) return unparsed.value
   const value = parseYaml(unparsed.text, unparsed.name, MAX_CONFIG_SIZE)
   if (isObject(value) && !('openapi' in value || 'swagger' in value)) return value

@@ -1,7 +1,7 @@
 // The call path of a request for a resource, a prompt or a completion: limit, send, record.
 import { FerruleError } from '../base/error.ts'
 import type { Member } from '../json/members.ts'
-import type { JsonObject } from '../json/value.ts'
+import { type JsonObject, stringOf } from '../json/value.ts'
 import { charge } from './call.ts'
 import type { Provider } from './features.ts'
 import { InputRequired } from './input.ts'
@@ -21,6 +21,7 @@ export async function callFeature(
   const tool = { name: method, api, scopes: [], isReadOnly: true }
   let ending = DONE
   call.tool = tool as unknown as Tool
+  call.feature = stringOf(params.uri ?? params.name)
   try {
     const entry = api.calls.enter(call.caller)
     try {

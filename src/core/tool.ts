@@ -98,6 +98,8 @@ interface CallState {
   /** From `authorize`. For `call_read_tool` and `call_write_tool` it ends as the tool that they name. */
   tool?: Tool
   prepared?: PreparedCall
+  /** The URI of the resource, or the name of the prompt, that is asked for. */
+  feature?: string
   /** The rules that denied or held it, and who approved. */
   ruling?: { rules: string[]; approvers?: string[] }
   /** The audit gives it one when it first needs it. */

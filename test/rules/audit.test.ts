@@ -8,7 +8,7 @@ import { bearer, holderOf, type Setup, serveZoo } from '../support/gateway.ts'
 import { documentOf, listOf, named, param, shape, takes, text } from '../support/openapi.ts'
 import { CLI, launch, run } from '../support/process.ts'
 import { times } from '../support/statuses.ts'
-import { auditIn, refundOf, routesOf, SHOP } from './shop.ts'
+import { answering, auditIn, callWithForm, refundOf, routesOf, SHOP } from './shop.ts'
 
 const dayOf = (daysAgo: number) => new Date(Date.now() - daysAgo * 86_400_000).toISOString().slice(0, 10)
 
@@ -228,4 +228,15 @@ test('ferrule audit gives one row for each call that passes its filters', async 
   expect(stderr).toMatch('Skipped 1 line')
   expect((await run(['audit', folder, '--since', 'lately'])).stderr).toMatch(/--since: Expected a time/)
   expect((await run(['audit', `${folder}/none`])).stderr).toMatch('cannot be read (ENOENT)')
+})
+
+test("a call that brings another's approval has a line", async () => {
+  const consumers = { ana: holderOf('a'), bob: holderOf('b') }
+  const { as, lines } = await serveAudited({ consumers, server: { approve_writes: true } })
+  const params = { name: 'refund', arguments: refundOf(5) }
+  await callWithForm(as(bearer('b')), { ...params, ...answering(await callWithForm(as(bearer('a')), params)) })
+  expect(await lines()).toMatchObject([
+    { consumer: 'ana', outcome: 'waiting' },
+    { consumer: 'bob', outcome: 'invalid_params' },
+  ])
 })

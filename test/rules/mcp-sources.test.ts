@@ -53,3 +53,16 @@ test.each(['client 2.x, legacy', 'client 2.x, 2026-07-28'] as const)(
     expect(asked).toEqual([true, false])
   },
 )
+
+test('the audit says which resource or prompt was read', async () => {
+  const { gateway, url, audit } = await serveEverything([])
+  const client = await connect('sdk 1.x', { url })
+  const [{ uri }] = (await client.listResources()).resources as [{ uri: string }]
+  await client.readResource({ uri })
+  await client.getPrompt({ name: 'simple-prompt' })
+  await gateway.close()
+  expect(auditIn(audit.path)).toMatchObject([
+    { tool: 'resources/read', path: uri },
+    { tool: 'prompts/get', path: 'simple-prompt' },
+  ])
+})
