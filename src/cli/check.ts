@@ -9,7 +9,7 @@ import { OpenApiSource } from '../sources/openapi/source.ts'
 import { settingWarnings } from '../sources/openapi/warnings.ts'
 import { type Inspection, inspect } from './inspect.ts'
 import { differencesFrom } from './lock.ts'
-import { conditionWarnings, suggestedLines } from './suggestions.ts'
+import { approvalWarnings, conditionWarnings, suggestedLines } from './suggestions.ts'
 import { describeList } from './tools.ts'
 
 const MOST_SUGGESTED = 20
@@ -62,7 +62,7 @@ function reportServer(source: Source): Flaw[] {
 }
 
 export function check(document: string | undefined, flags: Flags & { all?: boolean }): Promise<void> {
-  const run = async ({ apis, servers, lock }: Inspection): Promise<void> => {
+  const run = async ({ apis, servers, lock, config }: Inspection): Promise<void> => {
     // Schemas are converted at a tool's first use, and their flaws show only then.
     for (const { tools } of servers.values()) {
       for (const tool of tools.values()) tool.unlessBroken(() => tool.definition())
@@ -77,9 +77,12 @@ export function check(document: string | undefined, flags: Flags & { all?: boole
     for (const line of differences) console.log(line)
     if (withheld > 0)
       console.log(`ferrule.lock withholds ${plural(withheld, 'tool')}. Review them, then run "ferrule lock".\n`)
+    let ruleWarnings = 0
     for (const [name, catalog] of servers) {
       console.log(`${flags.config ? `Server ${name}: ` : ''}${await describeList(catalog)}`)
-      for (const warning of conditionWarnings(catalog.tools.values())) console.log(warning)
+      const warnings = [...conditionWarnings(catalog.tools.values()), ...approvalWarnings(name, config)]
+      for (const warning of warnings) console.log(warning)
+      ruleWarnings += warnings.length
       const suggested = suggestedLines(catalog.tools.values(), flags.all ? Infinity : MOST_SUGGESTED)
       if (suggested.length > 0)
         console.log(
@@ -89,7 +92,7 @@ export function check(document: string | undefined, flags: Flags & { all?: boole
         )
     }
     const errors = flaws.filter(({ severity }) => severity === 'error').length
-    console.log(`${plural(errors, 'error')}, ${plural(flaws.length - errors, 'warning')}.`)
+    console.log(`${plural(errors, 'error')}, ${plural(flaws.length - errors + ruleWarnings, 'warning')}.`)
     if (errors > 0 || withheld > 0) process.exitCode = 1
   }
   return inspect(document, flags, run, { needsAll: true })

@@ -1,5 +1,6 @@
 import { remember } from '../base/lazy.ts'
 import { plural, printable } from '../base/text.ts'
+import type { Config } from '../config/config.ts'
 import type { ApiTool } from '../core/source.ts'
 import { suggestionsFor } from '../rules/suggestions.ts'
 
@@ -42,4 +43,15 @@ export function conditionWarnings(tools: Iterable<ApiTool>): string[] {
       `warning: ${cause}, so it may refuse any call of ${plural(names.length, 'tool')} without it, such as ${names[0]}.`,
     ),
   )
+}
+
+/** A warning for each rule that holds calls for someone who has nowhere to approve them. */
+export function approvalWarnings(server: string, { servers, admin, sign_in }: Config): string[] {
+  if (admin?.console) return []
+  return (servers[server]?.rules ?? []).flatMap(({ approve, name }, index) => {
+    const isForGroups = typeof approve === 'object'
+    if (isForGroups ? sign_in : approve !== 'operator') return []
+    const remedy = `the console ("admin", or --console)${isForGroups ? ' or "sign_in"' : ''}`
+    return printable(`warning: Nobody can approve the calls held by ${name ?? `rules[${index}]`} without ${remedy}.`)
+  })
 }

@@ -51,7 +51,12 @@ export interface SelectedTools {
 
 const MOST_SHOWN = 20
 
-function filterByPatterns(api: Api, selection: ApiSelection, unmatched: Unmatched[]): SourceTool[] {
+function filterByPatterns(
+  api: Api,
+  selection: ApiSelection,
+  unmatched: Unmatched[],
+  isForCaller = false,
+): SourceTool[] {
   const all = api.source.tools
   if (api.source.forCaller || api.source.isPlaceholder) return [...all]
   function matching(key: 'include' | 'exclude', patterns: string[], compile: typeof compilePattern): Set<SourceTool> {
@@ -65,7 +70,11 @@ function filterByPatterns(api: Api, selection: ApiSelection, unmatched: Unmatche
   }
   const included = selection.include && matching('include', selection.include, compilePattern)
   const excluded = matching('exclude', selection.exclude, compileRestriction)
-  return all.filter((tool) => (included?.has(tool) ?? true) && !excluded.has(tool))
+  // A caller's own list comes too late for a misspelt name to be refused.
+  const doubtful = isForCaller ? selection.exclude.filter((pattern) => !all.some(compileRestriction(pattern))) : []
+  const isExcluded = (tool: SourceTool): boolean =>
+    excluded.has(tool) || doubtful.some((name) => isTypoOf(name, tool.name))
+  return all.filter((tool) => (included?.has(tool) ?? true) && !isExcluded(tool))
 }
 
 /** The tools that the patterns select. One that is served keeps its name, and one that is withheld takes no other's. */
@@ -84,7 +93,7 @@ async function selectAndName(
   await forEachPaced(apis, (api) => {
     const patterns = selection.apis[api.name] as ApiSelection
     const { prefix = '' } = patterns
-    const origins = filterByPatterns(api, patterns, unmatched)
+    const origins = filterByPatterns(api, patterns, unmatched, options.isForCaller)
     const served = servedByApi.get(api.name) ?? []
     assertNamesStay(api, origins, served)
     const namesNow = new Map(served.map(({ naming }) => [naming.wanted, naming.given]))

@@ -47,6 +47,21 @@ for (const [sign, operate] of Object.entries(ARITHMETIC)) {
   }
 }
 
+/** The variables that are always in one case. */
+const SPELLINGS = new Map<string, (text: string) => string>([
+  ['tool.method', (text) => text.toUpperCase()],
+  ['caller.email', (text) => text.toLowerCase()],
+])
+
+/** Throws for a comparison that can never hold, since it would turn its rule off. */
+function assertComparable(sides: ASTNode[]): void {
+  const name = sides.map(({ input, start, end }) => input.slice(start, end)).find((side) => SPELLINGS.has(side)) ?? ''
+  for (const { op, args: text } of sides.flatMap((side) => (side.op === 'list' ? side.args : side))) {
+    const wanted = op === 'value' && typeof text === 'string' && SPELLINGS.get(name)?.(text)
+    if (wanted && wanted !== text) throw new Error(`${name} is never "${text}". Write "${wanted}"`)
+  }
+}
+
 /** Writes an expression again, with calls of the strict functions. `onPattern` gets each regular expression. */
 function rewrite(root: ASTNode, onPattern: (pattern: string) => void): string {
   const all = (nodes: ASTNode[]): string => nodes.map(write).join(', ')
@@ -64,6 +79,7 @@ function rewrite(root: ASTNode, onPattern: (pattern: string) => void): string {
   }
 
   function write(node: ASTNode): string {
+    if (node.op === '==' || node.op === '!=' || node.op === 'in') assertComparable(node.args)
     switch (node.op) {
       case 'value':
       case 'id':

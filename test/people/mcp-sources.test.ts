@@ -76,3 +76,15 @@ test("a consumer's own credential goes to a source in place of the API's", async
   }
   expect(source.backend.requests.map(({ headers }) => headers['x-who'])).toEqual(['own', 'common', 'own'])
 })
+
+test("a misspelt exclude, which cannot be checked at load, hides the person's tool all the same", async () => {
+  const source = await serveZoo({ server: { tools: { add: { name: 'add_animal' } } } })
+  const credentials = { token: { personal: 'paste' as const } }
+  const { signIn } = await serveSignIn({
+    api: () => ({ openapi: undefined, base_url: undefined, mcp: source.url, credentials }),
+    servers: { zoo: { apis: { zoo: { exclude: ['add_aminal'] } } } },
+  })
+  const { mcp, browser } = await signIn('ana')
+  await (await browser.open(linkIn((await mcp.call('connect_zoo')).result))).submit({ token: 'of-ana' })
+  expect(await mcp.names()).toEqual(['list'])
+})

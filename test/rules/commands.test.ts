@@ -93,3 +93,24 @@ test('check and init point out misleading methods, and the suggestion loads once
   write('ferrule.yaml', readFileSync(`${folder}/ferrule.yaml`, 'utf8').replace(/^ {4}# (?=rules:|tools:| )/gm, '    '))
   expect(await readOnly()).toEqual(['filterOrders', 'listPods'])
 })
+
+test('check warns of a rule whose calls nobody could approve', async () => {
+  const { write } = scratch()
+  const rules = [{ name: 'big', tools: ['refund'], approve: { groups: ['finance'] } }]
+  const config = { apis: { shop: { openapi: write('shop.json', SHOP) } }, servers: { shop: { rules } } }
+  const checks = [config, { ...config, admin: {} }].map((one, at) =>
+    run(['check', '--config', write(`${at}.json`, one)]),
+  )
+  expect((await Promise.all(checks)).map(({ stdout }) => /Nobody can approve .* big.*"sign_in"/.test(stdout))).toEqual([
+    true,
+    false,
+  ])
+})
+
+test("audit finds its folder in a config without needing the gateway's secrets", async () => {
+  const { write } = scratch()
+  const apis = { shop: { openapi: './shop.json', credentials: { key: '${env.NOT_SET_HERE}' } } }
+  const config = write('ferrule.json', { apis, audit: { path: '.' } })
+  write('2027-01-04.jsonl', '{"v":1,"id":"a","time":"2027-01-04","server":"shop","outcome":"ok"}\n')
+  expect(await run(['audit', '--config', config])).toMatchObject({ code: 0, stdout: '2027-01-04 - shop ok\n' })
+})

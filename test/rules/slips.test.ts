@@ -98,3 +98,11 @@ test('someone with two subjects and one address cannot approve their own call', 
   await call()
   expect(backend.requests).toEqual([])
 })
+
+test.each([
+  ["tool.method == 'delete'", '"DELETE"'],
+  ["tool.method in ['PUT', 'Patch']", '"PATCH"'],
+  ["'Ana@Example.com' != caller.email", '"ana@example.com"'],
+])('%s can never match, and does not load', (when, remedy) =>
+  expect(serveZoo({ server: { rules: [{ tools: ['*'], when, deny: true }] } })).rejects.toThrow(remedy),
+)
