@@ -74,3 +74,12 @@ export function record(call: CallContext, ending: Ending, milliseconds: number):
   server.audit?.end(record, call)
   call.span?.end(record)
 }
+
+/** Records a request that is turned away before it reaches the call path, and throws its error on. */
+export function recordRefusal(error: unknown, server: CallContext['server'], caller: CallRecord['caller']): never {
+  const uncalled = { tool: undefined, api: undefined, milliseconds: 0 }
+  const record = { server: server.name, caller, ...endingOfError(error), ...uncalled }
+  server.telemetry.record(record)
+  server.audit?.end(record)
+  throw error
+}

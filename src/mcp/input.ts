@@ -10,7 +10,7 @@ import {
   InputRequired,
   type Question,
 } from '../core/input.ts'
-import { endingOfError } from '../core/outcome.ts'
+import { recordRefusal } from '../core/outcome.ts'
 import { digestOf } from '../json/digest.ts'
 import { defineValue, isObject, type JsonObject, objectOf } from '../json/value.ts'
 import { toWire } from '../json/wire.ts'
@@ -117,15 +117,6 @@ async function handBack(question: Question, request: CheckedRequest, context: Re
   return { members: membersOf({ inputRequests, requestState }), resultType: 'input_required' }
 }
 
-/** A state that is refused never reaches the call path, which records all other refusals. */
-function recordRefusal(error: unknown, { server, caller }: RequestContext): never {
-  const uncalled = { tool: undefined, api: undefined, milliseconds: 0 }
-  const record = { server: server.name, caller: caller.label, ...endingOfError(error), ...uncalled }
-  server.telemetry.record(record)
-  server.audit?.end(record)
-  throw error
-}
-
 /** Answers a request whose run may need input: `tools/call`, `resources/read` or `prompts/get`. */
 export async function runWithInput<Result>(
   request: CheckedRequest,
@@ -137,7 +128,7 @@ export async function runWithInput<Result>(
   const brought = isRepeat
     ? await context.questions.states
         .open(requestState, inputResponses, bindingOf(request, context))
-        .catch((error) => recordRefusal(error, context))
+        .catch((error) => recordRefusal(error, context.server, context.caller.label))
     : undefined
   const client = new RequestClient(request, context, brought)
   let result = await run(client, context)

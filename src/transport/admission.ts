@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http'
 import { isLoopback } from '../base/http.ts'
 import type { Caller } from '../core/caller.ts'
-import { endingOfError } from '../core/outcome.ts'
+import { recordRefusal } from '../core/outcome.ts'
 import { Refusal } from '../core/refusal.ts'
 import { hostnameOf, isLocalAddress } from './origin.ts'
 import { resourceOf } from './resource-metadata.ts'
@@ -28,14 +28,8 @@ export function admit(request: IncomingMessage, snapshot: Snapshot, endpoint: En
     server.catalog.checkCaller(request.headers)
     return caller
   }
-  const recorded = (error: unknown): never => {
-    const uncalled = { tool: undefined, api: undefined, milliseconds: 0 }
-    const caller = known?.label ?? (error instanceof Refusal ? error.details.caller : undefined)
-    const record = { server: server.name, caller, ...endingOfError(error), ...uncalled }
-    snapshot.telemetry.record(record)
-    server.audit?.end(record)
-    throw error
-  }
+  const recorded = (error: unknown): never =>
+    recordRefusal(error, server, known?.label ?? (error instanceof Refusal ? error.details.caller : undefined))
   try {
     if (!gate.hasAccessControl && !gate.isPublic) assertLocal(request)
     const caller = gate.admit(request.headers, () => resourceOf(request, snapshot, endpoint))
