@@ -47,6 +47,11 @@ export class MemoryShare {
     return this.take(Math.min(bytes, Math.floor(limit() / 2)))
   }
 
+  /** Takes the bytes only if this share is counted already, and the budget stays nearly empty. */
+  takeSpare(bytes: number): boolean {
+    return this.held > 0 && this.#budget.held + bytes < this.#budget.limit() / 4 && this.take(bytes)
+  }
+
   release(): void {
     this.#budget.held -= this.held
     this.held = 0
@@ -67,6 +72,8 @@ const NO_ROOM_FOR_RESULT = `The result was dropped: ${UNREAD}. The request may h
 
 /** A smaller message cannot grow to much, and is not measured. */
 const LEAST_MEASURED = 8 * 1024
+/** How many times its size the densest JSON takes once it is parsed. */
+const MOST_GROWTH = 32
 
 /** The memory that one message takes, from its first byte until its reply is written out. */
 export class MemoryReservation {
@@ -81,7 +88,9 @@ export class MemoryReservation {
 
   /** Whether there is room for the message once it is parsed. */
   takeParsed(json: Buffer): boolean {
-    return json.length < LEAST_MEASURED || this.request.takeWhole(parsedSizeOf(json))
+    // Measuring costs a pass over the message, so while there is room to spare the worst is assumed instead.
+    if (json.length < LEAST_MEASURED || this.request.takeSpare(json.length * MOST_GROWTH)) return true
+    return this.request.takeWhole(parsedSizeOf(json))
   }
 
   /** The result or, if there is no room for it, an error in its place. */

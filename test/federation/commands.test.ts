@@ -97,3 +97,8 @@ test('init --from names a file without servers', async () => {
   const { code, stderr } = await run(['init', '--from', files.write('mcp.json', {})], { cwd: files.folder })
   expect([code, stderr]).toEqual([1, expect.stringContaining('mcp.json: It names no MCP server')])
 })
+
+test('call prints the lines of a text as lines, and no other control character', async () => {
+  const { mcp } = await startRaw({ ...listing(tool('look')), 'tools/call': () => said('a\tb\r\nc\u001b[2J') })
+  expect((await withConfig({ mcp })('call', 'look')).stdout).toBe('a\tb\nc\\u001b[2J\n')
+})
