@@ -61,6 +61,7 @@ test('code is read as models write it', async () => {
     'return new Map([["a", 1]]) // done': '{"a":1}',
     'await new Promise((resolve) => setTimeout(resolve, 5)); return "새"': '"새"',
     'const one = tools.nope(), two = tools.list(); await two; return one.catch(() => 2)': '2',
+    'let n = 0\ndo { if (n++) return n } while (n)': '2',
     'const one = 1':
       'The script returned undefined. It is the body of a function: await each call, and end with "return".',
   }

@@ -6,7 +6,7 @@ const FENCED = /^(\s*)```\w*(\r?\n[\s\S]*\n)[ \t]*```\s*$/
 
 // These match outer tokens, joined by spaces.
 const WHOLE_FUNCTION = /^async (\( \) =>|function( [\w$]+)? \( \)) \{ \}$/
-const CALL = /^(await )?((?!return |throw )[\w$]+|\( \)) \( \)$/
+const CALL = /^(await )?((?!(return|throw|while|for|if) )[\w$]+|\( \)) \( \)$/
 
 function isUnsafeInteger(literal: string): boolean {
   return /^[1-9][\d_]*$/.test(literal) && !Number.isSafeInteger(Number(literal.replaceAll('_', '')))
