@@ -1,4 +1,4 @@
-# What the conformance suite tests and Ferrule does not offer. An entry is a scenario, or scenario:check.
+# What the conformance suite tests and a REST API does not offer. An entry is a scenario, or scenario:check.
 # A failure that is not listed fails the test, and so does an entry that no longer fails.
 server:
   # Resources. An operation is a tool, so the server declares that capability alone.
@@ -21,12 +21,12 @@ server:
   - completion-complete
   - caching:sep-2549-prompts-list-caching-hints
 
-  # Log messages and progress. A REST call has nothing to report before its answer.
+  # Log messages and progress. A REST call reports progress only for a stream.
   - logging-set-level
   - tools-call-with-logging
   - tools-call-with-progress
 
-  # Sampling, elicitation and roots. The gateway asks its clients nothing, so it needs no capability of theirs.
+  # Sampling, elicitation and roots. An operation asks its client nothing, so it needs no capability of theirs.
   - tools-call-sampling
   - tools-call-elicitation
   - elicitation-sep1034-defaults
@@ -46,10 +46,6 @@ server:
   - server-stateless:sep-2575-server-rejects-undeclared-capability
   - server-stateless:sep-2575-missing-capability-http-400
   - server-stateless:sep-2575-http-server-no-independent-requests-on-stream
-
-  # Sessions and resumed streams. Without them, any replica can serve any request.
-  - server-sse-multiple-streams:server-sse-multiple-streams-session
-  - server-sse-polling:server-sse-polling-session
 
   # An image and a resource in one result. An HTTP answer has one body.
   - tools-call-mixed-content
