@@ -1,14 +1,10 @@
 import { fileURLToPath } from 'node:url'
 import { chooseServer, inspect, OPERATOR, operatorCall } from '../../src/cli/inspect.ts'
 import { callTool } from '../../src/core/call.ts'
-import type { Client } from '../../src/core/input.ts'
 import { resultMembers, type ToolResult } from '../../src/core/result.ts'
 import { sizeOf, splicedToBytes } from '../../src/json/splice.ts'
 import { percentile } from '../support/statistics.ts'
 import type { QuerySet } from './queries.ts'
-
-/** A search answers a client more briefly than the command line. */
-const client = {} as Client
 
 function textOf({ content }: ToolResult): string {
   return JSON.parse(splicedToBytes(content).toString())[0].text
@@ -24,8 +20,8 @@ export async function sizesOf({ file, queries }: QuerySet): Promise<Record<strin
     const catalog = chooseServer(servers, undefined)
     const pairs: Record<'read' | 'wire', number[]> = { read: [], wire: [] }
     for (const { text: query } of queries) {
-      const found = await callTool('search_tools', { query }, { ...operatorCall(catalog), client })
-      const name = textOf(found).split(' ')[0]
+      const found = await callTool('search_tools', { query }, operatorCall(catalog))
+      const name = JSON.parse(textOf(found)).tools[0]?.name
       const described = await callTool('describe_tool', { name }, operatorCall(catalog))
       pairs.read.push(Buffer.byteLength(textOf(found) + textOf(described)))
       pairs.wire.push(sizeOf(resultMembers(found)) + sizeOf(resultMembers(described)))

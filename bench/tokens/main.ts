@@ -38,7 +38,7 @@ class Agent {
     this.written += Buffer.byteLength(JSON.stringify(params))
     this.read += Buffer.byteLength(text)
     this.turns += 1
-    return name === 'search_tools' ? result.structuredContent : JSON.parse(text)
+    return JSON.parse(text)
   }
 
   /** Gives the call tool of each operation. */

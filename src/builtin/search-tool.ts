@@ -7,7 +7,7 @@ import type { BuiltinTool } from '../core/catalog.ts'
 import { structuredResult } from '../core/result.ts'
 import { type ApiTool, firstLine } from '../core/source.ts'
 import type { Definition } from '../core/tool.ts'
-import { escapeWire, toWire, type Wire } from '../json/wire.ts'
+import { escapeWire, toWire } from '../json/wire.ts'
 import { DESCRIBE, SEARCH } from './definitions.ts'
 import type { Entry } from './search/index.ts'
 import { type BuiltinOptions, builtinTool } from './tool.ts'
@@ -89,10 +89,7 @@ export function searchTool(options: Pick<BuiltinOptions, 'tools' | 'limits'>): B
         summary: clip(firstLine(tool.description), LONGEST_SUMMARY),
       }))
       const json = toWire({ tools, note: tools.length === 0 ? NOTHING_MATCHED : undefined })
-      if (!call.client) return structuredResult(json, escapeWire(json))
-      // A client gets the hits twice, so the text leaves out the routes, which a description gives.
-      const text = tools.map(({ name, api, summary }) => `${name} (${api}): ${summary}`).join('\n') || NOTHING_MATCHED
-      return structuredResult(json, toWire(text).slice(1, -1) as Wire)
+      return structuredResult(json, escapeWire(json))
     },
   })
 }

@@ -40,7 +40,6 @@ test.each(OFFICIAL_CLIENTS)('%s finds, reads and calls an operation', async (kin
   expect(found.structuredContent).toEqual({
     tools: [{ name: 'delete_bird', api: 'zoo', method: 'DELETE', path: '/birds/{id}', summary: 'Delete a bird' }],
   })
-  expect(textOf(found)).toBe('delete_bird (zoo): Delete a bird')
   const described = envelopeOf(await client.callTool({ name: 'describe_tool', arguments: { name: 'delete_bird' } }))
   expect(described).toMatchObject({ callWith: 'call_write_tool', inputSchema: { required: ['id'] } })
   const called = await client.callTool({

@@ -41,7 +41,7 @@ describe.each(['list', 'search'])('with discovery: %s', (discovery) => {
       const has = async (name: string) =>
         discovery === 'list'
           ? (await client.listTools(undefined, { cacheMode: 'bypass' })).tools.some((tool) => tool.name === name)
-          : textOf(await client.callTool({ name: 'search_tools', arguments: { query: name } })).includes(`${name} (`)
+          : textOf(await client.callTool({ name: 'search_tools', arguments: { query: name } })).includes(`"${name}"`)
       const call = async (name: string, given: Record<string, unknown> = {}) => {
         await expect.poll(() => has(name), { timeout: 60_000, interval: 200 }).toBe(true)
         if (discovery === 'list') return textOf(await client.callTool({ name, arguments: given }))
