@@ -38,8 +38,8 @@ export const DOCUMENT = {
 }
 
 /** About 0.9 MB. */
-export const ROWS = JSON.stringify(
-  Array.from({ length: 25_000 }, (_, id) => ({ id, name: `row ${(id * 7919) % 25_000} of all` })),
+export const ROWS = Buffer.from(
+  JSON.stringify(Array.from({ length: 25_000 }, (_, id) => ({ id, name: `row ${(id * 7919) % 25_000} of all` }))),
 )
 
 function rpc(method: string, params: string, id = 1): string {

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict'
 import { hash } from 'node:crypto'
 import { once } from 'node:events'
-import { createServer, request } from 'node:http'
+import { Agent, createServer, request } from 'node:http'
 import { finished } from 'node:stream/promises'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { fileURLToPath } from 'node:url'
@@ -38,10 +38,13 @@ const config = scratchFile(
   }),
 )
 
+/** Each caller has its own connections, as two clients would. */
+const agents = { greedy: new Agent({ keepAlive: true }), modest: new Agent({ keepAlive: true }) }
+
 /** Gives the status. The reply is dropped as it comes, so that reading it delays nothing here. */
-async function post(url: string, key: string, body: string): Promise<number> {
+async function post(url: string, key: keyof typeof agents, body: string): Promise<number> {
   const headers = { 'content-type': 'application/json', 'x-api-key': key }
-  const [response] = await once(request(url, { method: 'POST', headers }).end(body), 'response')
+  const [response] = await once(request(url, { method: 'POST', headers, agent: agents[key] }).end(body), 'response')
   await finished(response.resume())
   return response.statusCode
 }
