@@ -21,7 +21,7 @@ const NO_SERVER: ServerView = {
   path: '',
   toolCount: 0,
   isSearched: false,
-  waysIn: [],
+  accessMethods: [],
   hasResources: false,
   callerHeaders: [],
   maxRequestSize: 0,

@@ -1,9 +1,9 @@
 import { formatSize, plural } from '../src/base/text.ts'
-import type { WayIn } from './api.ts'
+import type { AccessMethod } from './api.ts'
 
 export { formatSize, plural }
 
-export const WAYS_IN: Record<WayIn, string> = { open: 'Open', key: 'Key', oauth: 'OAuth', sign_in: 'Sign-in' }
+export const WAYS_IN: Record<AccessMethod, string> = { open: 'Open', key: 'Key', oauth: 'OAuth', sign_in: 'Sign-in' }
 
 export function formatMs(milliseconds: number): string {
   if (milliseconds >= 1000) return `${(milliseconds / 1000).toFixed(1)} s`

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact'
 import { useState } from 'preact/hooks'
 import { snippetsFor } from '../../src/admin/snippets.ts'
-import type { ServerView, WayIn } from '../api.ts'
+import type { AccessMethod, ServerView } from '../api.ts'
 import { WAYS_IN } from '../format.ts'
 import { Card } from '../parts/card.tsx'
 import { Choice } from '../parts/choice.tsx'
@@ -9,7 +9,7 @@ import { Code } from '../parts/code.tsx'
 import { Copy } from '../parts/copy.tsx'
 import { Empty, Notice } from '../parts/notice.tsx'
 
-const EXPLANATIONS: Record<WayIn, string> = {
+const EXPLANATIONS: Record<AccessMethod, string> = {
   open: 'These settings send no credentials, so they reach only the tools that need no scope.',
   key: 'Put a key in the place of YOUR_KEY. "ferrule key" makes one.',
   oauth: 'Clients get an access token from your issuer when they first connect.',
@@ -22,9 +22,9 @@ function nameFor({ name, path, title }: ServerView): string {
 }
 
 export function Connect({ server }: { server: ServerView }): JSX.Element {
-  const { url, waysIn, callerHeaders } = server
+  const { url, accessMethods, callerHeaders } = server
   const [chosen, setChosen] = useState<string>()
-  const way = waysIn.find((one) => WAYS_IN[one] === chosen) ?? waysIn[0] ?? 'key'
+  const way = accessMethods.find((one) => WAYS_IN[one] === chosen) ?? accessMethods[0] ?? 'key'
   if (!url) {
     return (
       <Empty title="This gateway speaks on stdio">
@@ -40,19 +40,21 @@ export function Connect({ server }: { server: ServerView }): JSX.Element {
         <code>{url}</code>
         <Copy what="the address" text={url} />
       </p>
-      {waysIn.length === 0 && (
+      {accessMethods.length === 0 && (
         <Notice tone="warn">Nobody can call this server yet: no consumer with a key subscribes to it.</Notice>
       )}
       <div class="ways">
-        {waysIn.length > 1 && (
+        {accessMethods.length > 1 && (
           <Choice
             label="Way in"
-            options={waysIn.map((one) => WAYS_IN[one])}
+            options={accessMethods.map((one) => WAYS_IN[one])}
             value={WAYS_IN[way]}
             onChange={setChosen}
           />
         )}
-        <p class="muted">{way === 'open' && waysIn.length === 1 ? 'It asks for no credentials.' : EXPLANATIONS[way]}</p>
+        <p class="muted">
+          {way === 'open' && accessMethods.length === 1 ? 'It asks for no credentials.' : EXPLANATIONS[way]}
+        </p>
       </div>
       <div class="snippets">
         {snippetsFor({ name: nameFor(server), url, way, callerHeaders }).map(({ client, where, text, next }) => (

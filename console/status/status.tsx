@@ -21,7 +21,7 @@ function Servers({ servers }: Pick<Overview, 'servers'>): JSX.Element {
           </tr>
         </thead>
         <tbody>
-          {servers.map(({ name, url, waysIn, isSearched, toolCount }) => (
+          {servers.map(({ name, url, accessMethods, isSearched, toolCount }) => (
             <tr key={name}>
               <td>
                 <a href={linkTo('status', name)}>{name}</a>
@@ -29,7 +29,7 @@ function Servers({ servers }: Pick<Overview, 'servers'>): JSX.Element {
               <td>
                 <code>{url ?? 'stdio'}</code>
               </td>
-              <td>{waysIn.map((way) => WAYS_IN[way]).join(', ') || 'Nobody'}</td>
+              <td>{accessMethods.map((way) => WAYS_IN[way]).join(', ') || 'Nobody'}</td>
               <td>{isSearched ? 'Search' : 'List'}</td>
               <td class="number">{plural(toolCount, 'tool')}</td>
             </tr>

@@ -5,9 +5,9 @@ import { toWire } from '../json/wire.ts'
 import { sendFailure } from '../transport/http-reply.ts'
 import { listenOn, stopListening } from '../transport/listen.ts'
 import { WebConsole } from './console.ts'
+import type { GatewayParts } from './gateway-parts.ts'
 import { checkBrowser, checkScraper } from './guard.ts'
 import { Metrics } from './metrics.ts'
-import type { Observed } from './observed.ts'
 
 export interface Admin {
   metricsUrl: string
@@ -30,7 +30,7 @@ const HEADERS = Object.entries({
 })
 
 /** Starts the second listener, for metrics and the console. */
-export async function startAdmin(gateway: Observed, options: NonNullable<Config['admin']>): Promise<Admin> {
+export async function startAdmin(gateway: GatewayParts, options: NonNullable<Config['admin']>): Promise<Admin> {
   const { telemetry } = gateway
   const metrics = new Metrics(gateway.reloader)
   const page = options.console ? await WebConsole.open(gateway) : undefined

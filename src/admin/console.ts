@@ -9,9 +9,9 @@ import { sendJson } from '../transport/http-reply.ts'
 import { approvalRows, decide, heldRequest } from './approvals.ts'
 import { type Asset, readAssets } from './assets.ts'
 import { releaseEdit } from './edit.ts'
+import { endpointOf, type GatewayParts, operatorEndpointOf } from './gateway-parts.ts'
 import { checkConsoleToken } from './guard.ts'
 import { toolView } from './inventory.ts'
-import { endpointOf, type Observed, operatorEndpointOf } from './observed.ts'
 import { overviewOf } from './overview.ts'
 import { PlaygroundCall } from './playground/call.ts'
 import { KeptCalls } from './playground/kept-calls.ts'
@@ -27,15 +27,15 @@ export class WebConsole {
   readonly traffic = new Traffic()
   readonly #calls = new KeptCalls()
   readonly #startedAt = Date.now()
-  readonly #gateway: Observed
+  readonly #gateway: GatewayParts
   readonly #assets: ReadonlyMap<string, Asset>
 
-  private constructor(gateway: Observed, assets: ReadonlyMap<string, Asset>) {
+  private constructor(gateway: GatewayParts, assets: ReadonlyMap<string, Asset>) {
     this.#gateway = gateway
     this.#assets = assets
   }
 
-  static async open(gateway: Observed): Promise<WebConsole> {
+  static async open(gateway: GatewayParts): Promise<WebConsole> {
     return new WebConsole(gateway, await readAssets())
   }
 

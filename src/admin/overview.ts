@@ -5,20 +5,25 @@ import type { Source } from '../core/source.ts'
 import { ownValue } from '../json/value.ts'
 import type { Endpoint } from '../transport/snapshot.ts'
 import { editView } from './edit.ts'
+import type { GatewayParts } from './gateway-parts.ts'
 import { callerHeadersOf } from './inventory.ts'
-import type { Observed } from './observed.ts'
 import type { Traffic } from './traffic/traffic.ts'
-import type { ApiView, Overview, ServerView, WayIn } from './views.ts'
+import type { AccessMethod, ApiView, Overview, ServerView } from './views.ts'
 
-function waysInto({ gate, server }: Endpoint, { consumers = {}, oauth, sign_in }: Config): WayIn[] {
+function waysInto({ gate, server }: Endpoint, { consumers = {}, oauth, sign_in }: Config): AccessMethod[] {
   const hasKeys = Object.values(consumers).some(
     ({ keys, subscriptions }) => keys.length > 0 && ownValue(subscriptions, server.name),
   )
-  const ways: Record<WayIn, unknown> = { open: gate.isPublic || !gate.hasAccessControl, sign_in, oauth, key: hasKeys }
-  return (Object.keys(ways) as WayIn[]).filter((way) => ways[way])
+  const ways: Record<AccessMethod, unknown> = {
+    open: gate.isPublic || !gate.hasAccessControl,
+    sign_in,
+    oauth,
+    key: hasKeys,
+  }
+  return (Object.keys(ways) as AccessMethod[]).filter((way) => ways[way])
 }
 
-function serverView(endpoint: Endpoint, { reloader: { snapshot }, url }: Observed): ServerView {
+function serverView(endpoint: Endpoint, { reloader: { snapshot }, url }: GatewayParts): ServerView {
   const { path, server } = endpoint
   const { name, catalog } = server
   return {
@@ -28,7 +33,7 @@ function serverView(endpoint: Endpoint, { reloader: { snapshot }, url }: Observe
     url: url && (snapshot.config.listen.public_url ?? url) + path,
     toolCount: catalog.tools.size,
     isSearched: catalog.isSearched,
-    waysIn: waysInto(endpoint, snapshot.servers.get(name)?.config ?? snapshot.config),
+    accessMethods: waysInto(endpoint, snapshot.servers.get(name)?.config ?? snapshot.config),
     hasResources: catalog.providers.some(({ resources, prompts }) => resources || prompts),
     callerHeaders: callerHeadersOf(catalog),
     maxRequestSize: snapshot.config.limits.max_request_size,
@@ -46,7 +51,7 @@ function sourceFacts({ title, tools, features }: Source): Partial<ApiView> {
   return { title, toolCount: tools.length, mcp }
 }
 
-export async function overviewOf(gateway: Observed, startedAt: number, traffic: Traffic): Promise<Overview> {
+export async function overviewOf(gateway: GatewayParts, startedAt: number, traffic: Traffic): Promise<Overview> {
   const { snapshot, status, reloadedAt } = gateway.reloader
   const endpoints = [...snapshot.endpoints.values()]
   const served = new Map(

@@ -7,8 +7,8 @@ import type { Catalog } from '../core/catalog.ts'
 import type { Tool } from '../core/tool.ts'
 import { wireToBytes } from '../json/wire.ts'
 import type { Endpoint } from '../transport/snapshot.ts'
+import { type GatewayParts, operatorEndpointOf } from './gateway-parts.ts'
 import { toolRows } from './inventory.ts'
-import { type Observed, operatorEndpointOf } from './observed.ts'
 import type { ToolRow } from './views.ts'
 
 const MOST_RANKED = 50
@@ -32,7 +32,7 @@ async function rankedNames({ server, gate }: Endpoint, limits: BuiltinLimits, qu
 }
 
 /** The tools as an agent's search ranks them, then those that merely contain each word, as a word half typed does. */
-export async function searchTools(gateway: Observed, server: string, query: string): Promise<ToolRow[]> {
+export async function searchTools(gateway: GatewayParts, server: string, query: string): Promise<ToolRow[]> {
   const endpoint = await operatorEndpointOf(gateway, server)
   const rows = toolRows(endpoint.server.catalog)
   if (!query.trim()) return rows

@@ -1,11 +1,11 @@
 // Each client's settings for a server, as the console and the demo show them.
 import { shellWord } from '../base/shell.ts'
-import type { WayIn } from './views.ts'
+import type { AccessMethod } from './views.ts'
 
 export interface Target {
   name: string
   url: string
-  way: WayIn
+  way: AccessMethod
   /** The caller's headers that the config reads. */
   callerHeaders: readonly string[]
 }

@@ -3,7 +3,7 @@
 import type { Reason } from '../core/reason.ts'
 
 /** How a caller is admitted. */
-export type WayIn = 'open' | 'key' | 'oauth' | 'sign_in'
+export type AccessMethod = 'open' | 'key' | 'oauth' | 'sign_in'
 
 export interface ServerView {
   name: string
@@ -13,7 +13,7 @@ export interface ServerView {
   url?: string
   toolCount: number
   isSearched: boolean
-  waysIn: WayIn[]
+  accessMethods: AccessMethod[]
   /** Whether it passes on resources or prompts. */
   hasResources: boolean
   /** The caller's headers that the config puts into requests. */

@@ -1,6 +1,6 @@
 import type { Server } from 'node:http'
 import type { Admin } from '../admin/admin.ts'
-import type { Observed } from '../admin/observed.ts'
+import type { GatewayParts } from '../admin/gateway-parts.ts'
 import { plural } from '../base/text.ts'
 import { checkExposure } from '../config/checks.ts'
 import type { Config } from '../config/config.ts'
@@ -16,11 +16,11 @@ export class Ports {
   admin: Admin | undefined
   /** Whether closing assumes that clients are still sending, though none is seen to. */
   expectsTraffic = false
-  readonly #gateway: Observed
+  readonly #gateway: GatewayParts
   readonly #log: GatewayLog
   #main: { server: Server; host: string } | undefined
 
-  constructor(gateway: Observed, log: GatewayLog) {
+  constructor(gateway: GatewayParts, log: GatewayLog) {
     this.#gateway = gateway
     this.#log = log
   }

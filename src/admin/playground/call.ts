@@ -8,8 +8,8 @@ import { Refusal } from '../../core/refusal.ts'
 import type { CallContext, Preview } from '../../core/tool.ts'
 import { isObject, type JsonObject, printJson } from '../../json/value.ts'
 import { parseMessage } from '../../mcp/message.ts'
+import { type GatewayParts, operatorEndpointOf, parseBody } from '../gateway-parts.ts'
 import { toolView } from '../inventory.ts'
-import { type Observed, operatorEndpointOf, parseBody } from '../observed.ts'
 import type { Attempt, ToolView, Transcript } from '../views.ts'
 import { headersSchema, OperatorClient } from './operator.ts'
 
@@ -33,12 +33,12 @@ export class PlaygroundCall {
   readonly #isConfirmed: boolean
   #outcome: Omit<Transcript, 'message' | 'exchanges'> = { state: 'previewed' }
 
-  static async open(gateway: Observed, given: unknown): Promise<PlaygroundCall> {
+  static async open(gateway: GatewayParts, given: unknown): Promise<PlaygroundCall> {
     const attempt = parseBody(attemptSchema, given)
     return new PlaygroundCall(gateway, attempt, (await operatorEndpointOf(gateway, attempt.server)).server.catalog)
   }
 
-  private constructor(gateway: Observed, attempt: Attempt, catalog: Catalog) {
+  private constructor(gateway: GatewayParts, attempt: Attempt, catalog: Catalog) {
     const args = parseMessage(Buffer.from(attempt.arguments), gateway.reloader.snapshot.config.limits.max_json_depth)
     if (!isObject(args)) throw new Refusal('invalid_request', 'The arguments must be a JSON object.')
     this.id = attempt.id ?? randomUUID()

@@ -7,8 +7,8 @@ import { toWire } from '../../json/wire.ts'
 import type { RequestContext } from '../../mcp/context.ts'
 import { respond } from '../../mcp/respond.ts'
 import type { UseCount } from '../../transport/snapshot.ts'
+import { endpointOf, type GatewayParts } from '../gateway-parts.ts'
 import { callerHeadersOf } from '../inventory.ts'
-import { endpointOf, type Observed } from '../observed.ts'
 import type { Transcript } from '../views.ts'
 import { Recorder } from './recorder.ts'
 
@@ -33,7 +33,7 @@ export class OperatorClient {
   readonly context: RequestContext & { headers: Record<string, string> }
   readonly #users: UseCount
 
-  constructor(gateway: Observed, serverName: string, given: Record<string, string> = {}) {
+  constructor(gateway: GatewayParts, serverName: string, given: Record<string, string> = {}) {
     const { server, gate } = endpointOf(gateway, serverName)
     const headers = received(given, server.catalog)
     server.catalog.checkCaller(headers)

@@ -1,6 +1,6 @@
 import * as z from 'zod'
 import { Refusal } from '../../core/refusal.ts'
-import { type Observed, parseBody } from '../observed.ts'
+import { type GatewayParts, parseBody } from '../gateway-parts.ts'
 import type { Transcript } from '../views.ts'
 import { headersSchema, OperatorClient } from './operator.ts'
 
@@ -12,7 +12,10 @@ const requestSchema = z.strictObject({
 })
 
 /** Lists or reads a server's resources and prompts, as a client would. */
-export async function askForResources(gateway: Observed, given: unknown): Promise<NonNullable<Transcript['answer']>> {
+export async function askForResources(
+  gateway: GatewayParts,
+  given: unknown,
+): Promise<NonNullable<Transcript['answer']>> {
   const { server, method, params, headers } = parseBody(requestSchema, given)
   const answer = await new OperatorClient(gateway, server, headers).request(method, params)
   if (!answer) throw new Refusal('unavailable', 'The request was cancelled.')

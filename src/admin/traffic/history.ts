@@ -5,7 +5,7 @@ import type { Reason } from '../../core/reason.ts'
 import { Refusal } from '../../core/refusal.ts'
 import { objectOf, printJson } from '../../json/value.ts'
 import { parseMessage } from '../../mcp/message.ts'
-import type { Observed } from '../observed.ts'
+import type { GatewayParts } from '../gateway-parts.ts'
 import type { CallFilter, CallList, CallRow } from '../views.ts'
 import { MOST_LISTED, matcherOf } from './filter.ts'
 
@@ -25,7 +25,7 @@ function withArguments(row: CallRow, text: string): CallRow {
 
 /** The newest calls in the audit that match. `since` is a time such as `24h`. */
 export async function searchAudit(
-  { reloader }: Observed,
+  { reloader }: GatewayParts,
   { since = '', ...filter }: CallFilter & { since?: string },
   isAbandoned: () => boolean,
 ): Promise<CallList> {

@@ -7,7 +7,7 @@ import type { HttpTransport } from '../transport/http.ts'
 import type { Endpoint } from '../transport/snapshot.ts'
 
 /** What the admin listener sees of the gateway. */
-export interface Observed {
+export interface GatewayParts {
   reloader: Reloader
   services: Services
   telemetry: GatewayTelemetry
@@ -15,14 +15,14 @@ export interface Observed {
   url: string | undefined
 }
 
-export function endpointOf({ reloader }: Observed, name: string): Endpoint {
+export function endpointOf({ reloader }: GatewayParts, name: string): Endpoint {
   const endpoint = [...reloader.snapshot.endpoints.values()].find(({ server }) => server.name === name)
   if (!endpoint) throw new Refusal('not_found', 'There is no such server.')
   return endpoint
 }
 
 /** The same with the operator's own tools, where a source is listed for each caller. */
-export async function operatorEndpointOf(gateway: Observed, name: string): Promise<Endpoint> {
+export async function operatorEndpointOf(gateway: GatewayParts, name: string): Promise<Endpoint> {
   const endpoint = endpointOf(gateway, name)
   const catalog = await endpoint.server.catalog.of({ caller: endpoint.gate.operator, headers: {} })
   return { ...endpoint, server: { ...endpoint.server, catalog } }
