@@ -10,7 +10,7 @@ import { callerHeadersOf } from './inventory.ts'
 import type { Traffic } from './traffic/traffic.ts'
 import type { AccessMethod, ApiView, Overview, ServerView } from './views.ts'
 
-function waysInto({ gate, server }: Endpoint, { consumers = {}, oauth, sign_in }: Config): AccessMethod[] {
+function accessMethodsOf({ gate, server }: Endpoint, { consumers = {}, oauth, sign_in }: Config): AccessMethod[] {
   const hasKeys = Object.values(consumers).some(
     ({ keys, subscriptions }) => keys.length > 0 && ownValue(subscriptions, server.name),
   )
@@ -33,7 +33,7 @@ function serverView(endpoint: Endpoint, { reloader: { snapshot }, url }: Gateway
     url: url && (snapshot.config.listen.public_url ?? url) + path,
     toolCount: catalog.tools.size,
     isSearched: catalog.isSearched,
-    accessMethods: waysInto(endpoint, snapshot.servers.get(name)?.config ?? snapshot.config),
+    accessMethods: accessMethodsOf(endpoint, snapshot.servers.get(name)?.config ?? snapshot.config),
     hasResources: catalog.providers.some(({ resources, prompts }) => resources || prompts),
     callerHeaders: callerHeadersOf(catalog),
     maxRequestSize: snapshot.config.limits.max_request_size,
