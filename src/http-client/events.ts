@@ -1,6 +1,7 @@
 import { headerOf, type ReceivedHeaders } from '../base/http.ts'
 import { essenceOf, isJsonType } from '../base/media-type.ts'
 import { plural } from '../base/text.ts'
+import { BACKSLASH, QUOTE } from '../json/tokens.ts'
 import { parseJson } from '../json/value.ts'
 
 /** How a stream marks the end of an event. `json` is one JSON value after another. */
@@ -9,8 +10,6 @@ type Framing = 'sse' | 'lines' | 'json'
 const LF = 0x0a
 const CR = 0x0d
 const SPACE = 0x20
-const QUOTE = 0x22
-const BACKSLASH = 0x5c
 
 /** The framing of a media type that is always a stream. */
 function framingOf(headers: ReceivedHeaders): Framing | undefined {

@@ -1,10 +1,7 @@
 // Large JSON from a caller: what it will take once parsed, and parsing it without holding the thread.
 import { scanJson } from './scan.ts'
-import { BACKSLASH, COLON, LONG_NUMBER_LENGTH, QUOTE } from './tokens.ts'
+import { BACKSLASH, COLON, COMMA, LONG_NUMBER_LENGTH, OPEN_ARRAY, QUOTE } from './tokens.ts'
 import { defineValue, type JsonObject, parseJson } from './value.ts'
-
-const COMMA = 0x2c
-const OPEN_ARRAY = 0x5b
 
 /** Even the densest JSON of this size is parsed in a few milliseconds. */
 export const PARSING_STEP = 128 * 1024

@@ -1,6 +1,5 @@
+import { BACKSLASH, COLON, QUOTE } from './tokens.ts'
 import { isObject } from './value.ts'
-
-const [QUOTE, BACKSLASH, COLON] = Buffer.from('"\\:')
 
 function countColons(json: Buffer): number {
   let count = 0

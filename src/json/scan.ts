@@ -10,12 +10,20 @@ import {
   type Shape,
   STRING,
 } from './shape.ts'
-import { BACKSLASH, COLON, ESCAPED_QUOTE, FAILED, type JsonCopies, QUOTE, TokenCopier } from './tokens.ts'
+import {
+  BACKSLASH,
+  COLON,
+  COMMA,
+  ESCAPED_QUOTE,
+  FAILED,
+  type JsonCopies,
+  OPEN_ARRAY,
+  QUOTE,
+  TokenCopier,
+} from './tokens.ts'
 
 export { LONG_NUMBER_LENGTH } from './tokens.ts'
 
-const COMMA = 0x2c
-const OPEN_ARRAY = 0x5b
 const CLOSE_ARRAY = 0x5d
 const LETTER_N = 0x6e
 const OPEN_OBJECT = 0x7b
